@@ -16,6 +16,7 @@ from engine.arrays import Bools, Floats, Ints
 
 # An Array or a ChunkedArray.
 Cells = Any
+_RUN = 2**17
 
 
 def _bits(mask: Bools) -> Any:
@@ -36,6 +37,16 @@ def is_text(cells: Cells) -> bool:
 
 def chunks(cells: Cells) -> list[Cells]:
     return [chunk for chunk in getattr(cells, "chunks", [cells]) if len(chunk)]
+
+
+def runs(cells: Cells) -> list[Cells]:
+    """A long column in runs that are each worth a thread's while."""
+    return [cells.slice(start, _RUN) for start in range(0, max(len(cells), 1), _RUN)]
+
+
+def cast(cells: Cells, wanted: Any) -> Cells:
+    """Numbers may be rounded. Arrow is slow to see that it has nothing to do, which tells on wide tables."""
+    return cells if cells.type == wanted else cells.cast(wanted, safe=False)
 
 
 def from_texts(texts: Sequence[str | None]) -> Cells:
@@ -60,13 +71,17 @@ def from_numpy(values: NDArray[Any]) -> Cells:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
+def _is_nan_where_null(chunk: Cells, values: NDArray[Any]) -> bool:
+    return not chunk.null_count or bool((_unpacked(chunk.buffers()[0], chunk) | (values != values)).all())
+
+
 def _to_numpy(cells: Cells, dtype: type[np.generic], blank: float) -> NDArray[Any]:
-    parts = chunks(cells.cast(pa.from_numpy_dtype(dtype), safe=False))
+    parts = chunks(cast(cells, pa.from_numpy_dtype(dtype)))
     views = [
         np.frombuffer(part.buffers()[1], dtype, part.offset + len(part))[part.offset :] for part in parts
     ]
     # numba compiles a kernel again for an array that is read-only.
-    if len(parts) == 1 and not parts[0].null_count and views[0].flags.writeable:
+    if len(parts) == 1 and views[0].flags.writeable and _is_nan_where_null(parts[0], views[0]):
         return views[0]
     values, start = np.empty(len(cells), dtype), 0
     for part, view in zip(parts, views, strict=True):
@@ -139,20 +154,38 @@ def sample(cells: Cells, size: int = 500) -> Cells:
     """Cells that are not null, in a few runs from all along the column."""
     if len(cells) > size:
         starts = np.linspace(0, len(cells) - size // 10, 10, dtype=int)
-        runs = [chunk for start in starts for chunk in chunks(cells.slice(start, size // 10))]
-        picked = pa.concat_arrays(runs).drop_null()
+        some = [chunk for start in starts for chunk in chunks(cells.slice(start, size // 10))]
+        picked = pa.concat_arrays(some).drop_null()
         return picked if len(picked) > size // 10 else sample(cells.drop_null(), size)
     return cells.drop_null()
 
 
 def distinct(cells: Cells) -> tuple[Cells, Ints]:
-    """The different cells in order of appearance, and each row's position among them, or -1 for null."""
-    parts = chunks(pc.dictionary_encode(cells))
+    """The different cells in order of appearance, null among them, and each row's position there."""
+    parts = chunks(pc.dictionary_encode(cells, "encode"))
     if not parts:
-        return pa.nulls(0, cells.type), np.empty(0, np.int32)
-    return parts[-1].dictionary, to_ints(pa.chunked_array([part.indices for part in parts]), -1)
+        return pa.nulls(0, cells.type), np.empty(0, np.intp)
+    return parts[-1].dictionary, _to_numpy(pa.chunked_array([part.indices for part in parts]), np.intp, 0)
 
 
-def by_row(values: Floats, positions: Ints) -> Floats:
-    """Spread a value for each distinct cell over the rows."""
-    return np.append(values, np.nan)[positions]
+def _first_words(texts: Cells) -> NDArray[np.uint64]:
+    """Each text's first eight bytes, past those that all share, as a number in the same order."""
+    least, greatest = (end.as_py().encode() for end in pc.min_max(texts).values())
+    shared = next((at for at, byte in enumerate(least) if byte != greatest[at]), len(least))
+    starts = pc.binary_slice(texts.view(pa.binary()), shared, shared + 8)
+    padded = pc.ascii_rpad(starts.view(pa.string()), 8, "\0")
+    return np.frombuffer(padded.buffers()[2], ">u8", len(texts)).astype(np.uint64)
+
+
+def ranked(texts: Cells) -> tuple[Cells, Floats]:
+    """The different texts in character order, and each row's position among them, or NaN for null."""
+    values, rows = np.full(len(texts), np.nan), np.flatnonzero(to_bools(texts.is_valid()))
+    texts = pa.concat_arrays(chunks(texts.drop_null()))
+    # Arrow sorts texts seven times as fast once they are nearly in order.
+    order = np.argsort(_first_words(texts))
+    texts = texts.take(from_numpy(order))
+    ranks = to_ints(pc.rank(texts, tiebreaker="dense")) - 1
+    holders = np.empty(ranks.max() + 1, np.int64)
+    holders[ranks] = np.arange(len(ranks))
+    values[rows[order]] = ranks
+    return texts.take(from_numpy(holders)), values

@@ -126,8 +126,9 @@ def _note_blank_marks(columns: Sequence[Column], shared: Sequence[str], findings
     if others := [mark for mark in (*numbers.ALWAYS_BLANK, *numbers.BLANK_WORDS) if mark in used]:
         among = " among numbers" if set(others) <= set(numbers.BLANK_WORDS) else ""
         findings.notes.append(f"{some_quoted(others)} was read as blank{among}.")
+    tidied = [column.spec for column in columns if len(column.spec.labels) <= labels.MOST_TIDIED]
     for mark in ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"):
-        if holders := [column.name for column in columns if mark in column.spec.labels]:
+        if holders := [spec.name for spec in tidied if mark in spec.labels]:
             findings.notes.append(
                 f"{mark!r} is a value in {some_quoted(holders)}, since no number column uses it for blanks. "
                 f"--blank={mark} makes it blank."

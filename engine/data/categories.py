@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.data import arrow, labels
 from engine.data.arrow import Cells, is_text
 from engine.data.findings import Declared, Findings
@@ -53,31 +53,31 @@ def _ordered(
     return tuple(sensible or present)
 
 
-def _identifiers(different: Cells, positions: Ints, spec: ColumnSpec) -> Column:
+def _begins_with_identifiers(cells: Cells) -> bool:
+    """Then so few cells repeat that setting the repeats aside would cost more than it saves."""
+    first = cells.slice(0, labels.MOST_TIDIED * 21 // 20)
+    return bool(len(first) > labels.MOST_TIDIED and pc.count_distinct(first).as_py() > labels.MOST_TIDIED)
+
+
+def _identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]:
     """In character order, and all in Arrow, as Python would take ten times as long as reading the file."""
     spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *ALWAYS_BLANK))))
-    texts = arrow.trimmed(different)
-    texts = arrow.blanked(texts, arrow.among(texts, spec.blank_texts))
-    ranks = arrow.to_ints(pc.rank(texts, tiebreaker="dense")) - 1
-    present = arrow.to_bools(texts.is_valid())
-    holders = np.zeros(ranks[present].max() + 1, np.int64)
-    holders[ranks[present]] = np.flatnonzero(present)
-    spec = replace(spec, labels=tuple(texts.take(arrow.from_numpy(holders)).to_pylist()))
-    return with_values(spec, arrow.by_row(np.where(present, ranks, np.nan), positions))
+    texts = arrow.trimmed(cells)
+    different, values = arrow.ranked(arrow.blanked(texts, arrow.among(texts, spec.blank_texts)))
+    return replace(spec, labels=tuple(different.to_pylist())), values
 
 
 def labelled_column(
     cells: Cells, spec: ColumnSpec, declared: Declared, guessed: bool, findings: Findings
 ) -> Column:
     """The cells as a category or an ordered column. The spec's labels, if any, are the user's order."""
+    is_free = spec.kind is Kind.CATEGORY and is_text(cells) and not declared.labels
+    if is_free and _begins_with_identifiers(cells):
+        return with_values(*_identifiers(cells, spec))
     different, positions = arrow.distinct(cells)
-    if (
-        len(different) > labels.MOST_TIDIED
-        and spec.kind is Kind.CATEGORY
-        and is_text(cells)
-        and not declared.labels
-    ):
-        return _identifiers(different, positions, spec)
+    if is_free and len(different) - different.null_count > labels.MOST_TIDIED:
+        spec, values = _identifiers(different, spec)
+        return with_values(spec, values[positions])
     texts = labels.tidy_texts(different)
     usual = [text for text in ALWAYS_BLANK if text in texts and text not in dict(declared.labels)]
     spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
@@ -85,9 +85,7 @@ def labelled_column(
     cleaned = labels.whole_numbers(["" if gone else text for text, gone in zip(texts, blank, strict=True)])
     named = dict(declared.labels)
     counts: Counter[str] = Counter()
-    for text, count in zip(
-        cleaned, np.bincount(positions + 1, minlength=len(texts) + 1)[1:].tolist(), strict=True
-    ):
+    for text, count in zip(cleaned, np.bincount(positions).tolist(), strict=True):
         counts[named.get(text, text)] += count
     del counts[""]
     present, merged, ignores_case = labels.merge_spellings(counts)
@@ -106,10 +104,10 @@ def labelled_column(
         (text, group[0]) for group in merged for text in group[1:] if text.lower() != group[0].lower()
     )
     spec = replace(spec, aliases=aliases)
-    return with_values(spec, arrow.by_row(labels.label_positions(spec, texts), positions))
+    return with_values(spec, labels.label_positions(spec, texts)[positions])
 
 
 def positions_in(cells: Cells, spec: ColumnSpec) -> Floats:
     """No guesses: the spec says which label each cell is."""
     texts, positions = labels.spellings(cells)
-    return arrow.by_row(labels.label_positions(spec, texts), positions)
+    return labels.label_positions(spec, texts)[positions]

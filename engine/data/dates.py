@@ -70,11 +70,11 @@ def _numbers_in(part: Cells) -> tuple[Floats, Floats, Floats]:
     different, positions = arrow.distinct(part)
     texts = different.to_pylist()
     found = (
-        [float(text) if text[-1:].isdigit() else np.nan for text in texts],
+        [float(text) if text and text[-1].isdigit() else np.nan for text in texts],
         [_MONTH_NUMBERS.get(text, np.nan) for text in texts],
-        [len(text) for text in texts],
+        [np.nan if text is None else len(text) for text in texts],
     )
-    number, month, length = (arrow.by_row(np.array(values, float), positions) for values in found)
+    number, month, length = (np.array(values, float)[positions] for values in found)
     return number, month, length
 
 
@@ -152,7 +152,7 @@ def _halves(texts: Cells) -> tuple[Cells, Cells] | None:
 def _each_once(texts: Cells, order: str, before: str = "") -> Floats:
     different, positions = arrow.distinct(texts)
     different = pc.utf8_replace_slice(arrow.trimmed(different), 0, 0, before)
-    return arrow.by_row(_spelled(different, order), positions)
+    return _spelled(different, order)[positions]
 
 
 def parse_dates(texts: Cells, order: str = "") -> Floats:

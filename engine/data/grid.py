@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from engine.data.numbers import parse_numbers
 from engine.data.options import ReadOptions
 from engine.data.text import counted, quoted
 from engine.errors import InputError
+from engine.threads import spread
 
 _TOTAL = re.compile(
     r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totaal|totale|итого|合計|合计)( .{0,20})?:?"
@@ -39,9 +41,11 @@ class Grid:
         return len(self.columns[0]) if self.columns else 0
 
     def rows(self, start: int, count: int) -> list[list[str]]:
-        parts = [column.slice(start, count).cast(pa.string()).to_pylist() for column in self.columns]
-        rows = [[cell.strip() if cell else "" for cell in row] for row in zip(*parts, strict=True)]
         lead = self.lead[start : start + count]
+        if len(lead) == count:
+            return lead
+        parts = [arrow.cast(column.slice(start, count), pa.string()).to_pylist() for column in self.columns]
+        rows = [[cell.strip() if cell else "" for cell in row] for row in zip(*parts, strict=True)]
         return lead + rows[len(lead) :]
 
     def rows_where(
@@ -54,7 +58,7 @@ class Grid:
         for position in columns:
             cells = self.columns[position]
             if among is None:
-                among = np.flatnonzero(test(position, cells))
+                among = np.flatnonzero(np.concatenate(spread(partial(test, position), arrow.runs(cells))))
                 among = among[among >= len(self.lead)]
             elif len(among):
                 among = among[test(position, arrow.taken(cells, among))]

@@ -21,7 +21,11 @@ from engine.errors import InputError
 
 # In these columns 06 is six, not a code.
 _CALENDAR_NAME = re.compile(r"(?i)(.*[\W_])?(day|month|week|year|hour|minute|second|dd|mm|hh|yy)s?")
+# The digits, and the bytes with which any character outside ASCII begins.
+_IN_NUMERALS = b"0123456789" + bytes(range(0xC2, 0xF5))
 _MOST_KEPT_STRAYS = 50
+# So many values at a time stay in the processor's cache.
+_PART = 2**15
 
 
 def is_moment(cells: Cells) -> bool:
@@ -44,6 +48,8 @@ def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     if not len(texts):
         texts = arrow.trimmed(pc.unique(cells)).drop_null()
         texts = arrow.kept(texts, ~arrow.among(texts, (*NOT_VALUES, *blanks)))
+    if not arrow.holds_any(texts, _IN_NUMERALS):
+        return Kind.CATEGORY
     # Each test costs more than the last, so codes such as v12 and "level 3" are turned away early.
     is_word = arrow.matches(texts, r"^[A-Za-z]{4}") & ~arrow.matches(texts, f"(?i)^({dates.FIRST_WORDS})")
     is_code = is_word | arrow.matches(texts, r"^[A-Za-z]{1,2}\d*$")
@@ -147,13 +153,14 @@ def _strays_are_few(read: Measured) -> bool:
 
 
 def _too_long(cells: Cells, values: Floats) -> bool:
-    if pa.types.is_integer(cells.type):
-        return bool((np.abs(values) >= numbers.LARGEST_EXACT).any())
-    return is_text(cells) and numbers.too_long(cells, values)
+    if not max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= numbers.LARGEST_EXACT:
+        return False
+    return bool(pa.types.is_integer(cells.type)) or (is_text(cells) and numbers.too_long(cells, values))
 
 
 def _is_whole(values: Floats) -> bool:
-    return not any((part > np.floor(part)).any() for part in (values[:100], values))
+    parts = (values[start : start + _PART] for start in range(0, len(values), _PART))
+    return not any((part > np.floor(part)).any() for part in parts)
 
 
 def measured_column(cells: Cells, spec: ColumnSpec, insist: bool, findings: Findings) -> Column | None:

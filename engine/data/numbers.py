@@ -110,14 +110,15 @@ def _dressed(texts: Cells, mark: str) -> Numbers:
     )
     units, positions = arrow.distinct(arrow.blanked(arrow.trimmed(beside), np.isnan(values)))
     unit = ""
-    if len(units):
-        counts = np.bincount(positions[positions >= 0])
+    has_unit = arrow.to_bools(units.is_valid())[positions]
+    if has_unit.any():
+        counts = np.bincount(positions[has_unit])
         usual = int(counts.argmax())
         unit = units[usual].as_py()
         # A few cells like "2 million" among bare numbers are on another scale.
         if 2 * counts[usual] < np.count_nonzero(values == values) and not re.fullmatch(_CURRENCY, unit):
             usual, unit = -1, ""
-        values[(positions >= 0) & (positions != usual)] = np.nan
+        values[has_unit & (positions != usual)] = np.nan
     endless = arrow.matches(texts, _INFINITY)
     values[endless] = np.inf
     return Numbers(values, unit)
@@ -139,9 +140,9 @@ def parse_numbers(texts: Cells, mark: str = ".") -> Numbers:
     ):
         values = arrow.to_floats(pc.replace_substring(arrow.blanked(different, ~bare), ",", "."))
         values = np.where(arrow.matches(different, _INFINITY), np.inf, values)
-        return Numbers(arrow.by_row(values, positions))
+        return Numbers(values[positions])
     found = _dressed(different, mark)
-    return Numbers(arrow.by_row(found.values, positions), found.unit)
+    return Numbers(found.values[positions], found.unit)
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _labelled(cells: Cells, spec: ColumnSpec, declared: Declared, marks: Collect
     if named := dict(declared.labels):
         by_label = labels.label_positions(spec, [named.get(text, text) for text in texts])
         found = np.where((by_label < len(spec.labels)) & (found == found), by_label, found)
-    return arrow.by_row(found, positions)
+    return found[positions]
 
 
 def table_like(

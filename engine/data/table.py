@@ -74,7 +74,7 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """Label positions, with -1 for blank."""
-        return np.nan_to_num(self.values, nan=-1).astype(np.int32)
+        return np.fmax(self.values, -1, out=np.empty(len(self.values), np.int32), casting="unsafe")
 
 
 @dataclass(frozen=True)

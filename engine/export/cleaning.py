@@ -103,7 +103,7 @@ def _measured(spec: ColumnSpec, cells: Cells, values: Floats, is_fine: bool) -> 
     is_dressed = spec.kind is Kind.NUMBER and (spec.decimal == "," or bool(spec.unit))
     if arrow.is_text(cells) and len(cells):
         is_blank = np.isnan(values)
-        unread = arrow.distinct(arrow.kept(cells, is_blank))[0]
+        unread = arrow.distinct(arrow.kept(cells, is_blank))[0].drop_null()
         if spec.kind is Kind.NUMBER:
             unread = arrow.kept(
                 unread, ~np.isin(numbers.parse_numbers(unread, spec.decimal).values, spec.blank_numbers)

@@ -5,7 +5,7 @@ import pytest
 from engine.errors import InputError
 from engine.files import atomic_path, write_text
 from engine.growth.kernels import layout
-from engine.threads import spread, thread_count
+from engine.threads import in_turn, spread, thread_count
 from engine.tree.tree import Stop
 
 
@@ -39,3 +39,10 @@ def test_the_kernels_number_reasons_as_trees_do():
     assert layout.SPLIT == Stop.NONE
     for name in ("PURE", "NO_GAIN", "TOO_DEEP", "TOO_FEW_ROWS", "PRUNED"):
         assert getattr(layout, name) == Stop[name]
+
+
+def test_work_in_turn_keeps_its_order_and_fails_at_the_faulty_item():
+    results = in_turn(lambda number: 60 // number, [1, 2, 3, 4, 5, 6, 0, 10])
+    assert [next(results) for _ in range(6)] == [60, 30, 20, 15, 12, 10]
+    with pytest.raises(ZeroDivisionError):
+        next(results)

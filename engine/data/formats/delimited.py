@@ -11,7 +11,7 @@ from engine.arrays import Ints
 from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.formats.dialect import Dialect, find_dialect, usual_width
-from engine.data.formats.parsing import Bytes, NumberPlan, Parser
+from engine.data.formats.parsing import USUAL_BLANKS, Bytes, NumberPlan, Parser, count_of
 from engine.data.formats.request import Request
 from engine.data.formats.uneven import fitted_lines
 from engine.data.grid import Grid, named_cells
@@ -22,7 +22,6 @@ from engine.data.options import ChoiceNeeded
 
 _HEAD_BYTES = 64_000
 _LARGE_BYTES = 2**22
-_USUAL_BLANKS = frozenset(("NA", "N/A", "NaN", "nan", "NULL", "null"))
 
 
 def _head(data: Bytes) -> str:
@@ -109,12 +108,12 @@ def _grid_of_text(parser: Parser, records: list[list[str]]) -> Grid:
 def _number_plan(body: list[list[str]], marks: str) -> NumberPlan:
     """The usual words for a blank are taken along, since by the rule they are then blank in every column."""
     by_column = list(zip(*body, strict=True))
-    known = [[cell for cell in cells if cell not in _USUAL_BLANKS] for cells in by_column]
+    known = [[cell for cell in cells if cell not in USUAL_BLANKS] for cells in by_column]
     fitting = {
         mark: {at for at, cells in enumerate(known) if are_measurements(cells, mark)} for mark in marks
     }
     mark = max(marks, key=lambda each: len(fitting[each]))
-    blanks = {cell for at in fitting[mark] for cell in _USUAL_BLANKS.intersection(by_column[at])}
+    blanks = {cell for at in fitting[mark] for cell in set(USUAL_BLANKS).intersection(by_column[at])}
     return NumberPlan(fitting[mark], mark, tuple(sorted(blanks)))
 
 
@@ -128,7 +127,8 @@ def _grid_with_numbers(parser: Parser, records: list[list[str]], request: Reques
     plan = _number_plan(body, request.options.decimal or ".,")
     if not plan.columns or any(is_value(lead[-1][place].strip()) for place in plan.columns):
         return None
-    if not (columns := parser.with_numbers(len(lead), plan)):
+    columns, plan = parser.with_numbers(len(lead), plan)
+    if not columns:
         return None
     request.findings.guesses["decimal"], request.findings.blank_marks = plan.mark, plan.blanks
     rows = [[cell.strip() for cell in fields] + [""] * (width - len(fields)) for fields in lead]
@@ -157,17 +157,16 @@ def _grid(data: Bytes, request: Request) -> Grid:
     records = dialect.records(_head(data) if dialect.separator == " " else head)
     width = _width(records)
     check_size(0, width)
-    if len(data) > min(MOST_ROWS, MOST_CELLS // width) * width:
-        check_size(sum(data[at : at + 2**20].count(b"\n") for at in range(0, len(data), 2**20)) - 1, width)
-    quote, first = dialect.quote.encode(), head.splitlines()[0].encode()
-    quoted = bool(quote) and (first.count(quote) % 2 == 1 or data.find(quote, len(first)) >= 0)
-    parser = Parser(data, dialect, width, quoted, request.progress.part(0.1, 0.9))
+    # Counting lines refuses a table that is too long sooner than parsing them would.
+    if len(records) * len(data) / len(head) > min(MOST_ROWS, MOST_CELLS // width):
+        check_size(count_of(b"\n", data, 0, len(data)) - 1, width)
+    parser = Parser(data, dialect, width, request.progress.part(0.1, 0.9))
     # A file to score is written out again as it was typed.
     is_large = len(data) > _LARGE_BYTES and not request.expected and options.header_row is None
     grid = (_grid_with_numbers(parser, records, request) if is_large else None) or _grid_of_text(
         parser, records
     )
-    breaks = _line_breaks(grid.columns, dialect, first_line) if quoted else np.empty(0, np.intp)
+    breaks = _line_breaks(grid.columns, dialect, first_line)
     return replace(grid, line_of=lambda row: row + first_line + int(np.searchsorted(breaks, row)))
 
 

@@ -12,13 +12,19 @@ from engine.data.formats.request import Request
 from engine.data.options import ChoiceNeeded
 from engine.data.text import quoted
 from engine.errors import InputError
+from engine.threads import spread
+
+_PART = 2**25
 
 
 def _is_utf8(data: Bytes) -> bool:
     """Checked by Arrow, which makes no copy."""
-    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    # A cut at a line break splits no character.
+    cuts = [0, *(data.find(b"\n", at) + 1 or len(data) for at in range(_PART, len(data), _PART)), len(data)]
+    buffers = [None, pa.py_buffer(np.array(cuts, np.int64)), pa.py_buffer(data)]
+    parts = pa.Array.from_buffers(pa.large_string(), len(cuts) - 1, buffers)
     try:
-        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(data)]).validate(full=True)
+        spread(lambda part: parts.slice(part, 1).validate(full=True), range(len(parts)))
     except pa.ArrowInvalid:
         return False
     # UTF-16 without a mark is valid UTF-8 too, with a zero in every other byte.

@@ -1,6 +1,5 @@
 import pytest
 
-from engine.data.formats import delimited, parsing
 from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.reading import read_table
 from engine.data.text import value_text
@@ -71,22 +70,3 @@ def test_the_header_can_be_named_or_denied():
     text = "1,2\n3,4\n5,6\n"
     assert lines(read_table(text, ReadOptions(header_row=2))) == ["3|4", "5|6"]
     assert read_table("x,y\na,b\n", ReadOptions(header_row=0)).rows == 2
-
-
-@pytest.mark.parametrize("late", ["", "x;NA;3", "x;1,5", "n;v;k", ";;", "Total;;"])
-def test_a_file_read_in_pieces_and_straight_into_numbers_is_read_as_a_small_one(late, monkeypatch):
-    rows = [f'"n{row % 7}\n""b""";{row},25;{row % 3:02}' if row % 50 else "a;;1" for row in range(600)]
-    text = "\n".join(["Title", "", "n;v;k", *rows, late])
-    expected = read_table(text)
-    monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(parsing, "_PIECE", 1000)
-    table = read_table(text)
-    assert (lines(table), table.notes) == (lines(expected), expected.notes)
-    assert (table.cells["v"].type == "double") == (late in ("", ";;", "Total;;"))
-
-
-def test_na_beside_numbers_is_blank_everywhere_on_the_quick_way_too(monkeypatch):
-    monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
-    table = read_table("x,region\n0.25,NA\nNA,EU\n0.5,NULL\n0.75,EU\n")
-    assert table.cells["x"].type == "double" and table["region"].spec.blank_texts == ("NA",)
-    assert lines(table) == ["x|region", "0.25|", "|EU", "0.5|NULL", "0.75|EU"]
