@@ -34,6 +34,7 @@ _EXPORTS = {
 class Cost:
     seconds: float
     cpu_seconds: float
+    system_seconds: float
     peak_bytes: int
 
 
@@ -54,7 +55,7 @@ def measured(command: Sequence[object]) -> Cost:
     if status:
         raise SystemExit(f"{process.args!r} failed: {said}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_stime, peak)
 
 
 def _commands(folder: Path) -> dict[str, tuple[list[object], tuple[str, ...]]]:

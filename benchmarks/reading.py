@@ -2,10 +2,10 @@
 
 import argparse
 import sqlite3
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ import pyarrow.parquet
 import pyreadstat
 from python_calamine import CalamineWorkbook
 
+from benchmarks.commands import measured
 from benchmarks.tables import generated
 from benchmarks.timing import best_seconds, print_header, print_row
 from engine.data.profile import set_aside
@@ -29,14 +30,10 @@ from engine.data.reading import read_table
 
 # What the file is, the peer's name, and the peer's call.
 Case = tuple[str, str, Callable[[], object]]
-_ALONE = """
-import pathlib, re, sys, time
-from engine.data.reading import read_table
-start = time.perf_counter()
-read_table(pathlib.Path(sys.argv[1]))
-seconds = time.perf_counter() - start
-print(seconds, re.findall(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[0])
-"""
+_ALONE = {
+    "Treewright": "from engine.data.reading import read_table as read",
+    "pandas": "from pandas import read_csv as read",
+}
 
 
 def _business(rows: int) -> pa.Table:
@@ -63,6 +60,8 @@ def text_cases(path: Path, rows: int) -> Iterator[Case]:
         if name == "mixed":
             path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
             yield "CSV, decimal commas", "pandas.read_csv", partial(pd.read_csv, path, sep=";", decimal=",")
+            pyarrow.csv.write_csv(make(rows), path)
+            yield "CSV, quoted", "pandas.read_csv", partial(pd.read_csv, path)
 
 
 def wide_cases(path: Path, rows: int) -> Iterator[Case]:
@@ -106,18 +105,27 @@ def other_cases(path: Path, rows: int) -> Iterator[Case]:
     yield "ARFF", "liac-arff", lambda: arff.loads(path.read_text())
 
 
+def _write_copies(path: Path, rows: int, copies: int) -> None:
+    table = pa.concat_tables([generated("mixed", rows)] * copies)
+    pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+
+
 def scaling(rows: int) -> None:
-    """Each size in a process of its own, so that its peak memory can be told."""
-    print_header(["rows", "file, MB", "seconds", "peak memory, MB"])
+    """Each in a process of its own, imports included. The system's time goes on handing out fresh memory."""
+    print_header(["rows", "file, MB", "reader", "seconds", "own CPU seconds", "the system's", "peak MB"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        pyarrow.csv.write_csv(generated("mixed", rows), path, pyarrow.csv.WriteOptions(quoting_style="none"))
-        body = path.read_bytes().partition(b"\n")[2]
-        for copies, more in ((1, 0), (10, 9)):
-            with path.open("ab") as file:
-                file.writelines([body] * more)
-            seconds, peak = subprocess.check_output([sys.executable, "-c", _ALONE, path], text=True).split()
-            print_row([f"{rows * copies:,}", path.stat().st_size // 10**6, float(seconds), int(peak) // 1000])
+        for copies in (1, 10):
+            # A child's peak memory is never reported as less than this process's.
+            with ProcessPoolExecutor(1) as apart:
+                apart.submit(_write_copies, path, rows, copies).result()
+            for reader, start in _ALONE.items():
+                program = f"import pathlib, sys; {start}; read(pathlib.Path(sys.argv[1]))"
+                runs = (measured([sys.executable, "-c", program, path]) for _ in range(3))
+                cost = min(runs, key=lambda run: run.seconds)
+                times = cost.seconds, cost.cpu_seconds - cost.system_seconds, cost.system_seconds
+                sizes = f"{rows * copies:,}", path.stat().st_size // 10**6
+                print_row([*sizes, reader, *times, cost.peak_bytes // 10**6])
 
 
 def main() -> None:

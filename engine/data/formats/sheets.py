@@ -1,10 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from engine.data import arrow
 from engine.data.formats.request import Request
@@ -33,15 +34,21 @@ def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -
     return best, sum(size * 10 > best_rank[1] for size in sizes) <= 1
 
 
-def read_workbook(path: Path, request: Request) -> pa.Table:
+def _opened(path: Path) -> CalamineWorkbook:
+    """From an open file, calamine goes by the content. Only by the extension does it say what is wrong."""
+    with suppress(CalamineError), path.open("rb") as file:
+        return CalamineWorkbook.from_filelike(file)
     try:
-        # From an open file, the format is found by content and not by extension.
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            names = [each.name for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-            name = request.asked_part(names, "sheet")
-            sheet, clear = _likeliest(workbook, [name] if name else names, request)
+        return CalamineWorkbook.from_path(path)
     except PasswordError:
         raise InputError("It is protected by a password. Save a copy without one.") from None
+
+
+def read_workbook(path: Path, request: Request) -> pa.Table:
+    with _opened(path) as workbook:
+        names = [each.name for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        name = request.asked_part(names, "sheet")
+        sheet, clear = _likeliest(workbook, [name] if name else names, request)
     request.chose_part(sheet.name, "sheet", clear)
     check_size(sheet.height, sheet.width)
     request.progress.report(0.5, "Reading the sheet")

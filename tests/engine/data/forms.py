@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -173,6 +174,7 @@ FORMS = {
     "joined": _text(change=_joined),
     "gzip": lambda records, path: path.write_bytes(gzip.compress(as_text(records).encode())),
     "bzip2": lambda records, path: path.write_bytes(bz2.compress(as_text(records).encode())),
+    "xz": lambda records, path: path.write_bytes(lzma.compress(as_text(records).encode())),
     "zip": _zipped,
     "xlsx": _workbook("xlsxwriter"),
     "ods": _workbook("odf"),

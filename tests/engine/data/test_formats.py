@@ -97,6 +97,24 @@ def test_sheets_are_chosen_by_size_by_name_or_by_the_trees_columns(tmp_path):
         read_table(path, ReadOptions(sheet="Other"))
 
 
+def test_a_password_is_named_as_the_cause(tmp_path):
+    manifest = '<manifest:file-entry manifest:full-path="content.xml"><manifest:encryption-data/>'
+    with zipfile.ZipFile(path := tmp_path / "locked.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", manifest + "</manifest:file-entry>")
+        archive.writestr("content.xml", b"\x8f\x01")
+    with pytest.raises(InputError, match="protected by a password"):
+        read_table(path)
+
+
+def test_a_portable_spss_file(tmp_path):
+    frame = pd.DataFrame({"AGE": [31.5, np.nan, 7.0], "CITY": ["Lima", "Oslo", "Lima"]})
+    pyreadstat.write_por(frame, str(path := tmp_path / "table.dat"))
+    table = read_table(path)
+    np.testing.assert_array_equal(table["AGE"].values, frame["AGE"])
+    assert table["CITY"].spec.labels == ("Lima", "Oslo")
+
+
 def test_a_database_is_left_untouched_and_may_mix_types(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "a?b #1.db")) as database:
         database.executescript(
