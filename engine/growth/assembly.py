@@ -12,7 +12,10 @@ from engine.growth.kernels.levels import FIELDS, in_level_order
 from engine.growth.sorting import sorted_values
 from engine.growth.workspace import Twig, Workspace
 from engine.settings import Algorithm
+from engine.threads import spread
 from engine.tree.shape import CUT, Shape
+
+_CUTS_A_CALL = 2**15
 
 
 class Twigs:
@@ -93,7 +96,13 @@ def _keys(
             keys[places] = c45_cuts(keys[places], column.values[other], known)
         else:
             highs[places], is_date[places] = column.values[other], column.kind is Kind.DATE
-    for kind, chosen in ((Kind.NUMBER, ~np.isnan(highs) & ~is_date), (Kind.DATE, is_date)):
-        if chosen.any():
-            keys[chosen] = readable_cuts(keys[chosen], highs[chosen], kind)
+
+    def make_readable(start: int) -> None:
+        part = slice(start, start + _CUTS_A_CALL)
+        low, high, dated = keys[part], highs[part], is_date[part]
+        for kind, chosen in ((Kind.NUMBER, ~np.isnan(high) & ~dated), (Kind.DATE, dated)):
+            if chosen.any():
+                low[chosen] = readable_cuts(low[chosen], high[chosen], kind)
+
+    spread(make_readable, range(0, len(keys), _CUTS_A_CALL))
     return keys, key_branch

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.growth.assembly import Twigs, assemble
 from engine.growth.kernels.layout import Record
-from engine.growth.kernels.steps import CHOOSE, DIVIDE, NO_MORE, PARTITION, WHOLE_SUBTREE
+from engine.growth.kernels.steps import BEST_ONLY, CHOOSE, DIVIDE, NO_MORE, PARTITION, WHOLE_SUBTREE
 from engine.growth.problem import Problem
 from engine.growth.workspace import SHARED_WORK, Twig, Workspace
 from engine.progress import SILENT, Progress
@@ -66,7 +66,7 @@ def _size(node: Record) -> int:
 
 def _split_once(workspace: Workspace, node: Record) -> Twig:
     twig = workspace.start_twig(node)
-    if workspace.search(twig):
+    if workspace.search(twig, BEST_ONLY):
         workspace.take(CHOOSE | DIVIDE, twig)
         workspace.share(PARTITION, twig)
     return workspace.finish_twig(twig)

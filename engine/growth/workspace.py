@@ -32,6 +32,7 @@ _MEASURES = {
 _CHAID_INTERVALS = 10
 _CHAID_MOST_VALUES = 5000
 _MOST_CELLS = 100_000_000
+_LEAST_STEP = 1e-100
 _NO_LIMIT = 2**31 - 1
 # Less work than this is not worth handing to another thread.
 SHARED_WORK = 100_000
@@ -71,10 +72,11 @@ class Workspace:
         described["is_category"] = [column.kind is Kind.CATEGORY for column in self.columns]
         described["group_start"] = np.cumsum(self._bucket_counts) - self._bucket_counts
         weights = problem.weights if weights is None else weights
+        levels, step = _levels(problem, rows)
         self.data = Data(
-            rules=_rules(problem),
+            rules=_rules(problem, step if weights is None else 0.0),
             columns=described,
-            entries=self._entries(),
+            entries=self._entries(levels),
             target=kernel_view(np.empty(0) if problem.classes else problem.target.values),
             weights=kernel_view(np.empty(0) if weights is None else weights),
             x_log_x=self._logarithms(weights),
@@ -98,9 +100,9 @@ class Workspace:
             )
         return values + 1
 
-    def _entries(self) -> Ints:
+    def _entries(self, levels: Floats) -> Ints:
         labels = np.full(self.problem.table.rows, -1, np.int16)
-        labels[self.rows] = self.problem.target.values[self.rows] if self.problem.classes else 0
+        labels[self.rows] = levels
         entries = np.empty((len(self.columns), len(self.rows) + 1), np.int64)
 
         def fill(first: int, last: int) -> None:
@@ -117,7 +119,7 @@ class Workspace:
         return entries
 
     def _logarithms(self, weights: Floats | None) -> Floats:
-        if _MEASURES[self.problem.settings.criterion or Criterion.GINI] != layout.ENTROPY:
+        if _measure(self.problem) != layout.ENTROPY:
             return np.empty(0)
         total = float(len(self.rows))
         if weights is not None:
@@ -203,27 +205,42 @@ class Workspace:
 
         def take_part(part: tuple[int, int]) -> None:
             self.progress.check()
-            if step == SEARCH and self.is_chaid:
+            if step & SEARCH and self.is_chaid:
                 search_by_merging(*part, self.data, focus, self.scratch, twig.nodes)
             else:
                 take_steps(step, *part, self.data, focus, self.scratch, twig.nodes, twig.keys)
 
         spread(take_part, self.column_parts(int(twig.nodes[0]["end"] - twig.nodes[0]["start"])))
 
-    def search(self, twig: Twig) -> bool:
+    def search(self, twig: Twig, manner: int = 0) -> bool:
         """Finds every column's best split of the twig's root, unless it has a reason to be a leaf."""
-        self.take(OPEN, twig)
+        self.take(OPEN | manner, twig)
         if twig.nodes[0]["stop"] != layout.SPLIT:
             return False
-        self.share(SEARCH, twig)
+        self.share(SEARCH | manner, twig)
         return True
 
 
-def _rules(problem: Problem) -> Records:
+def _measure(problem: Problem) -> int:
+    assert problem.settings.criterion
+    return _MEASURES[problem.settings.criterion]
+
+
+def _levels(problem: Problem, rows: Ints) -> tuple[Floats, float]:
+    """Each row's level, and the step between levels if they say how good a cut is, or else 0."""
+    values = problem.target.values[rows]
+    if problem.classes:
+        return values, float(len(problem.classes) == 2 and _measure(problem) != layout.ENTROPY)
+    values -= values.min()
+    step = max(float(values.max()) / layout.CLASS_MASK, _LEAST_STEP)
+    return np.rint(values / step), step
+
+
+def _rules(problem: Problem, level_step: float) -> Records:
     settings = problem.settings
-    assert settings.criterion and settings.min_leaf and settings.min_split
+    assert settings.min_leaf and settings.min_split
     values = {
-        "measure": _MEASURES[settings.criterion],
+        "measure": _measure(problem),
         "classes": len(problem.classes),
         "max_depth": _NO_LIMIT if settings.max_depth is None else settings.max_depth,
         "min_split": max(settings.min_split, 2 * settings.min_leaf),
@@ -237,6 +254,7 @@ def _rules(problem: Problem) -> Records:
         "is_random": settings.splitter is Splitter.RANDOM,
         "counts_mistakes": settings.prune_by is PruneBy.COST,
         "significance": settings.significance,
+        "level_step": level_step,
     }
     rules = np.zeros(1, layout.RULES)
     for name, value in values.items():

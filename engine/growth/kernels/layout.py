@@ -1,7 +1,8 @@
 """The data that the kernels share.
 
-entry   One row in one column, packed in 64 bits: the value's rank, the row, and the row's class.
+entry   One row in one column, packed in 64 bits: the value's rank, the row, and the row's level.
         Each column's entries are sorted, with blanks last, and a node owns one stretch of them.
+level   A row's class, or its numeric target rounded to one of 1,024 even steps.
 slot    A class's position among those that the node has. A numeric target has one slot.
 bucket  The rows of a node that share one value of a column.
 merit   A split's gain times the node's weight or, for chi-square, the statistic.
@@ -46,7 +47,7 @@ RULES = _record(
     "measure classes max_depth min_split min_leaf columns_per_split seed "
     # Flags.
     "one_branch_a_value by_ratio is_c45 is_random counts_mistakes",
-    "min_gain least_error significance",
+    "min_gain least_error significance level_step",
 )
 COLUMN = _record("is_category group_start", "")
 # `start` and `end` bound the node's entries. `below` links the stack of nodes that wait.
@@ -57,7 +58,9 @@ NODE = _record(
 # numpy copies plain bytes several times faster than records.
 NODE_BYTES = np.dtype((np.void, NODE.itemsize))
 # The node in hand. Numeric targets are taken less `origin`, so that sums stay small.
-STATE = _record("node top node_count key_count slots", "weight origin tolerance entropy_sum most_merit")
+STATE = _record(
+    "node top node_count key_count slots", "weight origin tolerance entropy_sum most_merit level_sum floor"
+)
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
 FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score")
 BUCKET = _record("rows order branch best_branch", "weight key")

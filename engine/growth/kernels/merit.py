@@ -43,18 +43,18 @@ def is_plain_pair(data: Data) -> bool:
 
 
 @inlined
-def count_ones(entries: Ints) -> int:
-    ones = 0
+def level_sum(entries: Ints) -> int:
+    total = 0
     for index in range(len(entries)):
-        ones += entries[index] & 1
-    return ones
+        total += entries[index] & CLASS_MASK
+    return total
 
 
 @inlined
 def add_rows(totals: Floats, entries: Ints, data: Data, slot: Ints, origin: float) -> float:
     """Adds the entries to the slots' totals, and returns their weight."""
     if is_plain_pair(data):
-        ones = count_ones(entries)
+        ones = level_sum(entries)
         totals[0] += len(entries) - ones
         totals[1] += ones
         return float(len(entries))

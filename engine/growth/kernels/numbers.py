@@ -3,6 +3,13 @@
 import math
 
 from engine.arrays import Floats, Ints
+from engine.growth.kernels.bounds import (
+    LEAST_BLOCK,
+    MOST_CLASSES_IN_BLOCKS,
+    block_size,
+    classes_block,
+    promising_cuts,
+)
 from engine.growth.kernels.layout import (
     CLASS_MASK,
     ENTROPY,
@@ -15,8 +22,6 @@ from engine.growth.kernels.layout import (
 )
 from engine.growth.kernels.merit import (
     add_rows,
-    count_ones,
-    is_plain_pair,
     present_count,
     random_below,
     row_of,
@@ -28,8 +33,6 @@ from engine.jit import inlined, inner
 # Running sums are made afresh this often, so that rounding cannot build up in them.
 _REFRESH = 4096
 _C45_MOST_ROWS_A_SIDE = 25
-# Stretches of this many entries are passed over at once where no cut in them can win.
-_BLOCK = 32
 
 
 @inlined
@@ -64,16 +67,24 @@ def search_number(
         first, last = max(lowest, least - len(carried)), min(highest, rows - least - len(carried))
         if first > last:
             continue
-        for slot in range(state.slots):
-            left[slot] = 0.0
-        weight = add_rows(left, carried, data, focus.slot, state.origin) if blanks_left else 0.0
         # The second pass also looks at ties with the first, which a lower cut wins.
         bar = max(floor, finding.merit - 2 * state.tolerance) + state.tolerance
-        scanned = entries[: last + 1]
+        if rules.level_step > 0 and last > 2 * LEAST_BLOCK:
+            first, last = promising_cuts(entries[: last + 1], carried, first, bar, rules, focus)
+        if first > last:
+            continue
+        for slot in range(state.slots):
+            left[slot] = 0.0
+        weight = 0.0
+        if first > 1 or blanks_left:
+            for part in (carried, entries[: first - 1]):
+                weight += add_rows(left, part, data, focus.slot, state.origin)
+        scanned = entries[first - 1 : last + 1]
         if rules.measure == SQUARES or (state.slots == 2 and rules.measure != ENTROPY):
-            count, merit, weight = _scan_one_sum(scanned, first, weight, bar, data, focus, left)
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left)
         else:
-            count, merit, weight = _scan_classes(scanned, first, weight, bar, data, focus, left)
+            count, merit, weight = _scan_classes(scanned, weight, bar, data, focus, scratch)
+        count += first - 1 if count else 0
         if count and (merit > finding.merit + state.tolerance or count < finding.left_count):
             finding.branches, finding.left_count, finding.blank = 2, count, 1 - blanks_left
             finding.merit, left_weight = merit, weight
@@ -95,7 +106,7 @@ def _count_cuts(entries: Ints, lowest: int, highest: int, wanted: int) -> int:
 
 @inlined
 def _scan_one_sum(
-    entries: Ints, first: int, weight: float, bar: float, data: Data, focus: Focus, left: Floats
+    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, left: Floats
 ) -> tuple[int, float, float]:
     """For a numeric target, and for two classes, which act as the numbers 0 and 1."""
     state, target, weights, slot = focus.state[0], data.target, data.weights, focus.slot
@@ -106,66 +117,27 @@ def _scan_one_sum(
     total = left[last_slot]
     best_count, best_merit, best_weight = 0, 0.0, 0.0
     bar /= factor
-    cuts = len(entries) - 1
-    skips = is_plain_pair(data) and cuts > 2 * _BLOCK
-    if skips:
-        # The best of a few cuts, less a tie, is a bar that few blocks can clear.
-        bar = max(
-            bar, _best_at_block_ends(entries, first, weight, total, whole, mean) - 2 * tolerance / factor
-        )
-    start = 0
-    while start < cuts:
-        end = min(start + _BLOCK, cuts) if skips else cuts
-        block, offset, start = entries[start : end + 1], start, end
-        if skips and len(block) > _BLOCK:
-            ones = count_ones(block[:_BLOCK])
-            # No order of the block's rows goes further than all of one class first.
-            excess = total - weight * mean
-            furthest = max(abs(excess + ones * (1 - mean)), abs(excess - (_BLOCK - ones) * mean))
-            sizes = min((weight + 1) * (whole - weight - 1), (weight + _BLOCK) * (whole - weight - _BLOCK))
-            if furthest * furthest <= bar * sizes or (block[0] ^ block[_BLOCK]) >> RANK_SHIFT == 0:
-                weight, total = weight + _BLOCK, total + ones
-                continue
-        for index in range(len(block) - 1):
-            entry = block[index]
-            own = weight_of(entry, weights)
-            weight += own
-            total += own * (
-                target[row_of(entry)] - origin if len(target) else float(slot[entry & CLASS_MASK])
-            )
-            excess = total - weight * mean
-            sizes = weight * (whole - weight)
-            # Cross-multiplied, and with one rarely taken branch for both tests.
-            if (excess * excess > bar * sizes) & ((entry ^ block[index + 1]) >> RANK_SHIFT != 0):  # noqa: SIM102
-                if offset + index + 1 >= first and sizes > 0:
-                    best_count, best_merit, best_weight = (
-                        offset + index + 1,
-                        factor * excess**2 / sizes,
-                        weight,
-                    )
-                    bar = (best_merit + tolerance) / factor
+    for index in range(len(entries) - 1):
+        entry = entries[index]
+        own = weight_of(entry, weights)
+        weight += own
+        total += own * (target[row_of(entry)] - origin if len(target) else float(slot[entry & CLASS_MASK]))
+        excess = total - weight * mean
+        sizes = weight * (whole - weight)
+        # Cross-multiplied, and with one rarely taken branch for all three tests.
+        if (excess * excess > bar * sizes) & ((entry ^ entries[index + 1]) >> RANK_SHIFT != 0) & (sizes > 0):
+            best_count, best_merit, best_weight = index + 1, factor * excess**2 / sizes, weight
+            bar = (best_merit + tolerance) / factor
     return best_count, best_merit, best_weight
 
 
 @inner
-def _best_at_block_ends(
-    entries: Ints, first: int, weight: float, total: float, whole: float, mean: float
-) -> float:
-    best = 0.0
-    for end in range(_BLOCK, len(entries), _BLOCK):
-        weight, total = weight + _BLOCK, total + count_ones(entries[end - _BLOCK :][:_BLOCK])
-        if end >= first and (entries[end - 1] ^ entries[end]) >> RANK_SHIFT != 0:
-            best = max(best, (total - weight * mean) ** 2 / (weight * (whole - weight)))
-    return best
-
-
-@inner
 def _scan_classes(
-    entries: Ints, first: int, weight: float, bar: float, data: Data, focus: Focus, left: Floats
+    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, scratch: Scratch
 ) -> tuple[int, float, float]:
     """Keeps each side's sum of squares, or of x log x, so a row costs the same for any number of classes."""
     state, totals, scale, table = focus.state[0], focus.totals, focus.scale, data.x_log_x
-    in_bits = data.rules[0].measure == ENTROPY
+    in_bits, classes, left = data.rules[0].measure == ENTROPY, data.rules[0].classes + 0, scratch.left
     whole, tolerance = state.weight, state.tolerance
     unsplit = state.entropy_sum
     if not in_bits:
@@ -174,13 +146,24 @@ def _scan_classes(
             unsplit += scale[slot] * totals[slot] * totals[slot] / whole
     bar += unsplit
     best_count, best_merit, best_weight = 0, 0.0, 0.0
-    for start in range(0, len(entries) - 1, _REFRESH):
+    skips = (
+        not (in_bits or len(data.weights))
+        and classes <= MOST_CLASSES_IN_BLOCKS
+        and len(entries) > 4 * LEAST_BLOCK
+    )
+    size = block_size(len(entries)) if skips else _REFRESH
+    for start in range(0, len(entries) - 1, size):
+        block = entries[start : start + size + 1]
+        if skips and classes_block(
+            block, classes, weight, bar - unsplit - tolerance, focus, left, scratch.axis
+        ):
+            weight += len(block) - 1
+            continue
         left_sum = right_sum = 0.0
         for slot in range(state.slots):
             had, rest = left[slot], totals[slot] - left[slot]
             left_sum += x_log_x(had, table) if in_bits else scale[slot] * had * had
             right_sum += x_log_x(rest, table) if in_bits else scale[slot] * rest * rest
-        block = entries[start : start + _REFRESH + 1]
         for index in range(len(block) - 1):
             entry = block[index]
             own = weight_of(entry, data.weights)
@@ -199,8 +182,7 @@ def _scan_classes(
                 right_sum -= scale[place] * own * (2 * rest - own)
                 above = left_sum * (whole - weight) + right_sum * weight
                 below = weight * (whole - weight)
-            if (above > bar * below) & ((entry ^ block[index + 1]) >> RANK_SHIFT != 0):  # noqa: SIM102
-                if start + index + 1 >= first and below > 0:
-                    best_count, best_merit, best_weight = start + index + 1, above / below - unsplit, weight
-                    bar = above / below + tolerance
+            if (above > bar * below) & ((entry ^ block[index + 1]) >> RANK_SHIFT != 0) & (below > 0):
+                best_count, best_merit, best_weight = start + index + 1, above / below - unsplit, weight
+                bar = above / below + tolerance
     return best_count, best_merit, best_weight

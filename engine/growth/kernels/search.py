@@ -1,5 +1,6 @@
 """Opening a node, searching its columns, and choosing among them."""
 
+from engine.arrays import Ints
 from engine.growth.kernels.categories import fill_buckets, split_by_value, split_in_two
 from engine.growth.kernels.layout import (
     CHI_SQUARE,
@@ -18,12 +19,41 @@ from engine.growth.kernels.layout import (
     Record,
     Scratch,
 )
-from engine.growth.kernels.merit import add_rows, present_count, random_below, row_of, weight_of, x_log_x
+from engine.growth.kernels.merit import (
+    add_rows,
+    level_sum,
+    present_count,
+    random_below,
+    row_of,
+    weight_of,
+    x_log_x,
+)
 from engine.growth.kernels.numbers import search_number
 from engine.jit import inlined, inner
 
 # C4.5 considers columns whose gain is at least the average less this.
 _C45_SLACK = 0.001
+_TINY = 8
+
+
+@inlined
+def _best_in_two(entries: Ints, data: Data, origin: float, mean: float, whole: float) -> float:
+    """The merit of the best cut of the target itself. In a tiny node some column soon matches it."""
+    best = 0.0
+    for last in entries:
+        cut, weight, excess, count = data.target[row_of(last)], 0.0, 0.0, 0
+        for entry in entries:
+            value = data.target[row_of(entry)]
+            own = weight_of(entry, data.weights) * (value <= cut)
+            weight, excess, count = (
+                weight + own,
+                excess + own * (value - origin - mean),
+                count + (value <= cut),
+            )
+        best = max(
+            best, excess * excess * whole / (weight * (whole - weight)) if count < len(entries) else 0.0
+        )
+    return best
 
 
 @inner
@@ -45,6 +75,8 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
             error += weight_of(entry, data.weights) * distance * distance
         state.slots, totals[0], focus.scale[0] = 1, total, 1.0
         state.tolerance, state.most_merit = TIE * error, error
+        if 2 < len(entries) <= _TINY and not rules.one_branch_a_value:
+            state.most_merit = _best_in_two(entries, data, state.origin, total / weight, weight)
         is_pure = error == 0
     else:
         for label in range(rules.classes):
@@ -65,7 +97,7 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
         state.most_merit = error if rules.measure == GINI else weight * slots
         is_pure = slots == 1
         error = weight - heaviest if rules.counts_mistakes else error
-    state.weight = weight
+    state.weight, state.level_sum = weight, level_sum(entries)
     if is_pure:
         return PURE
     if node.depth >= rules.max_depth:

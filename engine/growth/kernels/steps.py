@@ -1,13 +1,16 @@
 """Splitting a node, in steps. Large nodes take them one at a time, to share each among threads."""
 
 from engine.arrays import Ints
+from engine.growth.kernels.bounds import assured_merit
 from engine.growth.kernels.divide import make_children, partition
 from engine.growth.kernels.layout import SPLIT, Data, Focus, Records, Scratch
 from engine.growth.kernels.search import choose_column, draw_columns, open_node, search_column
 from engine.jit import lean_kernel
 
 OPEN, SEARCH, CHOOSE, DIVIDE, PARTITION = 1, 2, 4, 8, 16
-WHOLE_SUBTREE = OPEN | SEARCH | CHOOSE | DIVIDE | PARTITION
+# With OPEN and SEARCH: a column that cannot be the best may be left without a finding.
+BEST_ONLY = 32
+WHOLE_SUBTREE = OPEN | SEARCH | BEST_ONLY | CHOOSE | DIVIDE | PARTITION
 NO_MORE = -1
 # A kernel cannot be interrupted, so it hands back after about this many entries.
 _ENTRIES_A_CALL = 20_000_000
@@ -24,7 +27,7 @@ def take_steps(
     """
     rules, state = data.rules[0], focus.state[0]
     # Scores that rise with merit let each column start from the best so far, which saves most updates.
-    shares_floor = steps == WHOLE_SUBTREE and not (rules.by_ratio or rules.is_c45)
+    shares_floor = steps & BEST_ONLY != 0 and not (rules.by_ratio or rules.is_c45)
     work = 0
     while (
         state.node != NO_MORE
@@ -36,12 +39,17 @@ def take_steps(
             node.stop = open_node(data, focus, node)
             if node.stop == SPLIT:
                 draw_columns(data, focus, node)
-        floor = 0.0
+                is_assured = shares_floor and rules.level_step > 0 and not rules.is_random
+                state.floor = assured_merit(data, focus, node) if is_assured else 0.0
+        floor = state.floor + 0.0
+        # Other threads may not have finished the earlier columns, which costs only time.
+        for column in range(first if shares_floor else 0):
+            floor = max(floor, focus.findings[column].merit)
         for column in range(first, last if steps & SEARCH and node.stop == SPLIT else first):
             if focus.findings[column].drawn:
                 search_column(data, focus, scratch, node, column, floor)
                 floor = max(floor, focus.findings[column].merit) if shares_floor else 0.0
-                # Nothing beats a perfect split, which most of a full tree's many tiny nodes have.
+                # Most of a full tree's many tiny nodes have a split that nothing could beat.
                 if floor >= state.most_merit - state.tolerance / 2:
                     break
         if steps & DIVIDE and node.stop == SPLIT:

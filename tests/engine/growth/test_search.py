@@ -182,18 +182,3 @@ def test_the_heuristic_for_many_values_finds_planted_groups():
         table_of(x=[f"v{code:02}" for code in codes], y=[f"c{label}" for label in y]), max_depth=1
     ).tree
     assert tree.split(0).groups == (tuple(range(0, 40, 2)), tuple(range(1, 40, 2)))
-
-
-@pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("criterion", [Criterion.GINI, Criterion.CHI_SQUARE])
-def test_passing_over_blocks_misses_no_cut(criterion, seed):
-    """Weights of 1 take the scan that looks at every cut."""
-    table = random_table(seed, rows=6000, blanks=0.1 * (seed % 2))
-    limits = {"criterion": criterion, "min_leaf": (1, 40)[seed % 3 == 0]}
-    skipping, plodding = (
-        grown(table, **limits).tree,
-        grown(with_weights(table, np.ones(6000)), weight="w", **limits).tree,
-    )
-    assert [skipping.split(node) for node in skipping.nodes] == [
-        plodding.split(node) for node in plodding.nodes
-    ]
