@@ -13,7 +13,7 @@ from benchmarks.timing import print_header, print_row
 
 _ROOT = Path(__file__).parents[1]
 _TABLE = _ROOT / "resources" / "samples" / "penguins.csv"
-_REPEATS = 3
+_REPEATS = 9
 
 _READING = ("numpy", "pyarrow.compute", "pyarrow.csv")
 _PROJECT = ("numpy", "numba", "pyarrow.compute", "pyarrow.parquet", "msgspec")

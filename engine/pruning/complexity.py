@@ -1,11 +1,9 @@
 """Cost-complexity: the price per leaf at which each split stops paying for itself."""
 
-import heapq
-
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.jit import kernel
+from engine.jit import inlined, lean_kernel
 from engine.settings import PruneBy, Settings
 from engine.tree.shape import Shape
 from engine.tree.tally import Tally
@@ -63,40 +61,63 @@ def collapse_points(shape: Shape, errors: Floats, closed: Bools, keep: Bools | N
         is_kept = shape.subtree_sums(keep)[splits] > 0
         points[splits[is_kept]] = np.inf
         splits = splits[~is_kept]
-    _collapse(splits, shape.parent, saved, (shape.branches - 1).astype(np.float64), points)
+    group, rates = np.full(len(shape), -1), np.full(len(shape), -np.inf)
+    added, winners = (shape.branches - 1).astype(np.float64), np.tile(np.arange(len(shape)), 2)
+    group[splits], rates[splits] = splits, saved[splits] / added[splits]
+    _collapse(splits, shape.parent, saved, added, points, group, rates, winners)
     return points
 
 
-@kernel
-def _collapse(splits: Ints, parent: Ints, saved: Floats, added: Floats, points: Floats) -> None:
+@inlined
+def _play(match: int, rates: Floats, winners: Ints) -> None:
+    """In a tournament of all nodes, whose winner is at 1. heapq would load much of numba's compiler."""
+    one, other = winners[2 * match], winners[2 * match + 1]
+    is_ahead = (rates[one] > rates[other]) | ((rates[one] == rates[other]) & (one < other))
+    winners[match] = one if is_ahead else other
+
+
+@inlined
+def _set_rate(node: int, rate: float, rates: Floats, winners: Ints) -> None:
+    rates[node], match = rate, (len(rates) + node) >> 1
+    while match:
+        _play(match, rates, winners)
+        match >>= 1
+
+
+@lean_kernel
+def _collapse(
+    splits: Ints,
+    parent: Ints,
+    saved: Floats,
+    added: Floats,
+    points: Floats,
+    group: Ints,
+    rates: Floats,
+    winners: Ints,
+) -> None:
     """Takes the group of splits that saves most per leaf. If the split above it is still undecided, the
     group cannot stand without that one and joins its group. Otherwise its rate is its collapse point.
+
+    `group` is a union-find over the splits. A group is named by its top node, which has a rate until decided.
     """
-    # A union-find over the undecided splits, in which a group is named by its top node.
-    group = np.full(len(parent), -1, np.int64)
-    heap = [(0.0, 0) for _ in range(0)]
-    for node in splits:
-        group[node] = node
-        heapq.heappush(heap, (-saved[node] / added[node], int(np.int64(node))))
-    decided = np.zeros(len(parent), np.bool_)
-    while heap:
-        rate, node = heapq.heappop(heap)
-        if group[node] != node or decided[node] or rate != -saved[node] / added[node]:
-            continue
+    for match in range(len(rates) - 1, 0, -1):
+        _play(match, rates, winners)
+    for _ in range(len(splits)):
+        node = winners[1]
         above = np.int64(parent[node])
         while above >= 0 and group[above] >= 0 and group[above] != above:
             group[above] = group[group[above]]
             above = group[above]
-        if above < 0 or group[above] < 0 or decided[above]:
-            decided[node] = True
-            points[node] = 0.0 - rate
+        if above < 0 or rates[above] == -np.inf:
+            points[node] = rates[node]
         else:
             group[node] = above
             saved[above] += saved[node]
             added[above] += added[node]
-            heapq.heappush(heap, (-saved[above] / added[above], int(above)))
+            _set_rate(above, saved[above] / added[above], rates, winners)
+        _set_rate(node, -np.inf, rates, winners)
     for node in splits:
-        if not decided[node]:
+        if group[node] != node:
             points[node] = points[parent[node]]
         elif node:
             points[node] = min(points[node], points[parent[node]])
