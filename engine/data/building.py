@@ -14,6 +14,7 @@ from engine.data.arrow import Cells
 from engine.data.cells import plain_cells
 from engine.data.findings import Declared, Findings
 from engine.data.limits import check_size
+from engine.data.names import meant
 from engine.data.options import ReadOptions
 from engine.data.table import Column, ColumnSpec, Kind, Source, Table
 from engine.data.text import exact_number, quoted, some_quoted
@@ -46,10 +47,11 @@ def with_blanks(spec: ColumnSpec, blanks: Sequence[str]) -> ColumnSpec:
 
 def _named_as_in(names: Sequence[str], options: ReadOptions, table_name: str) -> ReadOptions:
     """The options with each column under its name in the file, whatever case it was typed in."""
-    exact = {labels.folded(name): name for name in names} | {name: name for name in names} | {"": ""}
+    # The empty name stands for every column.
+    offered = {"", *names}
 
     def known(name: str) -> str:
-        if (found := exact.get(name, exact.get(labels.folded(name)))) is None:
+        if (found := meant(name, offered)) is None:
             raise InputError(
                 f"{table_name} has no column {name!r}. Its columns are {some_quoted(names, 20)}."
             )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools
+from engine.data.names import meant
 from engine.data.table import Column, Kind, Table
 from engine.data.text import quoted, some_quoted
 from engine.errors import InputError
@@ -54,16 +55,14 @@ def split_values(text: str) -> tuple[str, ...]:
 
 def parse_test(table: Table, text: str) -> RowTest:
     text = text.strip()
-    names = {column.name.casefold(): column.name for column in table.columns}
-    names |= {column.name: column.name for column in table.columns}
+    names = [column.name for column in table.columns]
     found = list(_TEST.finditer(text))
     if not found:
         raise InputError(f"Cannot read the filter {quoted(text)}. Write it like: age >= 30")
     # A name may itself hold a sign or a word such as "in", so the longest that is a column wins.
     for match in reversed(found):
         typed = text[: match.start()].strip()
-        spellings = (typed, typed.strip("\"'`"), typed.strip("\"'`").casefold())
-        if name := next((names[each] for each in spellings if each in names), None):
+        if name := meant(typed, names) or meant(typed.strip("\"'`"), names):
             test = (match[1] or match[2]).lower()
             test, rest = _SPELLINGS.get(test, test), text[match.end() :].strip()
             if test in LIST_TESTS and rest[:1] + rest[-1:] in ("()", "[]"):
@@ -80,7 +79,7 @@ def parse_test(table: Table, text: str) -> RowTest:
             return RowTest(name, test, values)
     raise InputError(
         f"The filter {quoted(text)} names no column of {table.name}. "
-        f"Its columns are {some_quoted([column.name for column in table.columns], 20)}."
+        f"Its columns are {some_quoted(names, 20)}."
     )
 
 

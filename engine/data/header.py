@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from engine.data.dates import looks_like_date
-from engine.data.labels import folded
+from engine.data.names import folded
 from engine.data.numbers import NOT_VALUES, looks_like_number
 
 Row = Sequence[str]

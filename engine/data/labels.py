@@ -13,13 +13,13 @@ from engine.arrays import Floats, Ints
 from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.dates import MONTHS
+from engine.data.names import folded
 from engine.data.table import ColumnSpec
 from engine.data.text import exact_number
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _DIGITS = re.compile(r"(\d{1,40})", re.ASCII)
 _FIRST_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?", re.ASCII)
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
 _COMMA_NUMBER = re.compile(r"^(-?\d+),(\d\d?)$")
 # A column of more values than this holds identifiers or free text, which are taken just as they are.
 MOST_TIDIED = 20_000
@@ -46,14 +46,6 @@ _SCALES = (
     ", ".join(f"{name}|{name[:3]}|{name[:4]}" for name in MONTHS),
     ", ".join(f"{name}|{name[:3]}|{name[:4]}|{name[:5]}" for name in _WEEKDAYS),
 )
-
-
-def folded(text: str) -> str:
-    """A name or value without what people do not count as a difference."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-    text = " ".join(text.split()).lower()
-    return text[:-1] if len(text) > 2 and text[-1] == "." and text[-2].isalpha() else text
 
 
 def as_texts(cells: Cells) -> Cells:

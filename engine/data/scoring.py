@@ -13,6 +13,7 @@ from engine.data.arrow import Cells
 from engine.data.building import source_of, with_blanks
 from engine.data.cells import plain_cells
 from engine.data.findings import Declared, Findings
+from engine.data.names import folded
 from engine.data.numbers import ALWAYS_BLANK, BLANK_MARKS
 from engine.data.options import ReadOptions
 from engine.data.table import Column, ColumnSpec, Kind, Table
@@ -23,13 +24,13 @@ from engine.threads import spread
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "", labels.folded(name))
+    return re.sub(r"[\s_.-]+", "", folded(name))
 
 
 def _positions_by_name(names: Sequence[str], specs: Sequence[ColumnSpec]) -> dict[str, int]:
     """The same name first, then in any case, then with any marks between its words, if only one fits."""
     found: dict[str, int] = {}
-    for key in (str, labels.folded, _bare):
+    for key in (str, folded, _bare):
         taken = set(found.values())
         offered: dict[str, list[int]] = {}
         wanted: dict[str, list[str]] = {}
@@ -83,7 +84,7 @@ def _measured(cells: Cells, spec: ColumnSpec, trained: ColumnSpec, findings: Fin
             f"{name} must hold {spec.kind}s, but holds {some_quoted(read.strays, 3)} "
             f"({findings.places(read.stray_rows)})."
         )
-    if read.unit and trained.unit and labels.folded(read.unit) != labels.folded(trained.unit):
+    if read.unit and trained.unit and folded(read.unit) != folded(trained.unit):
         raise InputError(
             f"{name} is in {quoted(read.unit)} here, but was in {quoted(trained.unit)} in training."
         )
@@ -175,9 +176,7 @@ def with_unseen_labels(table: Table) -> Table:
         texts, positions = labels.spellings(arrow.kept(cells.column(places[spec.name]), unseen))
         named = dict(Declared.of(cells.field(places[spec.name])).labels)
         texts = [named.get(text, text) for text in labels.whole_numbers(texts)]
-        new = {
-            labels.folded(text) if spec.ignores_case else text: text for text in sorted(texts, reverse=True)
-        }
+        new = {folded(text) if spec.ignores_case else text: text for text in sorted(texts, reverse=True)}
         spec = replace(spec, labels=(*spec.labels, *labels.natural_order(new.values())))
         values = column.values.copy()
         values[unseen] = labels.label_positions(spec, texts)[positions]

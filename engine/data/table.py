@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.names import meant
 from engine.data.options import ReadOptions
 from engine.errors import InputError
 
@@ -122,8 +123,7 @@ class Table:
 
     def spelled(self, typed: str) -> str:
         """The name of the column that a user means, whatever letter case they typed it in."""
-        alike = [name for name in self._positions if name.casefold() == typed.strip().casefold()]
-        return alike[0] if len(alike) == 1 else typed
+        return meant(typed, self._positions) or typed
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.position(name)]

@@ -6,18 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.arrays import Floats
+from engine.data.names import meant
 from engine.data.table import ColumnSpec
 from engine.errors import InputError
 
 
 def label_position(spec: ColumnSpec, text: str) -> int:
     """Letter case and outer spaces do not matter, unless they tell two labels apart."""
-    if text in spec.labels:
-        return spec.labels.index(text)
-    wanted = text.strip().casefold()
-    alike = [position for position, label in enumerate(spec.labels) if label.casefold() == wanted]
-    if len(alike) == 1:
-        return alike[0]
+    if (label := meant(text, spec.labels)) is not None:
+        return spec.labels.index(label)
     known = ", ".join(map(repr, spec.labels[:20])) + ", …" * (len(spec.labels) > 20)
     raise InputError(f"{spec.name!r} has no value {text!r}. Its values are {known}.")
 

@@ -19,6 +19,7 @@ from engine.arrays import Floats, ranges
 from engine.data import arrow, labels, numbers
 from engine.data.arrow import Cells
 from engine.data.categories import positions_in
+from engine.data.names import folded
 from engine.data.table import ColumnSpec, Kind
 from engine.data.text import exact_number
 from engine.model import Model
@@ -45,8 +46,8 @@ class Cleaning:
     @cached_property
     def ignores_case(self) -> bool:
         """Not where case alone tells two meanings apart, such as the blank "NA" and the element "Na"."""
-        folded = {(labels.folded(text), meaning) for text, meaning in self.meanings.items()}
-        return self.spec.ignores_case and len(folded) == len(dict(folded))
+        loose = {(folded(text), meaning) for text, meaning in self.meanings.items()}
+        return self.spec.ignores_case and len(loose) == len(dict(loose))
 
     @cached_property
     def _forms(self) -> dict[int, list[str]]:

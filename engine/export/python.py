@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from engine.data.labels import folded
+from engine.data.names import folded
 from engine.data.numbers import ALWAYS_BLANK, NOT_VALUES
 from engine.data.table import Kind
 from engine.data.text import date_text, exact_number

@@ -104,7 +104,7 @@ def _collapse(
         _play(match, rates, winners)
     for _ in range(len(splits)):
         node = winners[1]
-        above = np.int64(parent[node])
+        above = parent[node] + 0
         while above >= 0 and group[above] >= 0 and group[above] != above:
             group[above] = group[group[above]]
             above = group[above]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from engine.data.findings import Findings
-from engine.data.labels import folded
+from engine.data.names import folded, meant
 from engine.data.options import ReadOptions
 from engine.data.text import quoted, some_quoted
 from engine.errors import InputError
@@ -31,9 +31,8 @@ class Request:
             raise InputError(f"It holds no {what}.")
         if asked is None:
             return names[0] if len(names) == 1 else None
-        known = {str(number): name for number, name in enumerate(names, 1)}
-        known |= {folded(name): name for name in names} | {name: name for name in names}
-        if (found := known.get(asked, known.get(folded(asked)))) is None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        if (found := meant(asked, names) or numbered.get(asked.strip())) is None:
             raise InputError(f"It has no {what} {quoted(asked)}, only {some_quoted(names, 20)}.")
         return found
 
