@@ -95,7 +95,7 @@ def _read_binary(path: Path, kind: str, request: Request, may_unpack: bool) -> p
     if kind in ("Parquet", "Feather"):
         from engine.data.formats.columnar import read_feather, read_parquet
 
-        return read_parquet(path) if kind == "Parquet" else read_feather(path)
+        return read_parquet(path) if kind == "Parquet" else read_feather(path, request.progress)
     if kind == "SQLite":
         from engine.data.formats.database import read_database
 

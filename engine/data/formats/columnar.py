@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from engine.data.limits import check_bytes, check_size
-from engine.threads import thread_count
+from engine.progress import Progress
+from engine.threads import spread, thread_count
 
 
 def _without_index(table: pa.Table) -> pa.Table:
@@ -26,10 +28,27 @@ def read_parquet(path: Path) -> pa.Table:
         return _without_index(file.read(use_threads=thread_count() > 1))
 
 
-def read_feather(path: Path) -> pa.Table:
-    import pyarrow.feather
+def _unpacked_batches(reader: Any, progress: Progress) -> pa.Table:
+    """One at a time, so that a compressed file is refused before it fills the memory."""
+    check_size(reader.count_rows(), len(reader.schema))
+    batches, size = [], 0
+    for number in range(reader.num_record_batches):
+        progress.report(number / reader.num_record_batches, "Reading the rows")
+        batches.append(reader.get_batch(number))
+        # The batches share their dictionaries.
+        size += sum(getattr(cells, "indices", cells).nbytes for cells in batches[-1].columns)
+        check_bytes(size)
+    return pa.Table.from_batches(batches, reader.schema)
 
+
+def read_feather(path: Path, progress: Progress) -> pa.Table:
     # Not mapped, so that the table outlives changes to the file.
-    table = pyarrow.feather.read_table(str(path), memory_map=False)
-    table.validate(full=True)
+    with pa.OSFile(str(path)) as file:
+        if file.read(4) == b"FEA1":
+            import pyarrow.feather
+
+            table = pyarrow.feather.read_table(str(path), memory_map=False)
+        else:
+            table = _unpacked_batches(pa.ipc.open_file(file), progress)
+    spread(lambda cells: cells.validate(full=True), table.columns)
     return _without_index(table)

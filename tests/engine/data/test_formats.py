@@ -75,6 +75,23 @@ def test_archives_that_unpack_to_too_much_are_refused(tmp_path, monkeypatch):
             read_table(path)
 
 
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_BYTES"])
+def test_a_compressed_feather_file_is_refused_before_all_is_unpacked(limit, tmp_path, monkeypatch):
+    pd.DataFrame({"x": np.zeros(200_000)}).to_feather(path := tmp_path / "zeros.feather", chunksize=10_000)
+    monkeypatch.setattr(limits, limit, 150_000)
+    reports = []
+    with pytest.raises(InputError, match="limit"):
+        read_table(path, progress=Progress(lambda done, _: reports.append(done)))
+    assert max(reports) < 0.1
+
+
+def test_a_feather_files_dictionary_counts_once(tmp_path, monkeypatch):
+    frame = pd.DataFrame({"x": pd.Categorical([f"value {number}" for number in range(2000)])})
+    frame.to_feather(path := tmp_path / "codes.feather", chunksize=100)
+    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    assert read_table(path).rows == 2000
+
+
 def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
         sheet = book.add_worksheet()
