@@ -249,6 +249,7 @@ class _Packer:
             out_of_bag_rows=forest.out_of_bag_rows,
             holdout=forest.holdout,
             holdout_rows=forest.holdout_rows,
+            holdout_cost=forest.holdout_cost,
             is_main=forest.is_main,
         )
 

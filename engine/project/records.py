@@ -164,6 +164,7 @@ class ForestRecord(Struct):
     holdout: float | None
     holdout_rows: Index
     is_main: bool
+    holdout_cost: float | None = None
 
 
 class Manifest(Stamp):

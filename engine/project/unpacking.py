@@ -225,6 +225,7 @@ class Unpacker:
             out_of_bag_rows=record.out_of_bag_rows,
             holdout=record.holdout,
             holdout_rows=record.holdout_rows,
+            holdout_cost=record.holdout_cost,
             is_main=record.is_main,
             gain=figures["gain"],
         )

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, weights_of
 from engine.errors import Cancelled, InputError
 from engine.evaluation.importance import gain_importance
-from engine.evaluation.metrics import Outcomes, main_score
+from engine.evaluation.metrics import ClassOutcomes, Outcomes, main_score
 from engine.growth.drawing import draw_counts, drawn_weights, usual_columns
 from engine.growth.grower import grow
 from engine.growth.problem import Problem, Role
@@ -113,6 +113,13 @@ class _Ballot:
     def score(self) -> float:
         return main_score(self.outcomes()) if self.counted else math.nan
 
+    def cost(self) -> float | None:
+        if self.problem.costs is None or not self.counted:
+            return None
+        outcomes = self.outcomes()
+        assert isinstance(outcomes, ClassOutcomes)
+        return outcomes.mean_cost(self.problem.costs)
+
 
 def grow_forest(
     problem: Problem, plan: ForestPlan, progress: Progress = SILENT, cluster: str | None = None
@@ -155,6 +162,7 @@ def grow_forest(
         out_of_bag_rows=out_of_bag.counted,
         holdout=holdout.score() if len(holdout.rows) else None,
         holdout_rows=len(holdout.rows),
+        holdout_cost=holdout.cost(),
         gain=gain / (gain.sum() or 1.0),
     )
 

@@ -45,6 +45,8 @@ class Forest:
     gain: Floats
     # Set where the forest is what the project was made for, and not a yardstick for its tree.
     is_main: bool = False
+    # The holdout's cost per row, where there are costs.
+    holdout_cost: float | None = None
 
     @property
     def target_spec(self) -> ColumnSpec:

@@ -50,6 +50,15 @@ def tree_scores_beside(forest: Forest, model: Model | None) -> list[Score]:
     return [score for score in headline_scores(model, by_cost=False) if score.source != "training"]
 
 
+def _cost_words(forest: Forest, model: Model, tree: str, rows: str) -> str:
+    """Both give up accuracy on purpose, so the more accurate one may well be the worse."""
+    one, other = forest.costs, model.tree.fit.costs
+    if forest.holdout_cost is None or one is None or other is None or not np.array_equal(one, other):
+        return "The forest has no score by the tree's costs. Grow it again to compare them."
+    own = next(score for score in headline_scores(model) if score.source == "holdout")
+    return f"{tree} costs {own.figure} per row {rows}, and the forest {forest.holdout_cost:.3f}."
+
+
 def comparison_words(forest: Forest, model: Model) -> str:
     """What the one tree gives up on the holdout."""
     if not _share_their_rows(forest, model):
@@ -57,9 +66,12 @@ def comparison_words(forest: Forest, model: Model) -> str:
     own = next((score for score in tree_scores_beside(forest, model) if score.source == "holdout"), None)
     if own is None or forest.holdout is None:
         return "Without a holdout, the tree and the forest have no score from the same rows."
-    gap, tree = forest.holdout - own.value, f"The tree of {model.tree.size_words}"
-    size = f"{100 * abs(gap):.1f} points" if forest.classes else f"{abs(gap):.3f} of R²"
+    tree = f"The tree of {model.tree.size_words}"
     rows = f"on the holdout ({counted(own.rows, 'row')}{', ' * bool(own.caveat)}{own.caveat})"
+    if forest.costs is not None or model.tree.fit.costs is not None:
+        return _cost_words(forest, model, tree, rows)
+    gap = forest.holdout - own.value
+    size = f"{100 * abs(gap):.1f} points" if forest.classes else f"{abs(gap):.3f} of R²"
     if abs(gap) < 0.0005:
         return f"{tree} does as well as the forest {rows}."
     return f"{tree} {'gives up' if gap > 0 else 'beats the forest by'} {size} {rows}."

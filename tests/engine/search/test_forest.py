@@ -153,6 +153,19 @@ def test_a_tree_is_compared_only_on_the_same_rows():
     assert not tree_scores_beside(forest, other)
 
 
+def test_with_costs_the_tree_and_the_forest_are_compared_by_cost():
+    table, costs = random_table(6), (Cost("class 1", "class 0", 5.0),)
+    forest, model = forest_of(table, costs=costs), grow_model(table, Settings("y", costs=costs))
+    held = forest.data.rows(Role.HOLDOUT)
+    actual = table["y"].codes[held]
+    guesses = model.tree.prediction[model.tree.leaf_of(table, held)], forest.predict(table, held)[0]
+    tree_cost, forest_cost = (np.mean((actual != guess) * (1 + 4 * actual)) for guess in guesses)
+    words = f"costs {tree_cost:.3f} per row on the holdout (50 rows), and the forest {forest_cost:.3f}."
+    assert comparison_words(forest, model).endswith(words)
+    assert "Grow it again" in comparison_words(forest_of(table), model)
+    assert "Grow it again" in comparison_words(forest, grow_model(table, Settings("y")))
+
+
 @pytest.mark.parametrize(
     "cells", [{"x": [1], "y": ["a"]}, {"x": [1, 1, 1], "y": [1.5, 2, 9]}, {"y": list("abb")}]
 )
