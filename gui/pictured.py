@@ -12,8 +12,10 @@ from engine.errors import InputError
 from engine.files import atomic_path
 from gui import theme
 from gui.dialogs.messages import ask_save_path
+from gui.svg import Version, as_svg
 
 _PICTURE_SCALE = 2
+_KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 
 
 class Pictured(QWidget):
@@ -31,16 +33,26 @@ class Pictured(QWidget):
             self.render(painter, self.rect().topLeft())
         return image
 
+    def svg(self) -> bytes:
+        def paint(painter: QPainter) -> None:
+            painter.fillRect(self.rect(), QColor(theme.current().panel))
+            self.render(painter, self.rect().topLeft())
+
+        # This version has no clips. In SVG 1.1, Qt misplaces those of a table's cells and so hides them.
+        return as_svg(paint, self.size(), self.accessibleName(), Version.SvgTiny12)
+
     def copy(self) -> None:
         QApplication.clipboard().setImage(self.picture())
 
     def save(self, path: Path) -> None:
         with atomic_path(path) as draft:
-            if not self.picture().save(str(draft)):
+            if path.suffix.lower() == ".svg":
+                draft.write_bytes(self.svg())
+            elif not self.picture().save(str(draft)):
                 raise InputError(f"Cannot write {path}.")
 
     def ask_to_save(self) -> None:
-        if path := ask_save_path(self, "Save plot", f"{self.accessibleName()}.png", {".png": "PNG picture"}):
+        if path := ask_save_path(self, "Save plot", f"{self.accessibleName()}.png", _KINDS):
             self.save(path)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

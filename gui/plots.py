@@ -8,11 +8,19 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from gui import theme
+from gui.painting import is_vector
 from gui.pictured import Pictured
+
+
+class _Dots(pg.ScatterPlotItem):  # type: ignore[misc]
+    def paint(self, painter: QPainter, *rest: object) -> None:
+        # Otherwise each dot is stamped as a bitmap, which is fast on the screen and blurred in an SVG.
+        self.setExportMode(is_vector(painter))
+        super().paint(painter, *rest)
 
 
 class Plot(Pictured):
@@ -51,6 +59,9 @@ class Plot(Pictured):
     def line(self, x: Any, y: Any, colour: str | QColor, width: float = 2, dashed: bool = False) -> Any:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         return self.item.plot(x, y, pen=pg.mkPen(colour, width=width, style=style))
+
+    def dots(self, x: Any, y: Any, size: float, brush: QColor | None, pen: Any = None) -> None:
+        self.item.addItem(_Dots(x, y, size=size, brush=brush, pen=pen))
 
     def note(self, text: str, x: float, y: float, colour: str | QColor, anchor: Any = (0, 1)) -> Any:
         """Plain text at a point. The anchor is the corner that lies there; (0, 1) is the lower left."""

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSize
 from PySide6.QtGui import QImage, QImageWriter, QPainter, QPdfWriter
-from PySide6.QtSvg import QSvgGenerator
 
 from engine.files import atomic_path
 from engine.progress import SILENT, Progress
@@ -16,14 +15,12 @@ from gui.diagram.choices import DPI_RANGE
 from gui.diagram.pages import paint_pages, plan_pages
 from gui.diagram.picture import Picture, TooLargeError
 from gui.diagram.text import printable
-from gui.theme import FAMILY
+from gui.svg import Version, as_svg
 
 # Qt promises to paint no longer a side.
 _LONGEST_SIDE = 32_767
 _MOST_PIXELS = 150_000_000
 _INCHES_A_METRE = 1 / 0.0254
-_EMPTY_GROUP = re.compile(rb"<g [^<>]*>\s*</g>\s*")
-_FONT = re.compile(rb'(<[^<>]*\sfont-family=")%s"' % FAMILY.encode())
 
 
 def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = SILENT) -> None:
@@ -33,8 +30,7 @@ def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = 
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         {"svg": _write_svg, "png": _write_png, "pdf": _write_pdf}[kind](picture, buffer, progress)
-        content = bytes(buffer.data().data())
-        draft.write_bytes(_tidied_svg(content) if kind == "svg" else content)
+        draft.write_bytes(bytes(buffer.data().data()))
 
 
 def describe(picture: Picture, kind: str) -> str:
@@ -86,22 +82,8 @@ def _write_png(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
 
 
 def _write_svg(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
-    generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-    generator.setOutputDevice(buffer)
-    generator.setResolution(96)
-    generator.setSize(picture.size.toSize())
-    generator.setViewBox(picture.rect)
-    generator.setTitle(_title(picture))
-    generator.setDescription("Drawn by Treewright")
-    with QPainter(generator) as painter:
-        picture.paint(painter, progress=progress)
-
-
-def _tidied_svg(content: bytes) -> bytes:
-    """Qt writes a group for every change of pen, and names no font for a reader who lacks ours."""
-    return _FONT.sub(
-        rb'\1%s, Arial, Helvetica, sans-serif"' % FAMILY.encode(), _EMPTY_GROUP.sub(b"", content)
-    )
+    paint = partial(picture.paint, progress=progress)
+    buffer.write(as_svg(paint, picture.size.toSize(), _title(picture), Version.Svg11))
 
 
 def _write_pdf(picture: Picture, buffer: QBuffer, progress: Progress) -> None:

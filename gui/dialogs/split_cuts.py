@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import (
     QApplication,
     QCompleter,
@@ -22,6 +22,7 @@ from engine.editing.typed import typed_value
 from engine.errors import InputError
 from engine.tree.split import Split
 from gui import theme
+from gui.painting import Backdrop
 from gui.panels.distribution import DistributionView
 from gui.pictured import Pictured
 from gui.widgets import button, label, plain_tip
@@ -36,7 +37,7 @@ class GainCurve(Pictured):
         super().__init__("Gain at every cut")
         self._view = view
         self._study: Study | None = None
-        self._picture, self._painted_for = QPixmap(), tuple[object, ...]()
+        self._backdrop = Backdrop(self, self._paint_curve)
         self.setFixedHeight(66)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self.setToolTip(plain_tip("What a single cut would gain at each value. The dot is the best."))
@@ -48,20 +49,17 @@ class GainCurve(Pictured):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._study is None:
             return
-        wanted = (self._study, self.size(), theme.current(), self.devicePixelRatio())
-        if wanted != self._painted_for:
-            self._picture, self._painted_for = self._drawn(self._study), wanted
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._picture)
+            self._backdrop.draw(painter, self._study)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(theme.current().text), 1.5))
             for x in map(self._view.x_of, self._view.cuts):
                 painter.drawLine(QPointF(x, 0), QPointF(x, self.height()))
 
-    def _drawn(self, study: Study) -> QPixmap:
-        picture, colours = QPixmap(self.size() * self.devicePixelRatio()), theme.current()
-        picture.setDevicePixelRatio(self.devicePixelRatio())
-        picture.fill(QColor(colours.panel))
+    def _paint_curve(self, painter: QPainter) -> None:
+        colours, study = theme.current(), self._study
+        assert study is not None
+        painter.fillRect(self.rect(), QColor(colours.panel))
         values, gains = study.gain_curve(self.width())
         base, scale = self.height() - 1.0, (self.height() - 19) / (study.best_gain or 1.0)
         ends = [self._view.x_of(value) for value in values.tolist()]
@@ -71,27 +69,25 @@ class GainCurve(Pictured):
             points = [QPointF(x, y) for x, y in zip(ends, heights, strict=False)]
         else:
             points = [QPointF(ends[at + end], y) for at, y in enumerate(heights) for end in (0, 1)]
-        with QPainter(picture) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(QRectF(0, base, self.width(), 1), QColor(colours.border))
-            is_peak_left = True
-            if points:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colours.accent_soft))
-                painter.drawPolygon(
-                    QPolygonF([QPointF(points[0].x(), base), *points, QPointF(points[-1].x(), base)])
-                )
-                painter.setPen(QPen(QColor(colours.accent), 1.4))
-                painter.drawPolyline(QPolygonF(points))
-                painter.setBrush(QColor(colours.accent))
-                peak = QPointF(self._view.x_of(study.best_cut()), base - (study.best_gain or 0.0) * scale)
-                painter.drawEllipse(peak, 3, 3)
-                is_peak_left = peak.x() < self.width() / 2
-            painter.setFont(theme.font(11))
-            painter.setPen(QColor(colours.accent))
-            side = Qt.AlignmentFlag.AlignRight if is_peak_left else Qt.AlignmentFlag.AlignLeft
-            painter.drawText(self.rect(), side, "gain at every cut" if points else "no cut is possible here")
-        return picture
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(QRectF(0, base, self.width(), 1), QColor(colours.border))
+        is_peak_left = True
+        if points:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.accent_soft))
+            painter.drawPolygon(
+                QPolygonF([QPointF(points[0].x(), base), *points, QPointF(points[-1].x(), base)])
+            )
+            painter.setPen(QPen(QColor(colours.accent), 1.4))
+            painter.drawPolyline(QPolygonF(points))
+            painter.setBrush(QColor(colours.accent))
+            peak = QPointF(self._view.x_of(study.best_cut()), base - (study.best_gain or 0.0) * scale)
+            painter.drawEllipse(peak, 3, 3)
+            is_peak_left = peak.x() < self.width() / 2
+        painter.setFont(theme.font(11))
+        painter.setPen(QColor(colours.accent))
+        side = Qt.AlignmentFlag.AlignRight if is_peak_left else Qt.AlignmentFlag.AlignLeft
+        painter.drawText(self.rect(), side, "gain at every cut" if points else "no cut is possible here")
 
     def _pass_on(self, event: QMouseEvent) -> None:
         QApplication.sendEvent(self._view, event)

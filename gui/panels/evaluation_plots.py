@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
 from engine.evaluation.assessment import Evaluation, shown_entries
@@ -109,9 +108,7 @@ def draw_numbers(plot: Plot, outcomes: NumberOutcomes) -> None:
     plot.line([low, high], [low, high], colours.faint, 1, dashed=True)
     ink = QColor(colours.accent)
     ink.setAlphaF(0.6 if len(shown) < 500 else 0.25)
-    plot.item.addItem(
-        pg.ScatterPlotItem(actual, predicted, size=6 if len(shown) < 500 else 4, pen=None, brush=ink)
-    )
+    plot.dots(actual, predicted, 6 if len(shown) < 500 else 4, ink)
     plot.item.setRange(xRange=(low, high), yRange=(low, high), padding=0.04)
     if len(shown) < len(outcomes.actual):
         drawn = f"{len(shown):,} {'leaves' if are_leaves else 'rows'} drawn at random"

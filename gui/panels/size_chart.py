@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats, Ints
@@ -15,6 +15,7 @@ from engine.editing.sizing import Sizes
 from engine.evaluation.distribution import round_step
 from engine.pruning.curve import SizeCurve
 from gui import theme
+from gui.painting import Backdrop
 from gui.panels.size_slider import FOOT, HEAD, SizeSlider
 from gui.pictured import Pictured
 from gui.widgets import plain_tip
@@ -38,7 +39,7 @@ class SizeChart(Pictured):
         self._measure = ""
         # The axes' ranges, and the room that the errors' labels take.
         self._most, self._low, self._high, self._margin = 2, 0.0, 1.0, 0
-        self._picture, self._painted_for = QPixmap(), tuple[object, ...]()
+        self._backdrop = Backdrop(self, self._paint)
         self.slider = SizeSlider(self._x_of, self)
         self.setMinimumSize(200, 90)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -86,19 +87,8 @@ class SizeChart(Pictured):
         return [list(map(QPointF, xs[kept].tolist(), self._ys(curve[kept]).tolist())) for curve in curves]
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ratio = self.devicePixelRatio()
-        wanted = (self.sizes, self.curve, self.size(), theme.current(), ratio)
         with QPainter(self) as painter:
-            if painter.deviceTransform().m11() > ratio:
-                # A saved picture is finer than the screen.
-                self._paint(painter)
-                return
-            if wanted != self._painted_for:
-                self._picture, self._painted_for = QPixmap(self.size() * ratio), wanted
-                self._picture.setDevicePixelRatio(ratio)
-                with QPainter(self._picture) as keeping:
-                    self._paint(keeping)
-            painter.drawPixmap(0, 0, self._picture)
+            self._backdrop.draw(painter, self.sizes, self.curve)
 
     def _paint(self, painter: QPainter) -> None:
         colours, sizes, curve = theme.current(), self.sizes, self.curve

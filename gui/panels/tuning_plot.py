@@ -53,7 +53,7 @@ class TrialPlot(Plot):
         band = pg.LinearRegionItem(ends, "horizontal", brush=soft, pen=pg.mkPen(None), movable=False)
         band.setZValue(-10)
         self.item.addItem(band)
-        self.item.addItem(pg.ScatterPlotItem(pos=self._places, size=6, pen=None, brush=dots))
+        self.dots(self._places[:, 0], self._places[:, 1], 6, dots)
         green = colours.class_colour(2)
         for trial, colour in ((tuning.smallest, green), (tuning.best, QColor(colours.accent))):
             self._mark(trial, size=11, pen=pg.mkPen(colours.panel, width=1.5), brush=colour)
@@ -84,11 +84,8 @@ class TrialPlot(Plot):
             self.note("smallest", smallest, height, green, (lean, side))
 
     def _mark(self, trial: Trial, **look: Any) -> None:
-        self.item.addItem(pg.ScatterPlotItem(pos=self._places[[trial.number - 1]], **look))
-
-    def scene_place(self, trial: Trial) -> QPointF:
-        place: QPointF = self.item.vb.mapViewToScene(QPointF(*self._places[trial.number - 1]))
-        return place
+        x, y = self._places[trial.number - 1]
+        self.dots([x], [y], **look)
 
     def _trial_at(self, place: QPointF) -> Trial | None:
         if self._tuning is None:

@@ -1,11 +1,12 @@
 """The Tuning and Forest tabs, the cluster's dialog and the inspector's stability section."""
 
+import math
 import socket
 import zipfile
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 
 from engine.learning import grow_model
 from engine.project.archive import load_project, save_project
@@ -34,7 +35,9 @@ def retype(qtbot, field, text):
 
 def click_trial(qtbot, driver, panel, trial):
     view = panel.plot.view
-    place = view.mapFromScene(panel.plot.scene_place(trial))
+    place = view.mapFromScene(
+        panel.plot.item.vb.mapViewToScene(QPointF(math.log10(trial.leaves), trial.score))
+    )
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
     driver.settle()
 
