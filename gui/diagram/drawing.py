@@ -207,4 +207,7 @@ class Drawing:
 def scale_value_text(scale: NodeScale, value: float) -> str:
     if math.isnan(value):
         return "–"
-    return f"{value + 0.0:.1%}".replace(".0%", "%") if scale.is_share else short_number(value)
+    if not scale.is_share:
+        return short_number(value)
+    text = percent(abs(value)).replace(".0%", "%")
+    return f"-{text}" if value < 0 and text != "0%" else text

@@ -5,7 +5,7 @@ from engine.data.text import rounded_number
 
 def short_number(value: float) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if max(size, 1e4) <= abs(value) < size * 999.5:
+        if max(size * 0.9995, 1e4) <= abs(value) < size * 999.5:
             return f"{value / size:.3g}{suffix}"
     return rounded_number(value, 3)
 

@@ -3,11 +3,13 @@ import pytest
 from PySide6.QtCore import QPointF
 
 from engine.data.text import percent
+from engine.tree.scale import NodeScale
 from engine.tree.tree import Mark, Stop
 from gui.diagram.bands import label_centre
 from gui.diagram.camera import Camera
 from gui.diagram.cards import Badge
 from gui.diagram.choices import Layout, PictureOptions, Scope
+from gui.diagram.drawing import scale_value_text
 from gui.diagram.figures import measure, short_number
 from gui.diagram.picture import Picture
 from tests.support import grown, random_table, table_of
@@ -92,3 +94,14 @@ def test_figures_never_round_to_a_false_certainty():
         "-20.5k",
         "2e-09",
     ]
+
+
+def test_a_number_that_rounds_up_to_the_next_suffix_takes_it():
+    values = (999_400, 999_600, -999_700_000, 9999.7)
+    assert [short_number(value) for value in values] == ["999k", "1M", "-1G", "10,000"]
+
+
+def test_only_all_and_none_are_coloured_as_100_and_0_percent():
+    scale = NodeScale("Share", np.zeros(1), -1, 1, is_share=True)
+    texts = [scale_value_text(scale, value) for value in (1, 0.9999, 0.0001, -1e-17, -0.0001, -0.25)]
+    assert texts == ["100%", "99.9%", "0.1%", "0%", "-0.1%", "-25%"]
