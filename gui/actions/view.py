@@ -43,7 +43,7 @@ def _unfold_below(window: MainWindow) -> None:
 
 def _unfold_all(window: MainWindow) -> None:
     window.document.set_view(frozenset())
-    window.canvas.fit()
+    window.canvas.once_laid_out(window.canvas.fit)
 
 
 def _fold_to_readable(window: MainWindow) -> None:
@@ -54,7 +54,7 @@ def _fold_to_readable(window: MainWindow) -> None:
     if document.selected is not None:
         path = document.tree.shape.path(document.selected)
         document.select(next((node for node in path if node in folded), document.selected))
-    window.canvas.fit()
+    window.canvas.once_laid_out(window.canvas.fit)
 
 
 def _focus(window: MainWindow) -> None:

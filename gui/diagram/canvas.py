@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -50,13 +51,14 @@ class Canvas(Viewport):
         self._hovered: int | None = None
         self._grabbed: QPointF | None = None
         self._is_dragging = False
+        self._after_layout: list[Callable[[], None]] = []
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Tree diagram")
         for signal in (document.model_changed, document.view_changed, document.preview_changed):
             signal.connect(self._restage)
         document.highlight_changed.connect(self._recolour)
-        document.selection_changed.connect(self._follow_selection)
+        document.selection_changed.connect(lambda: self.once_laid_out(self._follow_selection))
         self._restage()
 
     def set_layout(self, layout: Layout) -> None:
@@ -65,6 +67,13 @@ class Canvas(Viewport):
         check_size(layout, len(self.drawing.scene.outline) if self.drawing else 0)
         self.tree_layout = layout
         self._restage()
+
+    def once_laid_out(self, step: Callable[[], None]) -> None:
+        """At once, unless a slow layout is under way and the cards on the screen are still the old ones."""
+        if self.document.jobs.is_running(_LAYOUT_JOB):
+            self._after_layout.append(step)
+        else:
+            step()
 
     def node_at(self, point: QPointF) -> int | None:
         """The node whose card or fold handle is at a point of the widget."""
@@ -96,6 +105,7 @@ class Canvas(Viewport):
         if self.document.model is None:
             self._model = None
             self.show_drawing(None, 0)
+            self._describe_selection()
             return
         from gui.diagram.layout import check_size
         from gui.diagram.metrics import metrics_of
@@ -126,6 +136,12 @@ class Canvas(Viewport):
             )
 
     def _show(self, model: Model, scene: Scene) -> None:
+        self._change_scene(model, scene)
+        self._describe_selection()
+        while self._after_layout:
+            self._after_layout.pop(0)()
+
+    def _change_scene(self, model: Model, scene: Scene) -> None:
         """The node under the pointer stays in place. Without one, a fitted view stays fitted."""
         old = self.drawing.scene if self.drawing else None
         is_related = self._model is not None and self._model.lineage is model.lineage
@@ -183,14 +199,20 @@ class Canvas(Viewport):
                 self.fit(self._least_zoom)
 
     def _follow_selection(self) -> None:
+        self._describe_selection()
         place = self._place_of(self.document.selected)
-        if self.drawing is not None and place is not None:
+        if place is not None and self.document.selected != self._hovered:
+            self.reveal(place, zoom_in=place > 0)
+        self.update()
+
+    def _describe_selection(self) -> None:
+        place = self._place_of(self.document.selected)
+        if self.drawing is None or place is None:
+            self.setAccessibleDescription("")
+        elif self.document.preview is None:
             from gui.diagram.tips import node_tip
 
             self.setAccessibleDescription(node_tip(self.drawing, place))
-            if self.document.selected != self._hovered:
-                self.reveal(place, zoom_in=place > 0)
-        self.update()
 
     def paint_marks(self, painter: QPainter) -> None:
         assert self.drawing is not None

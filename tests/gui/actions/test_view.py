@@ -63,3 +63,21 @@ def test_zoom_and_fit(driver, canvas):
 def test_the_canvas_follows_the_theme(driver, canvas):
     driver.press("Ctrl+Shift+L")
     assert canvas.grab().toImage().pixelColor(canvas.width() - 2, 2).name() == theme.DARK.canvas
+
+
+@pytest.mark.parametrize("layout", [Layout.DOWN, Layout.LAYERED])
+def test_unfolding_all_brings_all_into_view(driver, canvas, layout):
+    driver.trigger(f"layout-{layout}")
+    driver.trigger("unfold-all")
+    assert all(canvas.stage.contains(canvas.centre_of(node)) for node in driver.document.tree.nodes)
+
+
+@pytest.mark.parametrize("layout", [Layout.DOWN, Layout.LAYERED])
+def test_a_hidden_node_that_is_selected_comes_into_view(driver, canvas, layout):
+    driver.trigger(f"layout-{layout}")
+    driver.trigger("zoom-actual")
+    tree = driver.document.tree
+    deepest = int(tree.shape.depth.argmax())
+    driver.document.select(deepest)
+    driver.settle()
+    assert canvas.stage.contains(canvas.centre_of(deepest))

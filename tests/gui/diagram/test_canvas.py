@@ -146,6 +146,15 @@ def test_arrow_keys_walk_the_tree_and_unfold_the_way(canvas, qtbot, model):
     assert document.selected == 0 and canvas.stage.contains(canvas.centre_of(0))
 
 
+def test_a_screen_reader_is_told_of_the_selected_node_as_it_is_now(canvas, model):
+    canvas.document.commit_model("Prune", pruned(model, 0))
+    assert "A leaf: pruned by hand" in canvas.accessibleDescription()
+    show(canvas, grown(table_of(x=[1, 2], y=["a", "b"])))
+    assert "2 training rows" in canvas.accessibleDescription()
+    canvas.document.open(None)
+    assert canvas.accessibleDescription() == ""
+
+
 def test_a_node_selected_elsewhere_comes_into_view_large_enough_to_read(canvas, model):
     canvas.document.set_view(frozenset())
     canvas.fit()
