@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 
+from engine.export.captions import is_overridden, one_line, remark
+from engine.export.options import RuleFilter
+from engine.export.rule_figures import Figure, chosen_leaves, rule_figures
+from engine.model import Model
+from engine.tree.conditions import rule_of
+from engine.tree.words import rule_words
 from gui import theme
-from gui.text_table import Index
-from gui.widgets import plain_tip
-
-if TYPE_CHECKING:
-    from engine.export.options import RuleFilter
-    from engine.export.rule_figures import Figure
-    from engine.model import Model
-
+from gui.text_table import Cell, Heading, Index, TextTable
 
 LEAF, RULE, PREDICTION, FIRST_FIGURE = range(4)
 _HEADINGS = (
-    ("Leaf", "The leaf's number, as exports and scored files give it."),
-    ("Rule", "What a row must meet to reach the leaf. Sorting by it gives the order of the diagram."),
-    ("Predicts", "The leaf's prediction."),
+    Heading("Leaf", "The leaf's number, as exports and scored files give it."),
+    Heading("Rule", "What a row must meet to reach the leaf. Sorting by it gives the order of the diagram."),
+    Heading("Predicts", "The leaf's prediction."),
 )
 _SHORT_NAMES = {"confidence": "Purity"} | {
     f"holdout {name}": "Holdout" for name in ("confidence", "rate", "mean")
 }
 _MOST_VALUES = 6
-_NO_PARENT = QModelIndex()
 
 
-class RulesModel(QAbstractTableModel):
+class RulesModel(TextTable):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.model: Model | None = None
@@ -39,28 +37,23 @@ class RulesModel(QAbstractTableModel):
         # For each row, its place in `_leaves` and in the figures.
         self._order: Any = ()
         self._sorted_by = (RULE, Qt.SortOrder.AscendingOrder)
-        self._words: dict[int, str] = {}
         self._marked: int | None = None
+        self._arrange()
 
     def show(self, model: Model | None, keep: RuleFilter) -> None:
-        from engine.export.rule_figures import chosen_leaves, rule_figures
-
-        self.beginResetModel()
-        self.model, self._words = model, {}
+        self.model = model
         self._leaves = () if model is None else chosen_leaves(model, keep)
         self.figures = [] if model is None else rule_figures(model, self._leaves, keep.best_for)
         self._arrange()
-        self.endResetModel()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self.beginResetModel()
         self._sorted_by = column, order
         self._arrange()
-        self.endResetModel()
 
     def _arrange(self) -> None:
         if self.model is None:
             self._order = ()
+            self.show_cells(_HEADINGS, 0, self._cell_at)
             return
         tree, (column, order) = self.model.tree, self._sorted_by
         keys = [self._leaves, tree.shape.position[self._leaves], tree.prediction[self._leaves]]
@@ -68,6 +61,7 @@ class RulesModel(QAbstractTableModel):
         key = keys[column if 0 <= column < len(keys) else RULE]
         # Negating, unlike reversing, keeps ties in the diagram's order and missing figures last.
         self._order = (key if order is Qt.SortOrder.AscendingOrder else -key).argsort(kind="stable")
+        self.show_cells([*_HEADINGS, *map(_heading, self.figures)], len(self._order), self._cell_at)
 
     def leaf(self, row: int) -> int:
         return int(self._leaves[self._order[row]])
@@ -96,71 +90,44 @@ class RulesModel(QAbstractTableModel):
         distance = shape.position[leaves] - shape.position[self._marked]
         return (distance >= 0) & (distance < shape.span[self._marked])
 
-    def rowCount(self, parent: Index = _NO_PARENT) -> int:
-        return 0 if parent.isValid() else len(self._order)
-
-    def columnCount(self, parent: Index = _NO_PARENT) -> int:
-        return 0 if parent.isValid() else FIRST_FIGURE + len(self.figures)
-
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> object:
-        if orientation is Qt.Orientation.Vertical or section >= self.columnCount():
-            return None
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(section)
-        if role == Qt.ItemDataRole.InitialSortOrderRole:
-            return Qt.SortOrder.DescendingOrder.value if section >= FIRST_FIGURE else None
-        if section < FIRST_FIGURE:
-            name, meaning = _HEADINGS[section]
-        else:
-            figure = self.figures[section - FIRST_FIGURE]
-            name, meaning = _SHORT_NAMES.get(figure.name, figure.name.capitalize()), figure.meaning
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(meaning)
-        return name if role == Qt.ItemDataRole.DisplayRole else None
+        if role == Qt.ItemDataRole.InitialSortOrderRole and section >= FIRST_FIGURE:
+            return Qt.SortOrder.DescendingOrder.value
+        return super().headerData(section, orientation, role)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if self.model is None or not index.isValid():
+        """Cells are kept, so the colours, which follow the selection and the theme, are not in them."""
+        if role == Qt.ItemDataRole.BackgroundRole:
+            is_tinted = self._marked and self._is_marked(self.leaf(index.row()))
+            return QColor(theme.current().accent_soft) if is_tinted else None
+        if role == Qt.ItemDataRole.DecorationRole and index.column() == PREDICTION:
+            return self._swatch(self.leaf(index.row()))
+        return super().data(index, role)
+
+    def _swatch(self, leaf: int) -> QIcon | None:
+        if self.model is None or not self.model.tree.classes:
             return None
-        tree, leaf, column = self.model.tree, self.leaf(index.row()), index.column()
-        match role:
-            case Qt.ItemDataRole.DisplayRole:
-                return self._text(index.row(), column)
-            case Qt.ItemDataRole.TextAlignmentRole:
-                return _alignment(column)
-            case Qt.ItemDataRole.ToolTipRole if column in (RULE, PREDICTION):
-                from engine.export.captions import remark
+        swatch = QPixmap(9, 9)
+        swatch.fill(theme.current().class_colour(int(self.model.tree.prediction[leaf])))
+        return QIcon(swatch)
 
-                return plain_tip(f"{self._text(index.row(), column)}\n{remark(tree, leaf)}".strip())
-            case Qt.ItemDataRole.DecorationRole if column == PREDICTION and tree.classes:
-                swatch = QPixmap(9, 9)
-                swatch.fill(theme.current().class_colour(int(tree.prediction[leaf])))
-                return QIcon(swatch)
-            case Qt.ItemDataRole.BackgroundRole if self._marked and self._is_marked(leaf):
-                return QColor(theme.current().accent_soft)
-        return None
-
-    def _text(self, row: int, column: int) -> str:
-        from engine.export.captions import is_overridden, one_line
-        from engine.tree.conditions import rule_of
-        from engine.tree.words import rule_words
-
+    def _cell_at(self, row: int, column: int) -> Cell:
         assert self.model is not None
         tree, leaf = self.model.tree, self.leaf(row)
         if column == LEAF:
-            return str(leaf)
+            return Cell(str(leaf))
+        if column >= FIRST_FIGURE:
+            figure = self.figures[column - FIRST_FIGURE]
+            return Cell(figure.text(figure.values[self._order[row]]), figure.meaning)
         if column == PREDICTION:
-            return tree.prediction_text(leaf) + " (by hand)" * is_overridden(tree, leaf)
-        if column == RULE:
-            if leaf not in self._words:
-                name, words = tree.mark(leaf).name, rule_words(tree, rule_of(tree, leaf), most=_MOST_VALUES)
-                self._words[leaf] = one_line(f"{name}: {words}" if name else words)
-            return self._words[leaf]
-        figure = self.figures[column - FIRST_FIGURE]
-        return figure.text(figure.values[self._order[row]])
+            text = tree.prediction_text(leaf) + " (by hand)" * is_overridden(tree, leaf)
+        else:
+            name, words = tree.mark(leaf).name, rule_words(tree, rule_of(tree, leaf), most=_MOST_VALUES)
+            text = one_line(f"{name}: {words}" if name else words)
+        return Cell(text, f"{text}\n{remark(tree, leaf)}".strip())
 
 
-def _alignment(column: int) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column >= FIRST_FIGURE else Qt.AlignmentFlag.AlignLeft
-    return side | Qt.AlignmentFlag.AlignVCenter
+def _heading(figure: Figure) -> Heading:
+    return Heading(_SHORT_NAMES.get(figure.name, figure.name.capitalize()), figure.meaning, is_number=True)
