@@ -10,9 +10,10 @@ from gui import theme
 from gui.action_set import ActionButton, ActionSet
 from gui.diagram.canvas import Canvas
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.find import FindBar
 from gui.panels.preview import PreviewStrip
-from gui.widgets import Panel, label, set_role
+from gui.widgets import label, set_role
 
 _MARGIN = 12
 

@@ -4,29 +4,15 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import (
-    QAbstractItemModel,
-    QCoreApplication,
-    QEvent,
-    QItemSelectionModel,
-    QRect,
-    QSize,
-    Qt,
-    QTimer,
-    Signal,
-    SignalInstance,
-)
-from PySide6.QtGui import QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtCore import QAbstractItemModel, QItemSelectionModel, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QHeaderView,
     QLabel,
-    QLayout,
-    QLayoutItem,
     QPushButton,
     QScrollArea,
     QStyledItemDelegate,
@@ -34,9 +20,6 @@ from PySide6.QtWidgets import (
     QToolButton,
     QWidget,
 )
-
-from gui import theme
-from gui.document import Document
 
 
 def plain_tip(text: str) -> str:
@@ -215,116 +198,3 @@ class TableView(QTableView):
         if model is not None:
             # With the table's selection, the header would ask about every selected row at each paint.
             self.horizontalHeader().setSelectionModel(QItemSelectionModel(model, self))
-
-
-class FlowLayout(QLayout):
-    """Buttons in lines, like words. Hidden ones take no room."""
-
-    def __init__(self, parent: QWidget | None = None, gap: int = 6) -> None:
-        super().__init__(parent)
-        self.setContentsMargins(0, 0, 0, 0)
-        self._gap = gap
-        # By width. Qt asks dozens of times a frame.
-        self._heights: dict[int, int] = {}
-        self._items: list[QLayoutItem] = []
-
-    def addItem(self, item: QLayoutItem) -> None:
-        self._items.append(item)
-        self._heights = {}
-
-    def invalidate(self) -> None:
-        self._heights = {}
-        super().invalidate()
-
-    def count(self) -> int:
-        return len(self._items)
-
-    def itemAt(self, index: int) -> QLayoutItem | None:
-        return self._items[index] if 0 <= index < len(self._items) else None
-
-    def takeAt(self, index: int) -> QLayoutItem | None:
-        self._heights = {}
-        return self._items.pop(index) if 0 <= index < len(self._items) else None
-
-    def expandingDirections(self) -> Qt.Orientation:
-        return Qt.Orientation(0)
-
-    def hasHeightForWidth(self) -> bool:
-        return True
-
-    def heightForWidth(self, width: int) -> int:
-        if width not in self._heights:
-            self._heights[width] = max((place.bottom() + 1 for _, place in self._places(width)), default=0)
-        return self._heights[width]
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, self.heightForWidth(10**6))
-
-    def setGeometry(self, area: QRect) -> None:
-        super().setGeometry(area)
-        for item, place in self._places(area.width()):
-            item.setGeometry(place.translated(area.topLeft()))
-
-    def _places(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
-        sizes = [(item, item.sizeHint()) for item in self._items if not item.isEmpty()]
-        line = max((size.height() for _, size in sizes), default=0)
-        places, x, y = [], 0, 0
-        for item, size in sizes:
-            wide = min(size.width(), width)
-            if x and x + wide > width:
-                x, y = 0, y + line + self._gap
-            places.append((item, QRect(x, y, wide, line)))
-            x += wide + self._gap
-        return places
-
-
-@contextmanager
-def laid_out_once(widget: QWidget) -> Iterator[None]:
-    """Each child that is shown would otherwise lay out everything above it again, at once."""
-    layout = widget.layout()
-    if layout is None or not layout.isEnabled():
-        yield
-        return
-    layout.setEnabled(False)
-    try:
-        yield
-    finally:
-        layout.setEnabled(True)
-        QCoreApplication.postEvent(widget, QEvent(QEvent.Type.LayoutRequest))
-
-
-class Panel(QWidget):
-    """A part of the window that is redrawn from the document, but only while it can be seen."""
-
-    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.document = document
-        self._is_stale = True
-        self._drawn_in = theme.current()
-
-    def refresh_on(self, *signals: SignalInstance) -> None:
-        for signal in signals:
-            signal.connect(self.invalidate)
-
-    def refresh(self) -> None:
-        """Runs when first shown, after a signal given to `refresh_on`, and when the theme changes."""
-        raise NotImplementedError
-
-    def invalidate(self) -> None:
-        self._is_stale = not self.isVisible()
-        if not self._is_stale:
-            self._drawn_in = theme.current()
-            with laid_out_once(self):
-                self.refresh()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if self._is_stale:
-            self.invalidate()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._drawn_in is not theme.current():
-            self._drawn_in = theme.current()
-            # Not at once: Qt is still walking the widgets that a refresh might delete.
-            QTimer.singleShot(0, self, self.invalidate)

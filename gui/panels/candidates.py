@@ -12,11 +12,12 @@ from engine.evaluation import arithmetic
 from engine.growth.candidates import Candidate, candidates
 from engine.progress import Progress
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.candidates_list import CandidateList
 from gui.panels.preview_cut import split_edit
 from gui.panels.preview_edits import Edit, EditPreview, Edits
 from gui.panels.working import Working
-from gui.widgets import Choice, Panel, button, heading, label, plain_tip
+from gui.widgets import Choice, button, heading, label, plain_tip
 
 _JOB = "candidates"
 _FIRST_SHOWN = 5

@@ -15,9 +15,10 @@ from engine.settings import Settings
 from gui import theme
 from gui.document import Document
 from gui.opening import commit_table, review_import
+from gui.panels.base import Panel
 from gui.panels.columns_list import LINE_HEIGHT, ColumnsList
 from gui.panels.columns_model import ColumnsModel, Line
-from gui.widgets import ElidedLabel, Panel, button, label, plain_tip, tool_button
+from gui.widgets import ElidedLabel, button, label, plain_tip, tool_button
 
 if TYPE_CHECKING:
     from engine.data.profile import Glance

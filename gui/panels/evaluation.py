@@ -21,10 +21,11 @@ from engine.model import Model
 from engine.progress import Progress
 from gui.dialogs.messages import ask_open_path
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.evaluation_details import Details, chooser_of
 from gui.panels.evaluation_lamp import Lamp
 from gui.panels.evaluation_scores import Scores
-from gui.widgets import Panel, button, empty_state, plain_tip, scrolling
+from gui.widgets import button, empty_state, plain_tip, scrolling
 
 _JOB = "evaluation"
 _SOURCES = {

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
 from engine.project.project import Project
 from gui import theme
 from gui.document import MOST_STEPS, Document
+from gui.panels.base import Panel
 from gui.panels.variants_scores import SCORE_HEADINGS, score_cells
 from gui.text_table import Cell, Heading, TextTable
-from gui.widgets import Panel, TableView
+from gui.widgets import TableView
 
 _HEADINGS = (Heading("Step", "Choose a step to return to it. Later steps stay until you make a new change."),)
 

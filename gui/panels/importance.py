@@ -13,10 +13,11 @@ from engine.evaluation.importance import Importance, Shuffling, asking_nodes, tr
 from engine.model import Model
 from engine.progress import Progress
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.evaluation_figures import Figure, FigureTable
 from gui.panels.evaluation_lamp import Lamp
 from gui.pictured import Pictured
-from gui.widgets import ElidedLabel, Panel, button, empty_state
+from gui.widgets import ElidedLabel, button, empty_state
 
 _JOB = "importance"
 _ABOUT_GAIN = (

@@ -12,22 +12,13 @@ from engine.tree.conditions import rule_of
 from engine.tree.words import rule_words
 from gui.action_set import ActionButton, ActionSet
 from gui.document import Document
+from gui.flow_layout import FlowLayout
+from gui.panels.base import Panel, laid_out_once
 from gui.panels.candidates import CandidatesSection
 from gui.panels.inspector_counts import CountsTable
 from gui.panels.inspector_split import SplitSection
 from gui.panels.stability import StabilitySection
-from gui.widgets import (
-    ElidedLabel,
-    FlowLayout,
-    Panel,
-    breakable,
-    button,
-    empty_state,
-    label,
-    laid_out_once,
-    scrolling,
-    set_role,
-)
+from gui.widgets import ElidedLabel, breakable, button, empty_state, label, scrolling, set_role
 
 # One of these is enabled at a time, and stands out.
 _MAIN_ACTIONS = ("prune", "restore")

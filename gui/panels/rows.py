@@ -14,9 +14,10 @@ from engine.progress import Progress
 from gui.dialogs.exporting import protect_inputs, suggested_name
 from gui.dialogs.messages import ask_save_path, inform
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.what_if_row import WhatIfRowPanel
 from gui.text_table import TextTable
-from gui.widgets import ElidedLabel, Panel, TableView, button, empty_state, plain_tip
+from gui.widgets import ElidedLabel, TableView, button, empty_state, plain_tip
 
 if TYPE_CHECKING:
     from engine.evaluation.row_list import RowList

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSpinBox, QVB
 from engine.export.options import ALL_RULES, RuleFilter
 from gui.dialogs import exporting
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.rules_model import FIRST_FIGURE, RULE, RulesModel
-from gui.widgets import ElidedLabel, Panel, TableView, button, empty_state, label, plain_tip
+from gui.widgets import ElidedLabel, TableView, button, empty_state, label, plain_tip
 
 _WIDEST_COLUMN, _CELL_MARGINS = 150, 20
 _MOST_WRAPPED, _MOST_LINES = 20, 4

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine.data.text import counted
 from engine.evaluation.headline import Score, headline_scores
 from gui.document import Document
-from gui.widgets import FlowLayout, Panel, label, plain_tip, set_role
+from gui.flow_layout import FlowLayout
+from gui.panels.base import Panel
+from gui.widgets import label, plain_tip, set_role
 
 _MEASURES = {
     "accuracy": "Accuracy is the share of rows whose class the tree gets right.",

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
 from gui.dialogs.cluster import Cluster, cluster_link
 from gui.document import Document
-from gui.widgets import Panel, button, empty_state, plain_tip, scrolling, show_or_hide
+from gui.panels.base import Panel
+from gui.widgets import button, empty_state, plain_tip, scrolling, show_or_hide
 
 _REDRAW_MILLISECONDS = 100
 

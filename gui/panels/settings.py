@@ -18,8 +18,9 @@ from engine.settings import ABOUT, Algorithm, Pruning, Settings
 from gui.actions.grow import edit_costs, grow
 from gui.dialogs.messages import show_error
 from gui.document import Document
+from gui.panels.base import Panel
 from gui.panels.settings_fields import ChoiceField, NumberField, SwitchField, read_setting
-from gui.widgets import Panel, button, heading, label, scrolling, set_role, show_or_hide
+from gui.widgets import button, heading, label, scrolling, set_role, show_or_hide
 
 _USUAL = ("criterion", "max_depth", "min_leaf", "prune", "holdout")
 # The toolbar and the columns panel have these.

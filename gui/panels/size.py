@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine.data.text import counted
 from gui.action_set import ActionButton, ActionSet
 from gui.document import Document, Preview
-from gui.widgets import Panel, button, empty_state, label
+from gui.panels.base import Panel
+from gui.widgets import button, empty_state, label
 
 if TYPE_CHECKING:
     from engine.editing.sizing import Sizes

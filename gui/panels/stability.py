@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from gui import theme
 from gui.document import Document
 from gui.painting import paint_rounded, paint_text
+from gui.panels.base import Panel
 from gui.panels.stability_store import NODE_JOB, StabilityStore
 from gui.pictured import Pictured
-from gui.widgets import Panel, button, heading, label, plain_tip, show_or_hide
+from gui.widgets import button, heading, label, plain_tip, show_or_hide
 
 if TYPE_CHECKING:
     from engine.evaluation.stability import Stability

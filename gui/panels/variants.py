@@ -12,9 +12,10 @@ from engine.project.project import Variant
 from engine.settings import choice_name
 from gui.document import Document
 from gui.panels import variants_actions as actions
+from gui.panels.base import Panel
 from gui.panels.variants_scores import SCORE_HEADINGS, score_cells
 from gui.text_table import Cell, Heading, TextTable
-from gui.widgets import ElidedLabel, Panel, TableView, button, literal, plain_tip, set_role
+from gui.widgets import ElidedLabel, TableView, button, literal, plain_tip, set_role
 
 _HEADINGS = (
     Heading("Variant", "The tree on the canvas is in bold. Double-click another to show it."),

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QLineEdit, QV
 
 from engine.errors import InputError
 from gui.document import Document
-from gui.widgets import ElidedLabel, Panel, button, label, plain_tip, scrolling, set_role
+from gui.panels.base import Panel
+from gui.widgets import ElidedLabel, button, label, plain_tip, scrolling, set_role
 
 if TYPE_CHECKING:
     from engine.arrays import Ints
