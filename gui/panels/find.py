@@ -29,6 +29,8 @@ class FindBar(QWidget):
         super().__init__(parent)
         self._document = document
         self._found: Ints | None = None
+        # What an earlier search found stays lit until the next one ends.
+        self._lit: Ints | None = None
         self._at = -1
         set_role(self, "overlay")
         self.field = QLineEdit(placeholderText="Column, value or name")
@@ -91,7 +93,8 @@ class FindBar(QWidget):
 
     def _show(self, found: Ints | None, go: bool) -> None:
         self._found, self._at = found, -1
-        self._document.light(found if found is not None and len(found) else None)
+        self._lit = found if found is not None and len(found) else None
+        self._document.light(self._lit)
         self._step(1 if go else 0)
 
     def _step(self, by: int) -> None:
@@ -107,6 +110,6 @@ class FindBar(QWidget):
     def _close(self) -> None:
         self._document.jobs.drop("find")
         self.hide()
-        self._document.put_out(self._found)
+        self._document.put_out(self._lit)
         if canvas := self.window().findChild(Canvas):
             canvas.setFocus()

@@ -31,3 +31,16 @@ def test_no_match(driver, qtbot):
     qtbot.keyClicks(driver.window.focusWidget(), "nothing like it")
     driver.press("Return")
     assert driver.window.find_bar.count.text() == "No match" and driver.document.lit is None
+
+
+def test_closing_during_a_search_puts_out_the_light_of_the_one_before(driver, qtbot):
+    driver.show(grown(random_table(0, 400)))
+    driver.press("Ctrl+F")
+    bar = driver.window.find_bar
+    bar.field.setText("colo")
+    driver.settle()
+    assert driver.document.lit is not None
+    bar.field.setText("colou")
+    bar.dismiss.click()
+    driver.settle()
+    assert driver.document.lit is None
