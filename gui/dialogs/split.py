@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
 
 from engine.data.table import Kind
@@ -191,6 +192,10 @@ class SplitDialog(NodeDialog):
         self._table.show_rows(headings, split.branches, row)
         header = self.branches.horizontalHeader()
         header.resizeSection(1, 72)
+        # For the longest class, so that the column keeps still while a cut moves.
+        widest = f"{max(stump.classes, key=len, default='')} 100%"
+        needed = QFontMetrics(theme.font(strong=True)).horizontalAdvance(widest) + 20
+        header.resizeSection(2, min(max(needed, 100), 170))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.branches.setFixedHeight(
             header.sizeHint().height() + 24 * min(split.branches, _MOST_BRANCHES_IN_VIEW) + 3
