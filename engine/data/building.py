@@ -16,6 +16,7 @@ from engine.data.findings import Declared, Findings
 from engine.data.limits import check_size
 from engine.data.names import meant
 from engine.data.options import ReadOptions
+from engine.data.profile import suspected_blanks
 from engine.data.table import Column, ColumnSpec, Kind, Source, Table
 from engine.data.text import exact_number, quoted, some_quoted
 from engine.errors import InputError
@@ -24,7 +25,6 @@ from engine.threads import spread
 
 # Above this many rows, the text of a column of measurements is not kept beside its numbers.
 _MOST_ROWS_AS_TEXT = 50_000
-_SENTINELS = frozenset((-99, -200, -999, -9999, -99999, 999, 9999))
 
 
 def with_blanks(spec: ColumnSpec, blanks: Sequence[str]) -> ColumnSpec:
@@ -138,16 +138,7 @@ def _note_blank_marks(columns: Sequence[Column], shared: Sequence[str], findings
 
 
 def _note_sentinels(columns: Sequence[Column], findings: Findings) -> None:
-    """Values such as -999 that recur far from all others. Only the user can say that they mean blank."""
-    holders: dict[float, list[str]] = {}
-    for column in columns:
-        if column.kind is Kind.NUMBER and not column.spec.blank_numbers:
-            values = column.values[:: len(column.values) // 2000 + 1]
-            for end in _SENTINELS.intersection((np.fmin.reduce(values), np.fmax.reduce(values))):
-                others = values[(values != end) & (values == values)]
-                if np.count_nonzero(values == end) > 2 and len(others) > 9 and (others / end).max() < 0.5:
-                    holders.setdefault(float(end), []).append(column.name)
-    for value, names in holders.items():
+    for value, names in suspected_blanks(columns).items():
         findings.notes.append(
             f"{value:g} recurs far from the other values in {some_quoted(names, 3)}. "
             f"If it stands for a missing value, --blank={value:g} makes it blank."

@@ -1,6 +1,7 @@
 """What a column holds at a glance, and whether a tree should use it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ FEWEST_ROWS_FOR_IDENTIFIERS = 50
 # A value is rare when fewer rows than this hold it.
 _RARE = 4
 _FIRST = 1000
+_SENTINELS = frozenset((-99, -200, -999, -9999, -99999, 999, 9999))
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uid|uuid|guid|rowid|idcode)|id[\W_].*|key|index|idx|row|#)|.*[a-z](Id|ID)"
 )
@@ -124,6 +126,19 @@ def set_aside(column: Column) -> str | None:
     if column not in _reasons:
         _reasons[column] = _reason(column)
     return _reasons[column]
+
+
+def suspected_blanks(columns: Iterable[Column]) -> dict[float, list[str]]:
+    """Values such as -999 that recur far from all others, and their columns. Only the user can be sure."""
+    holders: dict[float, list[str]] = {}
+    for column in columns:
+        if column.kind is Kind.NUMBER and not column.spec.blank_numbers:
+            values = column.values[:: len(column.values) // 2000 + 1]
+            for end in _SENTINELS.intersection((np.fmin.reduce(values), np.fmax.reduce(values))):
+                others = values[(values != end) & (values == values)]
+                if np.count_nonzero(values == end) > 2 and len(others) > 9 and (others / end).max() < 0.5:
+                    holders.setdefault(float(end), []).append(column.name)
+    return holders
 
 
 def suggest_target(table: Table) -> str:
