@@ -264,6 +264,13 @@ def with_declared_blanks(table: Table, name: str, values: Sequence[str], everywh
     return _reread(table, changed, options)
 
 
+def with_suspected_blank(table: Table, value: str, names: Sequence[str]) -> Table:
+    """The value means blank in these columns, beside any declared before. The note that suggested it goes."""
+    options = replace(table.options, blanks=(*table.options.blanks, *((name, value) for name in names)))
+    notes = tuple(note for note in table.notes if f"--blank={value} " not in note)
+    return _reread(replace(table, notes=notes), names, options)
+
+
 def parse_value(spec: ColumnSpec, text: str) -> float:
     """One typed value as the column holds it. An empty text is blank, and an unknown label is unseen."""
     cells = arrow.from_texts([text.strip()])

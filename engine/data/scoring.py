@@ -163,10 +163,16 @@ def table_like(
     return Table(columns, name, tuple(findings.notes), cells, options, source_of(findings))
 
 
+def places_in_file(table: Table) -> dict[str, int]:
+    """For a table read for scoring: the columns that the file has, and where each is among its cells."""
+    assert table.cells is not None
+    return _positions_by_name(table.cells.column_names, table.specs)
+
+
 def with_unseen_labels(table: Table) -> Table:
     """For a table read for scoring: each category's unseen values become labels after the known ones."""
     assert table.cells is not None
-    cells, places = table.cells, _positions_by_name(table.cells.column_names, table.specs)
+    cells, places = table.cells, places_in_file(table)
 
     def extended(column: Column) -> Column:
         spec = column.spec
