@@ -20,7 +20,7 @@ def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -
     """The sheet that looks most like the data, and whether the others clearly do not."""
     about = [each for each in workbook.sheets_metadata if each.name in among]
     shown = [each for each in about if each.visible == SheetVisibleEnum.Visible] or about
-    best, best_rank, sizes = None, (-1, -1), []
+    best, best_rank, sizes, fitting = None, (-1, -1), [], 0
     for each in shown:
         request.progress.check()
         sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
@@ -29,9 +29,11 @@ def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -
         # A description beside the data covers a wide area with few cells.
         sizes.append(sum(cell != "" for row in head for cell in row) * sheet.height // max(len(head), 1))
         rank = request.expected_among(names), sizes[-1]
+        # Among sheets with a tree's columns, the new rows are often the few.
+        fitting += rank[0] > 0
         if rank > best_rank:
             best, best_rank = sheet, rank
-    return best, sum(size * 10 > best_rank[1] for size in sizes) <= 1
+    return best, fitting <= 1 and sum(size * 10 > best_rank[1] for size in sizes) <= 1
 
 
 def _opened(path: Path) -> CalamineWorkbook:
