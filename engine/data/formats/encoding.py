@@ -15,6 +15,10 @@ from engine.errors import InputError
 from engine.threads import spread
 
 _PART = 2**25
+# Left in, these win over the Windows code pages for most files that have a euro sign.
+_RARE_IN_DOS = [
+    f"cp{page}" for page in (720, 737, 775, 855, 856, 857, 858, 860, 861, 862, 863, 864, 865, 869, 1006, 1125)
+]
 
 
 def _is_utf8(data: Bytes) -> bool:
@@ -39,7 +43,7 @@ def as_utf8(data: Bytes, request: Request) -> Bytes:
             return data[3:] if data[:3] == codecs.BOM_UTF8 else data
         import chardet
 
-        encoding = chardet.detect(data[:], max_bytes=len(data))["encoding"]
+        encoding = chardet.detect(data[:], max_bytes=len(data), exclude_encodings=_RARE_IN_DOS)["encoding"]
         if encoding is None:
             raise InputError("It is not text, nor any other kind of table that Treewright reads.")
         request.findings.guesses["encoding"] = encoding = encoding.lower()

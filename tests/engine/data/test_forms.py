@@ -71,6 +71,16 @@ def test_code_pages_are_guessed(encoding, cities, tmp_path):
     assert_same_columns(read_table(path), read_table(text))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cities"), [("cp1252", "Düsseldorf Köln München"), ("cp1250", "Gdańsk Kraków Łódź")]
+)
+def test_a_euro_sign_does_not_mislead_the_guess(encoding, cities, tmp_path):
+    names = tuple(cities.split())
+    text = "city;sales\n" + "".join(f"{names[row % 3]};{row},50 €\n" for row in range(80))
+    (path := tmp_path / "table.csv").write_bytes(text.encode(encoding))
+    assert [spec.labels or spec.unit for spec in read_table(path).specs] == [names, "€"]
+
+
 def test_a_code_page_is_always_in_doubt_since_a_mix_of_languages_misleads_the_guess(tmp_path):
     text = as_text(random_records(0))
     (path := tmp_path / "table.csv").write_bytes(text.encode("cp1252"))
