@@ -93,7 +93,7 @@ def other_cases(path: Path, rows: int) -> Iterator[Case]:
     yield (
         "xlsx",
         "calamine",
-        lambda: CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python(),
+        lambda: CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=True).to_python(),
     )
     for name, suffix in (("SPSS", "sav"), ("Stata", "dta")):
         getattr(pyreadstat, f"write_{suffix}")(frame, str(path))

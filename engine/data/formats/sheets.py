@@ -5,15 +5,30 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from engine.data import arrow
 from engine.data.formats.request import Request
 from engine.data.grid import Grid, named_cells
 from engine.data.limits import check_size
 from engine.data.numbers import mark_shown
-from engine.data.objects import text_cells
+from engine.data.objects import object_text, text_cells
+from engine.data.text import counted
 from engine.errors import InputError
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> Any:
+    """calamine cannot give the merged cells of an ods file."""
+    with suppress(MergedCellsNotSupported):
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -> tuple[Any, bool]:
@@ -23,7 +38,7 @@ def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -
     best, best_rank, sizes, fitting = None, (-1, -1), [], 0
     for each in shown:
         request.progress.check()
-        sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
+        sheet = _sheet(workbook, each.name)
         head = sheet.to_python(nrows=30)
         names = [cell for row in head for cell in row if isinstance(cell, str)]
         # A description beside the data covers a wide area with few cells.
@@ -34,6 +49,39 @@ def _likeliest(workbook: CalamineWorkbook, among: list[str], request: Request) -
         if rank > best_rank:
             best, best_rank = sheet, rank
     return best, fitting <= 1 and sum(size * 10 > best_rank[1] for size in sizes) <= 1
+
+
+def _merged_ranges(sheet: Any) -> list[tuple[int, int, int, int]]:
+    """The top, left, bottom and right of each, counted within the sheet's used cells."""
+    row, column = sheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        return [
+            (top - row, left - column, bottom - row, right - column)
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+            if 0 <= top - row < sheet.height and 0 <= left - column < sheet.width
+        ]
+    return []
+
+
+def _rows(sheet: Any, request: Request) -> list[list[Any]]:
+    """A cell that is merged down over several rows holds for each, though only the first stores it."""
+    rows: list[list[Any]] = sheet.to_python()
+    merged = [each for each in _merged_ranges(sheet) if rows[each[0]][each[1]] != ""]
+    tall = [(top, left, bottom) for top, left, bottom, _ in merged if bottom > top]
+    for top, left, bottom in tall:
+        for below in rows[top + 1 : bottom + 1]:
+            below[left] = rows[top][left]
+    # In a header of two rows, plain names span both, and a group's name spans those under it.
+    upper, _, lower = min(tall, default=(0, 0, 0))
+    if lower == upper + 1 < len(rows) and all(isinstance(cell, str) for cell in rows[lower]):
+        for top, left, bottom, right in merged:
+            if top == bottom == upper:
+                group, rows[top][left] = object_text(rows[top][left]), ""
+                names = rows[lower]
+                names[left : right + 1] = [f"{group} {name}".strip() for name in names[left : right + 1]]
+    if tall:
+        request.findings.notes.append(f"Filled down {counted(len(tall), 'merged cell')}.")
+    return rows
 
 
 def _opened(path: Path) -> CalamineWorkbook:
@@ -55,7 +103,7 @@ def read_workbook(path: Path, request: Request) -> pa.Table:
     check_size(sheet.height, sheet.width)
     request.progress.report(0.5, "Reading the sheet")
     first_row = sheet.start[0] + 1 if sheet.start else 1
-    columns, by_column = [], list(zip(*sheet.to_python(), strict=True))
+    columns, by_column = [], list(zip(*_rows(sheet, request), strict=True))
     for values in by_column:
         request.progress.check()
         columns.append(text_cells(values, beside_commas=False))

@@ -114,6 +114,33 @@ def test_sheets_are_chosen_by_size_by_name_or_by_the_trees_columns(tmp_path):
         read_table(path, ReadOptions(sheet="Other"))
 
 
+def test_a_cell_that_is_merged_down_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B2:D2", "Sales by region")
+        sheet.write_row("B3", ["region", "units", "sold"])
+        sheet.merge_range("B4:B6", "North")
+        sheet.merge_range("B7:B8", "South")
+        for row in range(6):
+            sheet.write_row(3 + row, 2, [row, "yes"])
+    table = read_table(path)
+    assert table["region"].codes.tolist() == [0, 0, 0, 1, 1, -1]
+    assert "Filled down 2 merged cells." in table.notes
+
+
+def test_a_header_of_two_merged_rows(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        for cells, text in (("A1:A2", "region"), ("B1:C1", "Q1"), ("D1:E1", "Q2")):
+            sheet.merge_range(cells, text)
+        sheet.write_row("B2", ["units", "share"] * 2)
+        for row in range(6):
+            sheet.write_row(2 + row, 0, [f"r{row}", row, 0.5, row, 0.25])
+    table = read_table(path)
+    assert [spec.name for spec in table.specs] == ["region", "Q1 units", "Q1 share", "Q2 units", "Q2 share"]
+    assert table.rows == 6
+
+
 def test_a_password_is_named_as_the_cause(tmp_path):
     manifest = '<manifest:file-entry manifest:full-path="content.xml"><manifest:encryption-data/>'
     with zipfile.ZipFile(path := tmp_path / "locked.ods", "w") as archive:
