@@ -1,6 +1,5 @@
 """From a grid of text, as a file or sheet lays it out, to named columns of data rows."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,17 +11,13 @@ from engine.arrays import Bools, Ints
 from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.findings import Findings, from_one
-from engine.data.header import Header, filled, find_header, is_value, is_word, value_columns
-from engine.data.numbers import parse_numbers
+from engine.data.header import Header, find_header, is_word, value_columns
+from engine.data.joined import repeated_headers
 from engine.data.options import ReadOptions
 from engine.data.text import counted, quoted
+from engine.data.totals import closing_rows, total_label
 from engine.errors import InputError
 from engine.threads import spread
-
-_TOTAL = re.compile(
-    r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totaal|totale|итого|合計|合计)( .{0,20})?:?"
-)
-_MOST_FOOTER_ROWS = 12
 
 
 @dataclass
@@ -78,61 +73,6 @@ def _chosen_header(grid: Grid, line: int, first_used: int) -> Header:
     return Header(row, row + 1)
 
 
-def _is_total(grid: Grid, row: int, cells: list[str], body: Bools, typed: list[int]) -> bool:
-    words = [cell for cell in cells if is_word(cell)]
-    if len(words) != 1 or not _TOTAL.fullmatch(words[0]):
-        return False
-    if cells.index(words[0]) in typed or not any(map(is_value, cells)):
-        return True
-    for position in typed[:20]:
-        for mark in ".,":
-            values = parse_numbers(grid.columns[position].cast(pa.string()), mark).values
-            if np.isclose(values[row], np.nansum(values[:row][body[:row]]), rtol=1e-3) and values[row]:
-                return True
-    return False
-
-
-def _footer(grid: Grid, body: Bools, empty: Bools, typed: list[int]) -> list[int]:
-    """Totals and remarks under the table."""
-    found: list[int] = []
-    last = np.flatnonzero(body)[-_MOST_FOOTER_ROWS:]
-    lone: list[int] = []
-    for row in last[:0:-1].tolist():
-        (cells,) = grid.rows(row, 1)
-        if _is_total(grid, row, cells, body, typed):
-            return [*found, *lone, row]
-        if filled(cells) > 1 or not is_word(cells[0]) or len(cells) == 1:
-            break
-        lone.append(row)
-        if empty[row - 1] or 0 in typed or row in grid.uneven:
-            found, lone = found + lone, []
-    return found
-
-
-def _repeated_headers(grid: Grid, names: list[str], body: Bools) -> list[int]:
-    """The header where it comes again, as when files are joined, and a title just above it."""
-    named = [position for position, name in enumerate(names) if name]
-    if len(named) < 2 or grid.lead:
-        return []
-
-    def same(position: int, cells: Cells) -> Bools:
-        name = names[position]
-        return arrow.among(arrow.trimmed(cells), (name, name.lower(), name.upper(), name.title()))
-
-    repeats = [row for row in grid.rows_where(same, named).tolist() if body[row]]
-    # Where the names are also values, as in a table of a and b, such a row is just a row.
-    if repeats and all(
-        np.count_nonzero(same(position, grid.columns[position]) & body) > len(repeats) for position in named
-    ):
-        return []
-    titles = [
-        row - 1
-        for row in repeats[:1000]
-        if body[row - 1] and len(named) > 2 and filled(grid.rows(row - 1, 1)[0]) == 1
-    ]
-    return sorted({*repeats, *titles})
-
-
 def _remarks(grid: Grid, body: Bools, typed: list[int]) -> list[int]:
     """Lines of words with no separator in them, which cannot be rows of this table."""
     lone = [row for row, fields in grid.uneven.items() if fields == 1 and body[row]]
@@ -142,6 +82,15 @@ def _remarks(grid: Grid, body: Bools, typed: list[int]) -> list[int]:
         for row, text in zip(lone, texts, strict=True)
         if text and is_word(text.strip()) and (0 in typed or text.startswith(("#", "```")))
     ]
+
+
+def _note_kept_total(grid: Grid, body: Bools, findings: Findings) -> None:
+    last = np.flatnonzero(body)[-1:].tolist()
+    if last and len(grid.columns) > 1 and (label := total_label(grid.rows(last[0], 1)[0])):
+        findings.doubt(
+            f"Check {findings.places(last)}: it says {quoted(label)}, "
+            "but was kept, as it does not add up the rows above it."
+        )
 
 
 def _note_uneven(grid: Grid, body: Bools, width: int, findings: Findings) -> None:
@@ -198,9 +147,10 @@ def named_cells(
     if header.row is not None:
         body[header.row] = False
         leave_out(list(range(header.row + 1, header.first_data_row)), "the units under the header")
-        leave_out(_repeated_headers(grid, names, body), "a repeated header")
+        leave_out(repeated_headers(grid, names, body, findings), "a repeated header")
     leave_out(_remarks(grid, body, typed), "remarks between the rows")
-    leave_out(_footer(grid, body, empty, typed), "totals or remarks under the table")
+    leave_out(closing_rows(grid, body, empty, typed), "totals or remarks under the table")
+    _note_kept_total(grid, body, findings)
     gaps = np.flatnonzero(empty[header.first_data_row :]) + header.first_data_row
     if expected and (len(grid.columns) == 1 or not body.any()):
         # These are rows to score, all of whose cells are blank.

@@ -27,6 +27,11 @@ def lines(table):
         ("Size,,Kind\nw,h,k\ncm,cm,\n1,2,a\n3,4,b\n", ["w|h|k", "1|2|a", "3|4|b"]),
         ("n,x\na,1\nb,2\nTotal,3\n", ["n|x", "a|1", "b|2"]),
         ("n,x\nShell,1\nBP,2\nTotal,7\n", ["n|x", "Shell|1", "BP|2", "Total|7"]),
+        ("n,x\na,1\na,2\na Total,3\nb,4\nb Total,4\nGrand Total,7\n", ["n|x", "a|1", "a|2", "b|4"]),
+        ("n,x\na,1\na,2\nSubtotal,3\nb,4\nb,5\nSubtotal,9\n", ["n|x", "a|1", "a|2", "b|4", "b|5"]),
+        ("n,x\nShell,1\nTotal,2\nBP,4\nGrand Total,7\n", ["n|x", "Shell|1", "Total|2", "BP|4"]),
+        ("n,x,y\na,1,2\nb,3,4\nY,n,x\n6,c,5\nn,x,y\nd,7,8\n", ["n|x|y", "a|1|2", "b|3|4", "c|5|6", "d|7|8"]),
+        ("x,x,y\n1,2,a\nx,x,y\n3,4,b\n", ["x|x_2|y", "1|2|a", "3|4|b"]),
         ("x,y\n1,a\n# a remark\n2,b\n(2 rows)\n", ["x|y", "1|a", "2|b"]),
         ("x,y,z\n1,a\n2,b\n3,c,d\n", ["x|y|z", "1|a|", "2|b|", "3|c|d"]),
         ("  x   y\n  1   a\n 22   b\n", ["x|y", "1|a", "22|b"]),
@@ -64,6 +69,10 @@ def test_an_unclosed_quotation_mark_never_swallows_rows(later):
     with pytest.raises(ChoiceNeeded, match="Line 5"):
         read_table(text)
     assert read_table(text, ReadOptions(quote="")).rows == 6 + bool(later)
+
+
+def test_a_total_that_does_not_add_up_is_kept_and_in_doubt():
+    assert "line 4: it says 'Total'" in read_table("n,x\nShell,1\nBP,2\nTotal,7\n").source.doubts[0]
 
 
 def test_the_header_can_be_named_or_denied():

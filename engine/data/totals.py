@@ -1,0 +1,66 @@
+"""Totals, subtotals and closing remarks, which a report sets among its rows."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Bools
+from engine.data import arrow
+from engine.data.header import filled, is_value, is_word
+from engine.data.numbers import parse_numbers
+
+if TYPE_CHECKING:
+    from engine.data.grid import Grid
+
+_TOTALS = "totals?|summe|gesamt|totaal|totale|итого|合計|合计"
+# Spreadsheets put a group's name before the word, or after it.
+_WORD_FIRST = rf"((grand|sub|zwischen)[ -]?)?({_TOTALS}|sum)( .{{0,20}})?"
+_LABEL = rf"(?i)^\s*({_WORD_FIRST}|.{{1,60}} (sub)?({_TOTALS})):?\s*$"
+_MOST_FOOTER_ROWS = 12
+
+
+def total_label(cells: list[str]) -> str | None:
+    """The row's only word, if it is one that names a total."""
+    words = [cell for cell in cells if is_word(cell)]
+    return words[0] if len(words) == 1 and re.match(_LABEL, words[0]) else None
+
+
+def _totals_ending_at(grid: Grid, row: int, cells: list[str], body: Bools, typed: list[int]) -> list[int]:
+    """The row, if its figures add up the rows above it, and the subtotals that they leave out."""
+    if (label := total_label(cells)) is None:
+        return []
+    named = np.zeros(row, np.bool_)
+    for place, column in enumerate(grid.columns):
+        if arrow.is_text(column) and (place not in typed or cells[place] == label):
+            named |= arrow.matches(column.slice(0, row), _LABEL)
+    subtotals = np.flatnonzero(named & body[:row]).tolist()
+    plain = body[:row] & ~named
+    last_group = plain & (np.arange(row) > max(subtotals, default=-1))
+    for position in typed[:20]:
+        for mark in ".,":
+            values = parse_numbers(arrow.cast(grid.columns[position], pa.string()), mark).values
+            for added, others in ((plain, subtotals), (last_group, subtotals), (body[:row], [])):
+                if values[row] and np.isclose(values[row], np.nansum(values[:row][added]), rtol=1e-3):
+                    return [*others, row]
+    return [row] if cells.index(label) in typed or not any(map(is_value, cells)) else []
+
+
+def closing_rows(grid: Grid, body: Bools, empty: Bools, typed: list[int]) -> list[int]:
+    """Totals and remarks under the table, and the subtotals within it."""
+    found: list[int] = []
+    last = np.flatnonzero(body)[-_MOST_FOOTER_ROWS:]
+    lone: list[int] = []
+    for row in last[:0:-1].tolist():
+        (cells,) = grid.rows(row, 1)
+        if totals := _totals_ending_at(grid, row, cells, body, typed):
+            return [*found, *lone, *totals]
+        if filled(cells) > 1 or not is_word(cells[0]) or len(cells) == 1:
+            break
+        lone.append(row)
+        if empty[row - 1] or 0 in typed or row in grid.uneven:
+            found, lone = found + lone, []
+    return found
