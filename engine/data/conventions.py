@@ -26,14 +26,22 @@ def _likelier_mark(spec: ColumnSpec, cell: str, findings: Findings) -> str:
     if spec.decimal == "," and ("," in cell or separator == ";"):
         findings.doubt(f"{cause} It was read with a decimal comma, as in the training file.")
         return ","
-    if "," in cell and separator != ",":
+    if separator == ";" or ("," in cell and separator != ","):
         raise ChoiceNeeded(cause, "decimal", "--decimal comma or --decimal point")
     note = f"{cause} It was read with a decimal point. --decimal comma reads it the other way."
-    if separator == ";" or spec.decimal == ",":
+    if spec.decimal == ",":
         findings.doubt(note)
     elif "," in cell:
         findings.notes.append(note)
     return "."
+
+
+def _both_marks(spec: ColumnSpec, sure: str, unsure: str) -> ChoiceNeeded:
+    cause = (
+        f"{quoted(spec.name)} mixes decimal points and commas, as in {sure}, "
+        f"so the mark in {unsure} could part decimals or thousands."
+    )
+    return ChoiceNeeded(cause, "decimal", "--decimal comma or --decimal point, or use one mark throughout")
 
 
 def _decimal_marks(
@@ -44,8 +52,11 @@ def _decimal_marks(
     specs = []
     for (_, spec), own in zip(columns, shown, strict=True):
         mark = own.mark or agreed
-        if own.unsure and not mark and (needed is None or spec.name in needed):
-            mark = _likelier_mark(spec, own.unsure, findings)
+        if needed is None or spec.name in needed:
+            if own.clash:
+                raise _both_marks(spec, *own.clash)
+            if own.unsure and not mark:
+                mark = _likelier_mark(spec, own.unsure, findings)
         specs.append(replace(spec, decimal=mark or "."))
     commas = [spec.name for spec in specs if spec.decimal == ","]
     if commas or agreed == ",":

@@ -23,6 +23,7 @@ from engine.errors import InputError
 _CALENDAR_NAME = re.compile(r"(?i)(.*[\W_])?(day|month|week|year|hour|minute|second|dd|mm|hh|yy)s?")
 # The digits, and the bytes with which any character outside ASCII begins.
 _IN_NUMERALS = b"0123456789" + bytes(range(0xC2, 0xF5))
+_MAY_BE_READ = re.compile(r"\d|.[−–-]|[−–-].")
 _MOST_KEPT_STRAYS = 50
 # So many values at a time stay in the processor's cache.
 _PART = 2**15
@@ -53,7 +54,7 @@ def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     # Each test costs more than the last, so codes such as v12 and "level 3" are turned away early.
     is_word = arrow.matches(texts, r"^[A-Za-z]{4}") & ~arrow.matches(texts, f"(?i)^({dates.FIRST_WORDS})")
     is_code = is_word | arrow.matches(texts, r"^[A-Za-z]{1,2}\d*$")
-    if 2 * np.count_nonzero(arrow.matches(texts, r"\pN") & ~is_code) > len(texts):
+    if 2 * np.count_nonzero(arrow.matches(texts, rf"\pN|{numbers.DASH_FOR_ZERO}") & ~is_code) > len(texts):
         if 2 * np.count_nonzero(~np.isnan(numbers.parse_numbers(texts).values)) > len(texts):
             return Kind.NUMBER
         for order in ("dmy", "mdy", "ymd"):
@@ -91,7 +92,7 @@ def measure(cells: Cells, spec: ColumnSpec) -> Measured:
         values = arrow.to_floats(cells)
     else:
         cells = labels.as_texts(cells)
-        if declared := [text for text in spec.blank_texts if re.search(r"\d", text)]:
+        if declared := [text for text in spec.blank_texts if _MAY_BE_READ.search(text)]:
             usable = arrow.blanked(cells, arrow.among(arrow.trimmed(cells), declared))
         else:
             usable = cells

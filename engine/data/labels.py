@@ -20,6 +20,7 @@ from engine.data.text import exact_number
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _DIGITS = re.compile(r"(\d{1,40})", re.ASCII)
 _FIRST_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?", re.ASCII)
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"^(-?\d+),(\d\d?)$")
 # A column of more values than this holds identifiers or free text, which are taken just as they are.
 MOST_TIDIED = 20_000
@@ -165,4 +166,6 @@ def label_positions(spec: ColumnSpec, texts: Sequence[str]) -> Floats:
 def _loose_key(text: str, spec: ColumnSpec) -> str | Decimal:
     if _NUMBER.fullmatch(pointed := _COMMA_NUMBER.sub(r"\1.\2", text) if "," in text else text):
         return Decimal(pointed)
+    if clock := _CLOCK.fullmatch(text):
+        return f"{int(clock[1])}:{clock[2]}:{clock[3] or '00'}"
     return folded(text) if spec.ignores_case else text

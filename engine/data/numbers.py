@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,8 @@ _PARTS = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?(?:[eE][+-]?\d+)?)"
     rf"(?P<minus>-)? ??(?P<after>{_UNIT})?(?P<close>\))?$"
 )
+# Accounting formats write zero as a dash beside the currency.
+DASH_FOR_ZERO = rf"^(?:({_CURRENCY}) *-|- *({_CURRENCY}))$"
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
 _INFINITY = r"(?i)^[+-]?(inf|infinity|∞)$"
 _LOOKS_LIKE = re.compile(
@@ -85,7 +87,7 @@ def _plain(texts: Cells, mark: str) -> Floats | None:
 def _parts(texts: Cells) -> Cells:
     texts = pc.utf8_normalize(arrow.trimmed(texts), "NFKC")
     texts = pc.replace_substring(pc.replace_substring_regex(texts, "[−–]", "-"), "’", "'")
-    return pc.extract_regex(texts, _PARTS)
+    return pc.extract_regex(pc.replace_substring_regex(texts, DASH_FOR_ZERO, r"\10\2"), _PARTS)
 
 
 def _dressed(texts: Cells, mark: str) -> Numbers:
@@ -152,6 +154,8 @@ class MarkShown:
     mark: str | None = None
     # Where they show none: a cell that could be read either way.
     unsure: str | None = None
+    # Where some show the other mark as well: one that shows it, and one that could be read either way.
+    clash: tuple[str, str] | None = None
 
 
 _BARE_LINES = re.compile(r"(?:(?:-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?)?\n)*+")
@@ -172,6 +176,21 @@ def are_measurements(texts: Sequence[str], mark: str) -> bool:
 
 
 def mark_shown(texts: Cells) -> MarkShown:
+    shown = _usual_mark(texts)
+    other = "," if shown.mark == "." else "."
+    if not shown.mark or not arrow.holds_any(texts, other.encode()):
+        return shown
+    with_other, with_own = (arrow.to_bools(pc.match_substring(texts, mark)) for mark in (other, shown.mark))
+    texts = arrow.trimmed(pc.unique(arrow.kept(texts, with_other & ~with_own)))
+    digits = pc.struct_field(_parts(texts), "digits")
+    sure = arrow.matches(digits, _spelling(other)) & ~arrow.matches(digits, _spelling(shown.mark))
+    unsure = arrow.matches(digits, _EITHER_WAY)
+    if not (sure.any() and unsure.any()):
+        return shown
+    return replace(shown, clash=(texts[int(sure.argmax())].as_py(), texts[int(unsure.argmax())].as_py()))
+
+
+def _usual_mark(texts: Cells) -> MarkShown:
     first = texts.slice(0, 20).drop_null().to_pylist()
     if any(map(_SURE_POINT.fullmatch, first)) and not any("," in text for text in first):
         return MarkShown(".")

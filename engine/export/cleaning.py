@@ -42,6 +42,10 @@ class Cleaning:
     is_dressed: bool = False
     # Whether times are finer than a second.
     is_fine: bool = False
+    # The table's ways to write zero as a dash beside the currency.
+    zeros: tuple[str, ...] = ()
+    # Whether it puts negative numbers in brackets.
+    has_brackets: bool = False
 
     @cached_property
     def ignores_case(self) -> bool:
@@ -100,7 +104,7 @@ def cleanings(model: Model, columns: Iterable[int] | None = None) -> dict[int, C
 
 
 def _measured(spec: ColumnSpec, cells: Cells, values: Floats, is_fine: bool) -> Cleaning:
-    blanks = ["", *spec.blank_texts]
+    blanks, zeros = ["", *spec.blank_texts], []
     is_dressed = spec.kind is Kind.NUMBER and (spec.decimal == "," or bool(spec.unit))
     if arrow.is_text(cells) and len(cells):
         is_blank = np.isnan(values)
@@ -110,6 +114,8 @@ def _measured(spec: ColumnSpec, cells: Cells, values: Floats, is_fine: bool) -> 
                 unread, ~np.isin(numbers.parse_numbers(unread, spec.decimal).values, spec.blank_numbers)
             )
             is_dressed = not numbers.are_plain(arrow.trimmed(arrow.kept(cells, ~is_blank)))
+            zero = arrow.trimmed(arrow.kept(cells, values == 0).unique())
+            zeros = arrow.kept(zero, arrow.matches(zero, numbers.DASH_FOR_ZERO)).unique().to_pylist()
         else:
             is_dressed = not arrow.matches(
                 arrow.kept(cells, ~is_blank), r"^\d{4}-\d\d-\d\d([T ]\d\d:|$)"
@@ -121,7 +127,8 @@ def _measured(spec: ColumnSpec, cells: Cells, values: Floats, is_fine: bool) -> 
         blanks.append("inf")
     if any(text.strip("+- ").lower() in ("inf", "infinity") for text in blanks):
         blanks += _INFINITIES
-    return Cleaning(spec, dict.fromkeys(blanks, BLANK), is_dressed, is_fine)
+    has_brackets = is_dressed and arrow.is_text(cells) and arrow.holds_any(cells, b"(")
+    return Cleaning(spec, dict.fromkeys(blanks, BLANK), is_dressed, is_fine, tuple(zeros), has_brackets)
 
 
 def _label_meanings(spec: ColumnSpec, cells: Cells) -> dict[str, int]:

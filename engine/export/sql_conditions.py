@@ -104,6 +104,8 @@ class SqlConditions:
         cases = []
         if len(cleaning.blanks) > 1 or cleaning.is_dressed:
             cases.append(f"WHEN {self._listed(text, cleaning.blanks, False)} THEN NULL")
+        if cleaning.zeros:
+            cases.append(f"WHEN {self._listed(text, cleaning.zeros, False)} THEN 0")
         if cleaning.is_dressed and not is_date:
             cases.append(self._undressed(column, text, cleaning))
         if cases:
@@ -126,9 +128,10 @@ class SqlConditions:
 
     def _undressed(self, column: str, text: str, cleaning: Cleaning) -> str:
         """For cells such as "1.234,5 €". A stored number has no comma, space or unit, and passes this by."""
-        signs = [sign for sign in (cleaning.spec.unit, " ") if sign]
+        signs = [sign for sign in (cleaning.spec.unit, " ", ")" * cleaning.has_brackets) if sign]
         has_comma = cleaning.spec.decimal == ","
         changes = [(sign, "") for sign in (*signs, "." if has_comma else ",")] + [(",", ".")] * has_comma
+        changes += [("(", "-")] * cleaning.has_brackets
 
         def replaced(changes: Sequence[tuple[str, str]]) -> str:
             value = text

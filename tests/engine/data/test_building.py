@@ -37,6 +37,7 @@ def test_numbers_are_correctly_rounded_in_every_spelling():
         (["1.234,5", "1.000", "2"], [1234.5, 1000, 2]),
         (["12,34,567", "1'000", "８５"], [1234567, 1000, 85]),
         (["-$5", "$-6", "$1,200"], [-5, -6, 1200]),
+        ([" $-   ", " $(1,200.50)", "$3", "- $"], [0, -1200.5, 3, 0]),
         (["1.5", "2,5", "3.25"], [1.5, 2.5, 3.25]),
         (["12 kg", "3.5 kg", "7"], [12, 3.5, 7]),
         (["1.234", "5.678"], [1.234, 5.678]),
@@ -175,6 +176,8 @@ def test_what_reads_both_ways_needs_a_choice_unless_the_file_settles_it():
     assert shown(read_table("x,y\n01/02/2024,13/02/2024\n")) == ["2024-02-01"]
     with pytest.raises(ChoiceNeeded, match=r"1,234.*--decimal"):
         read_table("x;y\n1,234;a\n5,678;b\n")
+    with pytest.raises(ChoiceNeeded, match=r"1\.169.*--decimal"):
+        read_table("x;y\n1.169;a\n750;b\n")
     assert shown(read_table("x;y\n1,234;0,5\n")) == ["1.234"]
     assert shown(read_table("x;y\n1,234;0.5\n")) == ["1234"]
 
@@ -225,3 +228,18 @@ def test_typed_values():
     assert all(np.isnan(parse_value(spec, " ")) for spec in table.specs)
     with pytest.raises(InputError, match="not a number"):
         parse_value(number, "many")
+
+
+@pytest.mark.parametrize("rows", [5, 3000])
+@pytest.mark.parametrize(("usual", "other"), [".,", ",."])
+def test_a_column_with_both_decimal_marks_is_not_guessed_at(usual, other, rows):
+    cells = [f"{row}{usual}25" for row in range(rows)] + [f"0{other}445", f"1{other}221"]
+    with pytest.raises(ChoiceNeeded, match=f"mixes .* 0{other}445, so the mark in 1{other}221"):
+        table_with(cells)
+    assert table_with(cells, decimal=usual)["x"].values[-2:].tolist() == [0.445, 1221]
+    assert table_with(cells[:-1])["x"].values[-1] == 0.445
+
+
+def test_a_time_of_day_is_found_however_it_is_typed():
+    spec = table_with(["08:00:00", "09:30:00", "10:00:00"])["x"].spec
+    assert [parse_value(spec, text) for text in ("8:00", "09:30", "9:31")] == [0, 1, 3]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.data.options import ReadOptions
+from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.reading import read_like, read_table
 from engine.data.scoring import with_unseen_labels
 from engine.data.table import ColumnSpec, Kind
@@ -89,3 +89,14 @@ def test_a_mark_that_the_file_cannot_explain_follows_the_training_file(scored):
     table = scored('x,y\n"1,234",a\n', ["x"], 'x,y\n"1,5",a\n')
     assert table["x"].values[0] == 1.234 and table.source.doubts
     assert scored('x,y\n"1,234",a\n', ["x"], "x,y\n1.5,a\n")["x"].values[0] == 1234
+
+
+def test_a_point_that_may_part_thousands_is_asked_about_before_scoring(scored):
+    with pytest.raises(ChoiceNeeded, match=r"1\.169"):
+        scored("x;y\n1.169;a\n", ["x"], "x,y\n1169,a\n750,b\n")
+
+
+def test_a_dash_that_a_tree_knows_as_blank_stays_blank(tmp_path):
+    (path := tmp_path / "new.csv").write_text("x,y\n$-,a\n$5,b\n")
+    spec = ColumnSpec("x", Kind.NUMBER, blank_texts=("$-",), unit="$")
+    np.testing.assert_array_equal(read_like(path, [spec], ["x"])["x"].values, [np.nan, 5])

@@ -173,3 +173,11 @@ def test_real_tables(judge, shared, name, target):
     wide = [pa.int64() if pa.types.is_integer(kind) else kind for kind in cells.schema.types]
     cells = cells.cast(pa.schema(zip(cells.column_names, wide, strict=True)))
     assert judge(model, cells) == by_the_tree(model, cells)
+
+
+def test_amounts_in_an_accounting_format(judge):
+    cells = {"x": [" $(1,200.50)", " $(3.00)", " $-   ", " $2.00 ", " $1,500.00 ", "n/a"]}
+    model = grown(table_of(**cells, y=list("abcdef")))
+    assert predictions(judge(model, pa.table({"x": [-1200.5, -3, 0, 2, 1500, None]}))) == "abcdef"
+    if judge.name != "pmml":
+        assert predictions(judge(model, pa.table(cells))) == "abcdef"
