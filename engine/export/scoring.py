@@ -35,24 +35,37 @@ def score_file(
     """Writes the file's own cells and then the added columns. Returns lines for the user."""
     check_table_path(output)
     refuse_to_replace(output, source)
-    specs = scorer.columns
-    asked = [specs[column].name for column in scorer.used_columns]
-    table = read_like(source, specs, asked, options, progress.part(0, 0.5, "Reading"))
-    progress.report(0.5, "Scoring")
+    table = read_to_score(scorer, source, options, progress.part(0, 0.5, "Reading"))
+    return write_scored(scorer, table, output, progress.part(0.5, 1))
+
+
+def read_to_score(
+    scorer: Tree | Forest, source: Path, options: ReadOptions, progress: Progress = SILENT
+) -> Table:
+    return read_like(source, scorer.columns, _asked(scorer), options, progress)
+
+
+def _asked(scorer: Tree | Forest) -> list[str]:
+    return [scorer.columns[column].name for column in scorer.used_columns]
+
+
+def write_scored(scorer: Tree | Forest, table: Table, output: Path, progress: Progress = SILENT) -> list[str]:
+    """`table` is from `read_to_score`. Returns lines for the user."""
+    progress.report(0, "Scoring")
     cells = table.cells
     assert cells is not None
     if output.suffix.lower() != ".csv" and table.source.found.separator is not None:
-        cells = _with_numbers(cells, specs)
+        cells = _with_numbers(cells, scorer.columns)
     if isinstance(scorer, Tree):
         by, added = "the tree", _tree_columns(scorer, table)
     else:
         by = f"the forest of {counted(len(scorer.members), 'tree')}"
-        added = _forest_columns(scorer, table, progress.part(0.5, 0.7, "Scoring"))
+        added = _forest_columns(scorer, table, progress.part(0, 0.4, "Scoring"))
     names, renamed = free_names(list(added), cells.column_names)
     scored = pa.table([*cells.columns, *added.values()], names=[*cells.column_names, *names])
-    written = write_table(scored, output, progress.part(0.7, 1))
+    written = write_table(scored, output, progress.part(0.4, 1))
     done = f"Scored {counted(table.rows, 'row')} with {by}."
-    return [done, *table.notes, *_unseen_notes(table, asked), *renamed, *written]
+    return [done, *table.notes, *_unseen_notes(table, _asked(scorer)), *renamed, *written]
 
 
 def _tree_columns(tree: Tree, table: Table) -> dict[str, Any]:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.export.dialects import DIALECTS
 from engine.export.formats import FORMATS, NOT_THE_FOREST, RULE_FORMATS
 from engine.export.options import ALL_RULES, USUAL, ExportOptions, RuleFilter
@@ -21,22 +18,16 @@ from engine.export.targets import refuse_to_replace
 from gui.dialogs.export_sql import SqlDialog, remembered_dialect
 from gui.dialogs.messages import ask_open_path, ask_save_path, choose, inform
 from gui.document import Document
+from gui.other_file import read_other_file
 
 if TYPE_CHECKING:
+    from engine.data.table import Table
     from engine.progress import Progress
-    from engine.search.forest import Forest
-    from engine.tree.tree import Tree
 
 RULE_FORMS = {
     "words": "Copy rule as words",
     "sql": "Copy rule as SQL WHERE",
     "pandas": "Copy rule as pandas filter",
-}
-# The answers to each doubt that reading a file can raise.
-_READINGS = {
-    "decimal": {"Decimal point": ".", "Decimal comma": ","},
-    "date_order": {"Day first": "dmy", "Month first": "mdy"},
-    "quote": {"Read quotation marks as text": ""},
 }
 
 
@@ -88,6 +79,7 @@ def export_sql(parent: QWidget, document: Document) -> None:
 
 
 def score_new_file(parent: QWidget, document: Document) -> None:
+    from engine.export.scoring import read_to_score, write_scored
     from engine.export.sheets import TABLE_FILES
 
     scorers = {"The tree": document.tree, "The forest": document.forest}
@@ -98,44 +90,35 @@ def score_new_file(parent: QWidget, document: Document) -> None:
     scorer = scorers.get(name or "")
     if scorer is None or (source := ask_open_path(parent, "Choose a file to score")) is None:
         return
-    if path := ask_save_path(parent, "Save the scored file", f"{source.stem}_scored.csv", TABLE_FILES):
-        _score(parent, document, scorer, (source, path), ReadOptions())
+    path = ask_save_path(parent, "Save the scored file", f"{source.stem}_scored.csv", TABLE_FILES)
+    if path is None:
+        return
+    protect_inputs(document, path)
+    refuse_to_replace(path, source)
+
+    def write(table: Table) -> None:
+        _write(parent, document, path, partial(write_scored, scorer, table, path))
+
+    read = partial(read_to_score, scorer, source)
+    read_other_file(
+        document.jobs, f"export {path}", parent, source, "Score", read, lambda table: table, write
+    )
 
 
-def _score(
-    parent: QWidget, document: Document, scorer: Tree | Forest, paths: tuple[Path, Path], options: ReadOptions
-) -> None:
-    from engine.export.scoring import score_file
+def _write(parent: QWidget, document: Document, path: Path, work: Callable[[Progress], list[str]]) -> None:
+    from engine.data.findings import without_advice
 
-    def settle(error: ChoiceNeeded) -> None:
-        answers: dict[str, Any] = _READINGS[error.option]
-        if answer := choose(parent, "Score a file", error.cause, list(answers)):
-            _score(parent, document, scorer, paths, replace(options, **{error.option: answers[answer]}))
-
-    def failed(error: Exception) -> None:
-        if isinstance(error, ChoiceNeeded) and error.option in _READINGS:
-            # Not at once: a job's result is being delivered.
-            QTimer.singleShot(0, parent, lambda: settle(error))
-        else:
-            document.jobs.failed.emit("Score a file", error)
-
-    _write(parent, document, paths[1], partial(score_file, scorer, *paths, options), failed)
-
-
-def _write(
-    parent: QWidget,
-    document: Document,
-    path: Path,
-    work: Callable[[Progress], list[str]],
-    failed: Callable[[Exception], None] | None = None,
-) -> None:
     def done(notes: list[str]) -> None:
         document.message.emit(" ".join([f"Wrote {path.name}.", *notes[:1]]))
         if notes:
-            inform(parent, f"Wrote {path.name}", "\n\n".join([f"Wrote {path.name}.", *notes]))
+            inform(
+                parent,
+                f"Wrote {path.name}",
+                "\n\n".join([f"Wrote {path.name}.", *map(without_advice, notes)]),
+            )
 
     protect_inputs(document, path)
-    document.jobs.run(f"export {path}", f"Writing {path.name}", work, done, failed=failed)
+    document.jobs.run(f"export {path}", f"Writing {path.name}", work, done)
 
 
 def copy_rule(document: Document, form: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,8 +25,10 @@ from engine.data.building import with_kind
 from engine.data.findings import without_advice
 from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, SEPARATORS, ChoiceNeeded, ReadOptions
 from engine.data.reading import read_again
-from engine.data.table import Kind, Table
+from engine.data.scoring import places_in_file
+from engine.data.table import Column, Kind, Table
 from engine.data.text import counted, value_text
+from engine.progress import Progress
 from gui import theme
 from gui.dialogs.column_draft import KIND_TIP, DraftDialog
 from gui.jobs import Jobs
@@ -68,13 +71,25 @@ _ROWS_SHOWN = 1000
 _MOST_NOTES = 300
 
 
+def _in_file_order(table: Table) -> list[str]:
+    places = places_in_file(table)
+    return sorted(places, key=places.__getitem__)
+
+
 class ImportPreview(DraftDialog):
     def __init__(
-        self, jobs: Jobs, origin: Path | str | None, start: Table | ChoiceNeeded, verb: str, parent: QWidget
+        self,
+        jobs: Jobs,
+        origin: Path | str | None,
+        start: Table | ChoiceNeeded,
+        verb: str,
+        parent: QWidget,
+        read_like: Callable[[ReadOptions, Progress], Table] | None = None,
     ) -> None:
+        """`read_like` reads the file with a tree's columns, whose kinds are not open to choice."""
         super().__init__(jobs, "How the table is read", verb, parent)
         self.resize(520, 300)
-        self._origin = origin
+        self._origin, self._read_like = origin, read_like
         self._options = start.options if isinstance(start, Table) else ReadOptions()
         self._title = ElidedLabel(origin.name if isinstance(origin, Path) else "Pasted cells", "title")
         self._size = label(role="muted")
@@ -128,13 +143,16 @@ class ImportPreview(DraftDialog):
                 label("To change anything but kinds, open the original file again.", "small", wrap=True)
             )
         choices.addStretch()
-        kinds = QHBoxLayout()
+        kind_row = QWidget()
+        kinds = QHBoxLayout(kind_row)
+        kinds.setContentsMargins(0, 0, 0, 0)
         for widget, stretch in ((label("Read"), 0), (self.column, 2), (label("as"), 0), (self.kind, 1)):
             kinds.addWidget(widget, stretch)
         kinds.addStretch(2)
         preview = QVBoxLayout(self._preview)
         preview.setContentsMargins(0, 0, 0, 0)
-        preview.addLayout(kinds)
+        preview.addWidget(kind_row)
+        kind_row.setVisible(self._read_like is None)
         preview.addWidget(self.cells, 1)
         preview.addWidget(self.notes)
         middle = QHBoxLayout()
@@ -162,8 +180,8 @@ class ImportPreview(DraftDialog):
         options = self._options = (
             ReadOptions(sheet=value) if name == "sheet" else replace(self._options, **{name: value})
         )
-        if (origin := self._origin) is not None:
-            self.attempt(lambda progress: read_again(origin, options, progress))
+        if self._origin is not None:
+            self.attempt(partial(self._read_like or partial(read_again, self._origin), options))
 
     def _change_kind(self, kind: Kind) -> None:
         if (table := self.table) is not None:
@@ -190,7 +208,10 @@ class ImportPreview(DraftDialog):
     def show_table(self, table: Table) -> None:
         self._options, source = table.options, table.source
         self._title.setText(table.name)
-        self._size.setText(f"{counted(table.rows, 'row')} · {counted(len(table.columns), 'column')}")
+        columns, whose = table.columns, ""
+        if self._read_like is not None:
+            columns, whose = tuple(table[name] for name in _in_file_order(table)), " that the tree knows"
+        self._size.setText(f"{counted(table.rows, 'row')} · {counted(len(columns), 'column')}{whose}")
         self._size.show()
         if self._preview.isHidden() or not self.isVisible():
             self._preview.show()
@@ -206,26 +227,26 @@ class ImportPreview(DraftDialog):
         self.header_row.blockSignals(True)
         self.header_row.setValue(line or 0)
         self.header_row.blockSignals(False)
-        self._show_cells(table)
+        self._show_cells(columns, table.rows)
         self._show_notes(table)
 
-    def _show_cells(self, table: Table) -> None:
-        place = min(max(self.column.currentIndex(), 0), len(table.columns) - 1)
+    def _show_cells(self, columns: tuple[Column, ...], rows: int) -> None:
+        place = min(max(self.column.currentIndex(), 0), len(columns) - 1)
         faint = QColor(theme.current().faint)
 
         def cell(row: int, position: int) -> Cell:
-            column = table.columns[position]
+            column = columns[position]
             text = value_text(column.spec, column.values[row])
             return Cell(text) if text else Cell("blank", colour=faint)
 
         headings = [
-            Heading(f"{spec.name}\n{spec.kind}", spec.name, spec.kind is Kind.NUMBER) for spec in table.specs
+            Heading(f"{each.name}\n{each.kind}", each.name, each.kind is Kind.NUMBER) for each in columns
         ]
-        self._model.show_cells(headings, min(table.rows, _ROWS_SHOWN), cell)
+        self._model.show_cells(headings, min(rows, _ROWS_SHOWN), cell)
         for position in range(min(len(headings), 40)):
             self.cells.resizeColumnToContents(position)
             self.cells.setColumnWidth(position, min(self.cells.columnWidth(position) + 10, 220))
-        self.column.offer({column.name: position for position, column in enumerate(table.columns)})
+        self.column.offer({column.name: position for position, column in enumerate(columns)})
         self._select_column(place)
 
     def _show_notes(self, table: Table) -> None:
@@ -235,7 +256,7 @@ class ImportPreview(DraftDialog):
             item = QListWidgetItem(
                 theme.icon("ph.warning" if note in doubts else "ph.info"), without_advice(note)
             )
-            item.setToolTip(plain_tip(note))
+            item.setToolTip(plain_tip(item.text()))
             if note in doubts:
                 item.setForeground(QColor(theme.current().warning))
             self.notes.addItem(item)

@@ -24,6 +24,7 @@ from gui.dialogs.base import Dialog
 from gui.dialogs.messages import ask_open_path, confirm
 from gui.dialogs.sealed import announce_opening
 from gui.document import Document
+from gui.other_file import read_other_file
 from gui.text_table import Cell, Heading, TextTable
 from gui.widgets import TableView, button, label
 
@@ -45,8 +46,15 @@ def recount_all_rows(document: Document, parent: QWidget) -> None:
 def recount_new_file(document: Document, parent: QWidget) -> None:
     path, model = ask_open_path(parent, "Recount on a new file"), document.model
     if path and model:
-        _recount(
-            document, parent, path.name, lambda progress: recount_on_file(model, path, progress=progress)
+        read_other_file(
+            document.jobs,
+            "edit",
+            parent,
+            path,
+            "Recount",
+            partial(recount_on_file, model, path),
+            lambda after: after.data.table,
+            lambda after: _recount(document, parent, path.name, lambda _: after),
         )
 
 

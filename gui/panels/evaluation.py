@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
+from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.text import counted
 from engine.errors import InputError
 from engine.evaluation.assessment import Evaluation
@@ -21,13 +22,14 @@ from engine.model import Model
 from engine.progress import Progress
 from gui.dialogs.messages import ask_open_path
 from gui.document import Document
+from gui.other_file import read_other_file
 from gui.panels.base import Panel
 from gui.panels.evaluation_details import Details, chooser_of
 from gui.panels.evaluation_lamp import Lamp
 from gui.panels.evaluation_scores import Scores
 from gui.widgets import button, empty_state, plain_tip, scrolling
 
-_JOB = "evaluation"
+_JOB, _READING = "evaluation", "evaluation file"
 _SOURCES = {
     Source.HOLDOUT: ("Holdout", "The rows that were kept back from growing."),
     Source.TRAINING: ("Training rows", "The rows that the tree was fitted to, so their scores flatter it."),
@@ -52,9 +54,15 @@ def _evaluate_own(model: Model, source: Source, progress: Progress) -> _Result:
     return _Result(model, evaluate(model, source, progress))
 
 
-def _evaluate_file(model: Model, path: Path, sample: Sample | None, progress: Progress) -> _Result:
+def _read_file(model: Model, path: Path, options: ReadOptions, progress: Progress) -> Sample:
     tree = model.tree
-    sample = sample or read_scored_file(path, tree.columns, tree.used_columns, model.settings, None, progress)
+    return read_scored_file(path, tree.columns, tree.used_columns, model.settings, options, progress)
+
+
+def _evaluate_file(
+    model: Model, path: Path, options: ReadOptions, sample: Sample | None, progress: Progress
+) -> _Result:
+    sample = sample or _read_file(model, path, options, progress)
     return _Result(model, evaluate_sample(model, sample), sample)
 
 
@@ -64,6 +72,9 @@ class EvaluationPanel(Panel):
         # None follows the tree: the holdout where there is one.
         self._wanted: Source | None = None
         self._path: Path | None = None
+        self._options = ReadOptions()
+        # The file as it was read when chosen, and for which model.
+        self._read: tuple[Model, Sample] | None = None
         self._results: dict[Source, _Result] = {}
         self._working_on: tuple[Source, object] | None = None
         self._shown: _Result | None = None
@@ -167,9 +178,11 @@ class EvaluationPanel(Panel):
         if source is Source.FILE:
             assert self._path is not None
             sample = earlier.sample if earlier and _reads_alike(earlier.model, model) else None
+            if self._read is not None and _reads_alike(self._read[0], model):
+                sample = self._read[1]
             title, work = (
                 "" if sample else "Reading the file",
-                partial(_evaluate_file, model, self._path, sample),
+                partial(_evaluate_file, model, self._path, self._options, sample),
             )
         jobs.run(_JOB, title, work, partial(self._finish, source), failed=self._fail)
         self._working_on = task
@@ -178,10 +191,13 @@ class EvaluationPanel(Panel):
             self._say(f"{title or 'Scoring'}…")
 
     def _finish(self, source: Source, result: _Result) -> None:
-        self._results[source] = result
+        self._results[source], self._read = result, None
         self.invalidate()
 
     def _fail(self, error: Exception) -> None:
+        if isinstance(error, ChoiceNeeded):
+            self._say(f"{error.cause} Choose the file again to say how it is read.")
+            return
         self._say(str(error), can_retry=True)
         if not isinstance(error, InputError):
             raise error
@@ -213,17 +229,24 @@ class EvaluationPanel(Panel):
         self.save_plot.show()
 
     def _forget(self) -> None:
-        self._wanted = self._path = self._shown = self._working_on = None
+        self._wanted = self._path = self._read = self._shown = self._working_on = None
         self._results.clear()
 
     def _choose_source(self, place: int) -> None:
-        source = list(_SOURCES)[place]
+        source, model, jobs = list(_SOURCES)[place], self.document.model, self.document.jobs
+        jobs.drop(_READING)
         if source is not Source.FILE:
             self._wanted = source
-        elif path := ask_open_path(self, "Evaluate on a file"):
-            self.document.jobs.drop(_JOB)
-            self._wanted, self._path, self._shown = source, path, None
-            self._results.pop(source, None)
+        elif model and (path := ask_open_path(self, "Evaluate on a file")):
+            read, use = partial(_read_file, model, path), partial(self._use_file, model, path)
+            read_other_file(jobs, _READING, self, path, "Evaluate", read, lambda sample: sample.table, use)
+        self.invalidate()
+
+    def _use_file(self, model: Model, path: Path, sample: Sample) -> None:
+        self.document.jobs.drop(_JOB)
+        self._wanted, self._path, self._shown = Source.FILE, path, None
+        self._options, self._read = sample.table.options, (model, sample)
+        self._results.pop(Source.FILE, None)
         self.invalidate()
 
     def _light_cell(self) -> None:

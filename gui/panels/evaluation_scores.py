@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from engine.data.findings import without_advice
 from engine.data.text import counted, quoted, rounded_number
 from engine.evaluation.assessment import Evaluation
 from engine.evaluation.report import INTERVAL_TITLE
@@ -70,4 +71,4 @@ class Scores(QWidget):
                 cell.setVisible(place < len(evaluation.estimates))
         self.caveat.setText(f"{origin.caveat.capitalize()}.")
         self.caveat.setVisible(bool(origin.caveat))
-        self.notes.setText(" ".join([*origin.notes, guessing]))
+        self.notes.setText(" ".join([*map(without_advice, origin.notes), guessing]))

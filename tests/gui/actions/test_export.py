@@ -12,6 +12,7 @@ from engine.export.formats import FORMATS, RULE_FORMATS
 from engine.project.project import Project
 from gui import theme
 from gui.dialogs import exporting
+from gui.dialogs.import_preview import ImportPreview
 from tests.support import grown, table_of
 
 
@@ -73,10 +74,14 @@ def test_scoring_asks_how_to_read_an_ambiguous_file(driver, qtbot, tmp_path, mon
     (tmp_path / "new.csv").write_text("day,n\n01/02/2024,1\n")
     driver.answer_files_with(tmp_path / "new.csv")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.csv"), ""))
-    asked = driver.answer_questions_with("Day first")
     driver.trigger("score-file")
-    qtbot.waitUntil((tmp_path / "out.csv").exists)
-    assert "01/02/2024" in asked[0] and '"01/02/2024","1","late"' in (tmp_path / "out.csv").read_text()
+    preview = driver.window.findChild(ImportPreview)
+    assert "01/02/2024" in preview.problem.text() and "--" not in preview.problem.text()
+    assert not preview.confirm.isEnabled() and not (tmp_path / "out.csv").exists()
+    qtbot.keyClick(preview.choices["date_order"], Qt.Key.Key_D)
+    driver.settle()
+    driver.click(preview.confirm)
+    assert '"01/02/2024","1","late"' in (tmp_path / "out.csv").read_text()
 
 
 def test_exports_are_named_after_the_table(driver, monkeypatch):
