@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QVBoxLayout, QWidget
 
-from engine.data.text import counted
+from engine.data.text import counted, exact_number, some_quoted
 from engine.errors import InputError
 from engine.progress import Progress
 from engine.settings import Settings
@@ -18,7 +19,7 @@ from gui.opening import commit_table, review_import
 from gui.panels.base import Panel
 from gui.panels.columns_list import LINE_HEIGHT, ColumnsList
 from gui.panels.columns_model import ColumnsModel, Line
-from gui.widgets import ElidedLabel, button, label, plain_tip, tool_button
+from gui.widgets import ElidedLabel, button, label, plain_tip, show_or_hide, tool_button
 
 if TYPE_CHECKING:
     from engine.data.profile import Glance
@@ -41,6 +42,14 @@ def _survey(table: Table, known: set[Column], progress: Progress) -> dict[Column
             progress.publish(found)
             found = {}
     return found
+
+
+def _likeliest_blank(table: Table, _: Progress) -> tuple[str, list[str]]:
+    """The value that looks like a blank in the most columns, and those columns, if there are any."""
+    from engine.data.profile import suspected_blanks
+
+    found = [(exact_number(value), names) for value, names in suspected_blanks(table.columns).items()]
+    return max(found, key=lambda pair: len(pair[1]), default=("", []))
 
 
 def _check(table: Table, settings: Settings, progress: Progress) -> dict[str, str]:
@@ -70,6 +79,10 @@ class ColumnsPanel(Panel):
         self.summary.setToolTip(
             plain_tip("The rows that the next tree will learn from, and those kept back to score it.")
         )
+        self._suspect: tuple[str, list[str]] = "", []
+        self.blank_warning = label(role="warning", wrap=True)
+        self.make_blank = button("", self._make_blank, "link")
+        self._show_suspect(self._suspect)
         self.warning = label(role="warning", wrap=True)
         self.warning.hide()
         self.notes = button(
@@ -96,6 +109,8 @@ class ColumnsPanel(Panel):
         self._head.setSpacing(3)
         self._head.addLayout(named)
         self._head.addWidget(self.summary)
+        self._head.addWidget(self.blank_warning)
+        self._head.addWidget(self.make_blank, alignment=Qt.AlignmentFlag.AlignLeft)
         self._head.addWidget(self.warning)
         self._head.addLayout(tools)
         whole = QVBoxLayout(self)
@@ -113,6 +128,7 @@ class ColumnsPanel(Panel):
         self._table = self._checked = self.model.learned_target = None
         self.search.clear()
         self.model.show_columns([])
+        self._show_suspect(("", []))
         self._show_leaks({})
 
     def refresh(self) -> None:
@@ -133,6 +149,8 @@ class ColumnsPanel(Panel):
         if table is not self._table:
             self._table = table
             self._show_rows({})
+            self._show_suspect(("", []))
+            document.jobs.run("suspected blanks", "", partial(_likeliest_blank, table), self._show_suspect)
             document.jobs.run(
                 "columns",
                 "",
@@ -174,6 +192,34 @@ class ColumnsPanel(Panel):
         ]
         self.summary.setText(" · ".join(count.replace(" ", "\N{NO-BREAK SPACE}") for count in counts))
 
+    def _show_suspect(self, suspect: tuple[str, list[str]]) -> None:
+        value, names = self._suspect = suspect
+        where = names[0][:40] if len(names) == 1 else counted(len(names), "column")
+        show_or_hide(self.blank_warning, f"{value} looks like a code for blank in {where}." if names else "")
+        self.make_blank.setText(f"Treat {value} as blank")
+        self.make_blank.setVisible(bool(names))
+        tip = f"It recurs far from the other values in {some_quoted(names, 20)}." if names else ""
+        for widget in (self.blank_warning, self.make_blank):
+            widget.setToolTip(plain_tip(tip))
+
+    def _make_blank(self) -> None:
+        from engine.data.building import with_suspected_blank
+
+        # The button is about to go, and the search box after it would keep Undo for itself.
+        self.list.setFocus()
+        value, names = self._suspect
+        self._change_table(f"Treat {value} as blank", partial(with_suspected_blank, value=value, names=names))
+
+    def _change_table(self, words: str, change: Callable[[Table], Table]) -> None:
+        document, table = self.document, self.document.table
+        if table is not None:
+            document.jobs.run(
+                "kind",
+                words,
+                lambda _: change(table),
+                lambda changed: commit_table(document, words, changed) if document.table is table else None,
+            )
+
     def _warn(self, text: str, tip: str = "") -> None:
         self.warning.setText(text)
         self.warning.setToolTip(plain_tip(tip))
@@ -214,17 +260,11 @@ class ColumnsPanel(Panel):
         from engine.data.building import with_kind
         from engine.data.table import Kind
 
-        document, table, name = self.document, self.document.table, line.column.name
+        name = line.column.name
         if kind is Kind.ORDERED:
             self._edit(line, kind)
-        elif table is not None:
-            words = f"Read {name} as a {kind}"
-            document.jobs.run(
-                "kind",
-                words,
-                lambda _: with_kind(table, name, kind),
-                lambda changed: commit_table(document, words, changed) if document.table is table else None,
-            )
+        else:
+            self._change_table(f"Read {name} as a {kind}", partial(with_kind, name=name, kind=kind))
 
     def _filter_rows(self, line: Line | None) -> None:
         from gui.dialogs.row_filter import RowFilter

@@ -127,3 +127,28 @@ def test_a_target_of_two_numbers_is_called_classes_while_it_is_learned_so(panel,
     assert details() == "target · two classes"
     driver.document.commit_settings("Predict", Settings(target="<b>paid", criterion=Criterion.MSE))
     assert details() == "target · number"
+
+
+def test_a_code_for_blank_is_offered_ahead_of_the_leak_that_it_causes(panel, driver):
+    assert not panel.blank_warning.isVisible() and not panel.make_blank.isVisible()
+    random = np.random.default_rng(0)
+    is_off = np.arange(200) % 5 == 0
+    readings = {name: np.where(is_off, -200, random.random(200).round(2)) for name in ("a", "b", "y")}
+    table = table_of(**readings, balance=np.arange(-300, 100, 2), age=np.where(is_off[::-1], 999, 30))
+    driver.document.open(Project(table, Settings(target="y")))
+    driver.settle()
+    assert panel.blank_warning.text() == "-200 looks like a code for blank in 3 columns."
+    assert panel.warning.isVisible() and panel.blank_warning.y() < panel.warning.y()
+
+    driver.click(panel.make_blank)
+    changed = driver.document.table
+    assert [np.isnan(column.values).sum() for column in changed.columns] == [40, 40, 40, 0, 0]
+    assert changed.options.blanks_of("a") == ("-200",) and not any("-200" in note for note in changed.notes)
+    assert not panel.warning.isVisible()
+    assert panel.blank_warning.text() == "999 looks like a code for blank in age."
+    driver.click(panel.make_blank)
+    assert not panel.blank_warning.isVisible() and not panel.make_blank.isVisible()
+
+    driver.press("Ctrl+Z")
+    driver.press("Ctrl+Z")
+    assert driver.document.table is table and panel.make_blank.text() == "Treat -200 as blank"
