@@ -2,9 +2,10 @@
 
 import re
 
+from engine.data.text import rounded_number
 from engine.evaluation.headline import headline_scores
 from engine.model import Model
-from engine.settings import choice_name
+from engine.settings import Cost, choice_name
 from engine.tree.tree import Tree
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
@@ -31,13 +32,24 @@ def title(model: Model) -> str:
     )
 
 
+def costs_words(costs: tuple[Cost, ...], most: int | None = None) -> str:
+    told = [
+        f"predicting {each.predicted} for an actual {each.actual} costs {rounded_number(each.cost)}"
+        for each in costs[:most]
+    ]
+    untold = len(costs) - len(told)
+    rest = f"{untold:,} more costs are set" if untold else "other mistakes cost 1"
+    return one_line(f"Mistakes are weighed by cost: {'; '.join([*told, rest])}")
+
+
 def summary(model: Model) -> list[str]:
-    """The title, the rows that the tree is for, and the scores with their caveats; a line each."""
+    """The title, the rows that the tree is for, any costs, and the scores with their caveats; a line each."""
     where = [one_line("Grown on rows where " + " and ".join(model.settings.where))] * bool(
         model.settings.where
     )
+    costs = [costs_words(model.settings.costs)] * bool(model.settings.costs)
     scores = [score.words for score in headline_scores(model)]
-    return [title(model), *where, *(words[0].upper() + words[1:] for words in scores)]
+    return [title(model), *where, *costs, *(words[0].upper() + words[1:] for words in scores)]
 
 
 def is_overridden(tree: Tree, node: int) -> bool:

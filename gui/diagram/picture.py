@@ -10,12 +10,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
-from engine.data.text import rounded_number
 from engine.errors import InputError
 from engine.evaluation.headline import headline_scores
+from engine.export.captions import costs_words
 from engine.model import Model
 from engine.progress import SILENT, Progress
-from engine.settings import Cost
 from engine.tree.conditions import rule_of
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Tree
@@ -90,7 +89,7 @@ class Picture:
                     self._write(f"Note on {mark.name or _rule(model.tree, node, 3)}: {mark.note}")
         # They explain a card that predicts the rarer class.
         if options.legend and model.settings.costs:
-            self._write(_costs_words(model.settings.costs))
+            self._write(costs_words(model.settings.costs, _MOST_COSTS) + ".")
         if options.scores:
             whose = "The whole tree's " * bool(top)
             for score in headline_scores(model):
@@ -157,16 +156,3 @@ def _scene(tree: Tree, options: PictureOptions, folded: frozenset[int]) -> Scene
             "Choose what is unfolded or one subtree, or export the HTML report."
         )
     return Scene.of(tree, outline, options.layout, metrics_of(tree, options.figures))
-
-
-def _costs_words(costs: tuple[Cost, ...]) -> str:
-    told = [
-        f"predicting {each.predicted} for an actual {each.actual} costs {rounded_number(each.cost)}"
-        for each in costs[:_MOST_COSTS]
-    ]
-    rest = (
-        f"{len(costs) - len(told):,} more costs are set"
-        if len(costs) > len(told)
-        else "other mistakes cost 1"
-    )
-    return f"Mistakes are weighed by cost: {'; '.join([*told, rest])}."

@@ -1,0 +1,29 @@
+import pytest
+
+from engine.export.captions import summary
+from engine.export.writing import write_export
+from engine.settings import Cost
+from tests.support import grown, table_of
+
+
+def costly(bad):
+    return grown(table_of(x=[1, 2, 3, 4], y=[bad, bad, "good", "good"]), costs=(Cost(bad, "good", 5),))
+
+
+@pytest.mark.parametrize("name", ["sql", "python", "pmml", "rules", "markdown", "dot", "mermaid", "graphml"])
+def test_a_header_that_quotes_a_cost_states_the_costs(name, tmp_path):
+    write_export(costly("bad"), name, tmp_path / "tree")
+    text = (tmp_path / "tree").read_text("utf-8")
+    assert "cost per row" in text
+    assert "predicting good for an actual bad costs 5; other mistakes cost 1" in text
+
+
+@pytest.mark.parametrize(("name", "mark"), [("sql", "--"), ("python", "#"), ("mermaid", "%%")])
+def test_a_class_with_a_cost_stays_inside_the_comment(name, mark, tmp_path):
+    write_export(costly("bad\nor */ worse"), name, tmp_path / "tree")
+    (line,) = (line for line in (tmp_path / "tree").read_text("utf-8").splitlines() if "costs 5" in line)
+    assert line.lstrip().startswith(f"{mark} Mistakes are weighed by cost")
+
+
+def test_without_costs_none_are_stated():
+    assert "cost" not in " ".join(summary(grown(table_of(x=[1, 2], y=["a", "b"]))))
