@@ -11,12 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.data import arrow
+from engine.data.numbers import parse_numbers
 from engine.data.options import ReadOptions
 from engine.data.reading import read_like
-from engine.data.table import ColumnSpec, Kind, Table
+from engine.data.scoring import places_in_file
+from engine.data.table import Kind, Table
 from engine.data.text import counted
 from engine.export.cells import prediction_cells
-from engine.export.sheets import check_table_path, write_table
+from engine.export.sheets import Amounts, check_table_path, write_table
 from engine.export.targets import free_names, refuse_to_replace
 from engine.progress import SILENT, Progress
 from engine.tree.tree import Tree
@@ -27,6 +29,12 @@ if TYPE_CHECKING:
 # No leading zero, and no more digits than a double keeps.
 _WHOLE = r"^(-?[1-9]\d{0,14}|0)?$"
 _DECIMAL = r"^(-?(0|[1-9]\d{0,14})(\.\d+)?)?$"
+# Padded, or longer than Excel keeps.
+_CODE = r"^\s*[+-]?(0\d+|\d{16,})\s*$"
+_TWO_MARKS = (
+    "The file's own numbers keep their decimal comma, and the added ones have a point. "
+    "An Excel workbook would hold both as numbers."
+)
 
 
 def score_file(
@@ -54,8 +62,9 @@ def write_scored(scorer: Tree | Forest, table: Table, output: Path, progress: Pr
     progress.report(0, "Scoring")
     cells = table.cells
     assert cells is not None
-    if output.suffix.lower() != ".csv" and table.source.found.separator is not None:
-        cells = _with_numbers(cells, scorer.columns)
+    suffix = output.suffix.lower()
+    if suffix != ".csv" and table.source.found.separator is not None:
+        cells = _with_numbers(cells, table)
     if isinstance(scorer, Tree):
         by, added = "the tree", _tree_columns(scorer, table)
     else:
@@ -63,7 +72,9 @@ def write_scored(scorer: Tree | Forest, table: Table, output: Path, progress: Pr
         added = _forest_columns(scorer, table, progress.part(0, 0.4, "Scoring"))
     names, renamed = free_names(list(added), cells.column_names)
     scored = pa.table([*cells.columns, *added.values()], names=[*cells.column_names, *names])
-    written = write_table(scored, output, progress.part(0.4, 1))
+    amounts = _amounts(cells, table) if suffix == ".xlsx" else None
+    written = write_table(scored, output, progress.part(0.4, 1), amounts)
+    written += [_TWO_MARKS] * (suffix == ".csv" and _decimal_mark(table) == ",")
     done = f"Scored {counted(table.rows, 'row')} with {by}."
     return [done, *table.notes, *_unseen_notes(table, _asked(scorer)), *renamed, *written]
 
@@ -102,16 +113,38 @@ def _unseen_notes(table: Table, asked: Sequence[str]) -> list[str]:
     return notes
 
 
-def _with_numbers(cells: pa.Table, specs: Sequence[ColumnSpec]) -> pa.Table:
+def _with_numbers(cells: pa.Table, table: Table) -> pa.Table:
     """A text file has no types. For a typed one, its columns of plainly written numbers become numbers."""
-    kinds = {spec.name: spec.kind for spec in specs}
+    kinds = {spec.name: spec.kind for spec in table.specs}
     for place, (name, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
         if kinds.get(name, Kind.NUMBER) is not Kind.NUMBER or not arrow.is_text(column):
             continue
         # In a column that the tree does not know, 1.10 could be a code.
         for pattern, kind in [(_WHOLE, pa.int64())] + [(_DECIMAL, pa.float64())] * (name in kinds):
             if pc.all(pc.match_substring_regex(column, pattern)).as_py():
-                present = arrow.trimmed(column)
-                cells = cells.set_column(place, name, present.cast(kind))
+                numbers = arrow.trimmed(column).cast(kind)
+                if pa.types.is_floating(kind):
+                    # With a decimal comma, 1.169 only looks plain.
+                    read = table[name].values
+                    numbers = arrow.from_numpy(np.where(read == read, read, arrow.to_floats(numbers)))
+                cells = cells.set_column(place, name, numbers)
                 break
     return cells
+
+
+def _decimal_mark(table: Table) -> str:
+    return table.options.decimal or table.source.found.decimal or "."
+
+
+def _amounts(cells: pa.Table, table: Table) -> dict[int, Amounts]:
+    """For the columns that are text in `cells`, and that the tree read as numbers."""
+    amounts = {}
+    for name, place in places_in_file(table).items():
+        texts, column = cells.column(place), table[name]
+        if column.kind is Kind.NUMBER and arrow.is_text(texts):
+            spelled = parse_numbers(texts, _decimal_mark(table))
+            # A number that means blank to the tree, such as -200, is still the file's own cell.
+            values = np.where(np.isnan(column.values), spelled.values, column.values)
+            values[np.isinf(values) | arrow.matches(texts, _CODE)] = np.nan
+            amounts[place] = Amounts(values, spelled.unit)
+    return amounts

@@ -8,6 +8,7 @@ import io
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.arrow import is_text
 from engine.data.text import counted
@@ -36,6 +38,15 @@ _LARGEST_WHOLE, _FIRST_DAY = 10**15, (1900, 3)
 _BATCH_CELLS = 200_000
 
 
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """The numbers that a column of text stands for. Where one is NaN, the cell keeps its text."""
+
+    values: Floats
+    # Shown after each number.
+    unit: str = ""
+
+
 def check_table_path(path: Path) -> None:
     if path.suffix.lower() not in TABLE_FILES:
         raise InputError(
@@ -43,15 +54,20 @@ def check_table_path(path: Path) -> None:
         )
 
 
-def write_table(cells: pa.Table, path: Path, progress: Progress = SILENT) -> list[str]:
-    """As CSV, Excel or Parquet, by the suffix. Returns notes for the user."""
+def write_table(
+    cells: pa.Table, path: Path, progress: Progress = SILENT, amounts: Mapping[int, Amounts] | None = None
+) -> list[str]:
+    """As CSV, Excel or Parquet, by the suffix. Returns notes for the user.
+
+    `amounts` are by the column's place. They are for Excel, which alone mixes numbers and text in a column.
+    """
     check_table_path(path)
     match path.suffix.lower():
         case ".csv":
             return write_csv(cells, path, progress)
         case ".xlsx":
             with workbook(path) as book:
-                add_sheet(book, "Rows", cells, progress=progress)
+                add_sheet(book, "Rows", cells, progress=progress, amounts=amounts)
         case _:
             import pyarrow.parquet
 
@@ -159,25 +175,32 @@ def add_sheet(
     cells: pa.Table,
     looks: Mapping[str, Mapping[str, Any]] | None = None,
     progress: Progress = SILENT,
+    amounts: Mapping[int, Amounts] | None = None,
 ) -> Any:
     """With a frozen header and filters. `looks` has a column's XlsxWriter format, and its `width`."""
     cells = pa.table([_flat(column) for column in cells.columns], names=cells.column_names)
     _check_size(cells)
     sheet = book.add_worksheet(title)
     header = book.add_format({"bold": True, "bottom": 1, "bg_color": "#eeebfd"})
-    styles = []
+    styles, amounts = [], amounts or {}
     for place, name in enumerate(cells.column_names):
         look = dict((looks or {}).get(name, {}))
         kind = cells.schema.types[place]
         if pa.types.is_temporal(kind):
             look["num_format"] = "yyyy-mm-dd" if pa.types.is_date(kind) else "yyyy-mm-dd hh:mm:ss"
+        if place in amounts and amounts[place].unit:
+            look["num_format"] = f'General" {amounts[place].unit}"'
         width = look.pop("width", 20 if pa.types.is_temporal(kind) else min(max(len(name) + 4, 11), 40))
         styles.append(book.add_format(look) if look else None)
         sheet.set_column(place, place, width)
         _write_cell(sheet, 0, place, name, header)
     row = 1
     for batch in _batches(cells, progress, _BATCH_CELLS):
-        for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+        columns = [column.to_pylist() for column in batch.columns]
+        for place, read in amounts.items():
+            pairs = zip(columns[place], read.values[row - 1 :][: batch.num_rows].tolist(), strict=True)
+            columns[place] = [number if number == number else text for text, number in pairs]
+        for values in zip(*columns, strict=True):
             for place, value in enumerate(values):
                 if value is not None and value == value and value != "":
                     _write_cell(sheet, row, place, value, styles[place])

@@ -80,3 +80,32 @@ def test_a_forest_predicts_unless_the_tree_is_asked_for(treewright, folder):
         in treewright("predict", "p.treewright", "new.csv", "--with", "forest", "-o", "out.csv")[2]
     )
     assert "single tree" in treewright("export", "f.treewright", "--format", "rules", "-o", "rules.txt")[2]
+
+
+def test_excel_gets_what_the_tree_reads_as_numbers_and_loses_no_other_cell(treewright, folder, monkeypatch):
+    monkeypatch.setattr("engine.export.sheets._BATCH_CELLS", 20)
+    cells = ["2,74", "1.169,5", "-200,0", "n/a", "", "soon", "007", "1234567890123456", "3"]
+    (folder / "de.csv").write_text("X;colour;other\n" + "".join(f"{cell};red;1,10\n" for cell in cells))
+    assert treewright("predict", "p.treewright", "de.csv", "--blank=-200", "-o", "out.xlsx")[0] == 0
+    _, *rows = openpyxl.load_workbook("out.xlsx").active.values
+    assert [row[0] for row in rows] == [2.74, 1169.5, -200, "n/a", None, "soon", "007", cells[7], 3]
+    assert {row[2] for row in rows} == {"1,10"}
+
+    code, _, notes = treewright("predict", "p.treewright", "de.csv", "-o", "out.csv")
+    assert code == 0 and "keep their decimal comma" in notes
+    assert [row[0] for row in rows_of(folder / "out.csv")[1:]] == cells
+
+
+def test_excel_keeps_a_unit_in_the_cells_format(treewright, folder):
+    (folder / "kg.csv").write_text("x;colour\n2,5 kg;red\n9 kg;red\n")
+    assert treewright("predict", "p.treewright", "kg.csv", "-o", "out.xlsx")[0] == 0
+    cell = openpyxl.load_workbook("out.xlsx").active["A2"]
+    assert (cell.value, cell.number_format) == (2.5, 'General" kg"')
+
+
+def test_a_thousands_point_does_not_become_a_decimal_point(treewright, folder):
+    (folder / "de.csv").write_text("x;colour\n1.169;red\n;red\n950;red\n")
+    for name in ("out.xlsx", "out.parquet"):
+        assert treewright("predict", "p.treewright", "de.csv", "--decimal", "comma", "-o", name)[0] == 0
+    assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"][1:]] == [1169, None, 950]
+    assert pyarrow.parquet.read_table("out.parquet")["x"].to_pylist() == [1169, None, 950]
