@@ -42,7 +42,8 @@ def run(arguments: Namespace, model: Model) -> None:
         )
     # Code is fitted to the table's own spellings, and checked on its rows.
     if arguments.format in CODE_FORMATS:
-        model = load_project(arguments.project, with_forest=False).model or model
+        asked = [model.tree.columns[column].name for column in model.tree.used_columns]
+        model = load_project(arguments.project, with_forest=False, only=asked).model or model
     options = ExportOptions(arguments.dialect, arguments.table, keep)
     notes = write_export(model, arguments.format, arguments.output, options, stderr_progress())
     print_notes(notes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,11 +65,19 @@ def made_parts(parts: dict[str, Maker], progress: Progress) -> Iterator[tuple[st
 
 
 def load_project(
-    path: Path, progress: Progress = SILENT, *, with_rows: bool = True, with_forest: bool = True
+    path: Path,
+    progress: Progress = SILENT,
+    *,
+    with_rows: bool = True,
+    with_forest: bool = True,
+    only: Collection[str] | None = None,
 ) -> Project:
-    """What is left out is not read, and costs nothing. Do not save such a project over its file."""
+    """What is left out is not read, and costs nothing. Do not save such a project over its file.
+
+    Given `only`, columns other than those, targets and weights are blank and have no cells.
+    """
     with _parts_of(path) as read:
-        return read_parts(read, progress, with_rows, with_forest)
+        return read_parts(read, progress, with_rows, with_forest, only)
 
 
 def saved_tables(path: Path) -> list[tuple[str, ReadOptions, set[str]]]:
@@ -104,12 +112,16 @@ def _parts_of(path: Path) -> Iterator[Callable[[str], bytes]]:
 
 
 def read_parts(
-    read: Callable[[str], bytes], progress: Progress, with_rows: bool = True, with_forest: bool = True
+    read: Callable[[str], bytes],
+    progress: Progress,
+    with_rows: bool = True,
+    with_forest: bool = True,
+    only: Collection[str] | None = None,
 ) -> Project:
     """Call this inside `explained`."""
     from engine.project.unpacking import Unpacker
 
-    return Unpacker(_manifest(read), read, progress).project(with_rows, with_forest)
+    return Unpacker(_manifest(read), read, progress).project(with_rows, with_forest, only)
 
 
 def _manifest(read: Callable[[str], bytes]) -> Manifest:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -62,9 +62,12 @@ class Unpacker:
         self._model = cache(self._read_model)
         self._lineage: Callable[[int], object] = cache(lambda _: object())
 
-    def project(self, with_rows: bool, with_forest: bool) -> Project:
+    def project(self, with_rows: bool, with_forest: bool, only: Collection[str] | None = None) -> Project:
         manifest = self._manifest
-        tables = self._tables() if with_rows else []
+        if only is not None:
+            settings = [sample.settings for sample in manifest.samples]
+            only = {*only, *(name for each in settings for name in (each.target, each.weight) if name)}
+        tables = self._tables(only) if with_rows else []
         for spec in self._specs:
             checks.check_spec(spec)
         if with_rows:
@@ -85,9 +88,12 @@ class Unpacker:
         if self._spent > MOST_BYTES:
             raise TooLarge
 
-    def _parquet(self, part: Part) -> pa.Table:
+    def _parquet(self, part: Part, only: Collection[str] | None = None) -> pa.Table:
+        """Given `only`, a part with none of those columns comes back without any."""
         self._progress.check()
         file = pq.ParquetFile(pa.BufferReader(self._read(part)))
+        if only is not None and not any(name in only for name in file.schema_arrow.names):
+            return file.read([])
         self._spend(parquet.unpacked_size(file))
         return file.read(use_threads=False)
 
@@ -99,7 +105,7 @@ class Unpacker:
         )
         return arrays
 
-    def _tables(self) -> list[Table]:
+    def _tables(self, only: Collection[str] | None) -> list[Table]:
         manifest = self._manifest
         if manifest.details is not None:
             for index, spec in msgspec.json.decode(
@@ -110,15 +116,16 @@ class Unpacker:
         wanted: dict[Part, set[tuple[int, int]]] = {}
         for record in manifest.tables:
             for values in record.values:
-                wanted.setdefault(values.part, set()).add((values.column, values.field))
+                if only is None or _at(self._specs, values.column).name in only:
+                    wanted.setdefault(values.part, set()).add((values.column, values.field))
         cell_parts = {part for record in manifest.tables for part in record.cells}
         parts, finished = sorted({*wanted, *cell_parts}), []
         cells: dict[Part, pa.Table] = {}
         columns: dict[tuple[int, Part, int], Column] = {}
 
         def read_part(part: Part) -> None:
-            stored = self._parquet(part)
-            if part in cell_parts:
+            stored = self._parquet(part, None if part in wanted else only)
+            if part in cell_parts and (only is None or stored.num_columns):
                 stored.validate(full=True)
                 cells[part] = stored
             fields = stored.columns
@@ -131,13 +138,17 @@ class Unpacker:
         joined = cache(lambda own: _side_by_side([cells[part] for part in own]) if own else None)
         tables = []
         for record in manifest.tables:
-            own = tuple(columns[values.column, values.part, values.field] for values in record.values)
-            table = Table(
-                own, record.name, tuple(record.notes), joined(tuple(record.cells)), options=record.options
+            read = [columns.get((values.column, values.part, values.field)) for values in record.values]
+            own_cells = tuple(part for part in record.cells if part in cells)
+            lengths = {len(column.values) for column in read if column}
+            lengths |= {cells[part].num_rows for part in own_cells}
+            require(bool(read) and len(lengths) <= 1, "a table's columns differ in length")
+            blank = np.broadcast_to(np.nan, max(lengths, default=0))
+            own = tuple(
+                column or Column(self._specs[values.column], blank)
+                for column, values in zip(read, record.values, strict=True)
             )
-            lengths = {len(column.values) for column in own}
-            lengths |= {cells[part].num_rows for part in record.cells}
-            require(bool(own) and len(lengths) == 1, "a table's columns differ in length")
+            table = Table(own, record.name, tuple(record.notes), joined(own_cells), options=record.options)
             checks.check_options(table.options)
             tables.append(table)
         return tables

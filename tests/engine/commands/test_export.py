@@ -1,7 +1,12 @@
+import numpy as np
 import pytest
 
 from engine.export.formats import FORMATS
+from engine.export.writing import write_export
+from engine.project import packing
 from engine.project.archive import load_project, save_project
+from engine.project.project import Project, Variant
+from tests.support import grown, random_table
 
 
 @pytest.fixture
@@ -52,3 +57,19 @@ def test_the_project_is_never_replaced(treewright, project):
     before = project.read_bytes()
     assert "would replace" in treewright("export", project, "--format", "json", "-o", project)[2]
     assert project.read_bytes() == before
+
+
+@pytest.mark.parametrize("cells_a_part", [1, 400, 10**6])
+@pytest.mark.parametrize("depth", [1, 6])
+def test_code_needs_only_the_trees_own_columns(treewright, tmp_path, monkeypatch, cells_a_part, depth):
+    monkeypatch.setattr(packing, "_CELLS_A_PART", cells_a_part)
+    table, path = random_table(0), tmp_path / "p.treewright"
+    model, other = grown(table, max_depth=depth), grown(table, "amount", weight="count", max_depth=1)
+    save_project(Project(table, model.settings, model, (Variant("other", other),)), path)
+    for name in ("sql", "python"):
+        code, _, notes = treewright("export", path, "--format", name, "-o", tmp_path / "part")
+        assert code == 0 and write_export(model, name, tmp_path / "whole")[0] in notes
+        assert (tmp_path / "part").read_bytes() == (tmp_path / "whole").read_bytes()
+    partly = load_project(path, only=["size"]).table
+    assert np.isnan(partly["day"].values).all() and partly.rows == table.rows
+    assert cells_a_part > 1 or "day" not in partly.cells.column_names
