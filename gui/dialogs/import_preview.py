@@ -215,7 +215,11 @@ class ImportPreview(DraftDialog):
         self._size.show()
         if self._preview.isHidden() or not self.isVisible():
             self._preview.show()
+            centre = self.geometry().center()
             self.resize(980, 600)
+            if self.isVisible():
+                # Growing from its corner would push the buttons off a small screen.
+                self.move(self.pos() + centre - self.geometry().center())
         for name in _CHOICES:
             given = getattr(table.options, name)
             value = getattr(source.found, name) if given is None else given
@@ -253,10 +257,9 @@ class ImportPreview(DraftDialog):
         doubts = set(table.source.doubts)
         self.notes.clear()
         for note in sorted(table.notes, key=lambda note: note not in doubts)[:_MOST_NOTES]:
-            item = QListWidgetItem(
-                theme.icon("ph.warning" if note in doubts else "ph.info"), without_advice(note)
-            )
-            item.setToolTip(plain_tip(item.text()))
+            text = without_advice(note.replace("--sheet chooses another:", "The file also has"))
+            item = QListWidgetItem(theme.icon("ph.warning" if note in doubts else "ph.info"), text)
+            item.setToolTip(plain_tip(text))
             if note in doubts:
                 item.setForeground(QColor(theme.current().warning))
             self.notes.addItem(item)

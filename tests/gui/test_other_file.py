@@ -54,6 +54,7 @@ def test_a_sheet_is_chosen_before_anything_is_written(driver, score, pick, book)
     assert not output.exists() and not preview.kind.isVisible()
     assert preview.cells.model().columnCount() == 2
     assert "--" not in preview.notes.item(0).text() + preview.notes.item(0).toolTip()
+    assert "also has 'New'" in preview.notes.item(0).text()
     pick("sheet", "N")
     assert not output.exists()
     driver.click(preview.confirm)
@@ -118,3 +119,12 @@ def test_a_recount_waits_for_the_sheet(driver, pick, book):
     pick("sheet", "N")
     driver.click(preview_of(driver).confirm)
     assert driver.document.tree.train.rows[0] == 2
+
+
+def test_the_preview_grows_around_its_centre_once_the_question_is_answered(driver, score, pick, tmp_path):
+    (tmp_path / "new.txt").write_text(AMBIGUOUS)
+    score(tmp_path / "new.txt")
+    before = preview_of(driver).geometry()
+    pick("decimal", "C")
+    after = preview_of(driver).geometry()
+    assert after.width() > before.width() and (after.center() - before.center()).manhattanLength() <= 2
