@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, weights_of
 from engine.data.text import counted, rounded_number
-from engine.evaluation.explain import statistic
+from engine.evaluation.explain import SHORT_GROUP, statistic
 from engine.growth.candidates import Candidate, candidates
 from engine.growth.kernels.tails import log_chi_square_tail, log_f_tail
 from engine.model import Model
@@ -18,6 +18,7 @@ from engine.progress import SILENT, Progress
 from engine.settings import Algorithm, Criterion
 from engine.tree.impurity import chi_square, impurity, impurity_name
 from engine.tree.tree import Tree
+from engine.tree.words import edge_label
 
 _MOST_TERMS = 6
 
@@ -29,6 +30,8 @@ class Step:
     working: str
     result: str
     meaning: str
+    # The branch that it is about, if not the node itself.
+    branch: str = ""
 
     @property
     def words(self) -> str:
@@ -93,6 +96,20 @@ def steps(model: Model, node: int) -> list[Step]:
     if model.settings.algorithm is Algorithm.CHAID:
         worked += _test_steps(tree, node)[0]
     return worked
+
+
+def with_branches(tree: Tree, node: int, worked: list[Step]) -> list[Step]:
+    """The node's steps, with the impurity of each branch worked out before the gain that uses it."""
+    criterion, added = tree.fit.criterion, []
+    meaning = "Variance: the mean squared distance of the target from its mean."
+    for child in _filled_children(tree, node)[:_MOST_TERMS]:
+        step = impurity_step(tree, child) or Step(
+            "variance", "", statistic(tree.fit.impurity[child], criterion), meaning
+        )
+        rows = counted(int(tree.train.rows[child]), "row")
+        added.append(replace(step, branch=f"{edge_label(tree, child, SHORT_GROUP)}, {rows}"))
+    gain = next((at for at, step in enumerate(worked) if step.name == "gain"), len(worked))
+    return [*worked[:gain], *added, *worked[gain:]]
 
 
 def needs_rows(model: Model, node: int) -> bool:

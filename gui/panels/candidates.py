@@ -78,6 +78,8 @@ class CandidatesSection(Panel):
         layout.addLayout(top)
         for part in (self.list, self.working, self.remark, self.more, self._replacing):
             layout.addWidget(part)
+        # The section keeps its height for a moment after the working shrinks, and the list must not slide.
+        layout.addStretch(1)
         self.refresh_on(document.model_changed, document.selection_changed)
         document.preview_changed.connect(self._show_working)
 
@@ -170,7 +172,8 @@ class CandidatesSection(Panel):
         elif not preview.remark:
             # The node's own impurity is worked out above.
             known = arithmetic.impurity_step(preview.model.tree, node)
-            self.working.show_steps([step for step in arithmetic.steps(preview.model, node) if step != known])
+            worked = [step for step in arithmetic.steps(preview.model, node) if step != known]
+            self.working.show_steps(arithmetic.with_branches(preview.model.tree, node, worked))
 
     def _take(self, place: int) -> None:
         if edit := self._edit(place):

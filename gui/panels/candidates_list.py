@@ -15,20 +15,17 @@ from PySide6.QtGui import (
     QPainter,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from engine.data.text import counted, rounded_number
+from engine.data.text import rounded_number
 from engine.editing.splitting import split_words
 from engine.growth.candidates import Candidate
 from engine.tree.tree import Tree
-from engine.tree.words import branch_label
 from gui import theme
 from gui.painting import paint_rounded, paint_text
-from gui.widgets import plain_tip
 
 _ROW, _MOST_ROWS = 24, 14
 _BAR = 46
-_MOST_BRANCHES_TOLD = 12
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
@@ -86,19 +83,12 @@ class CandidateList(QListWidget):
         self.clear()
         self._found, self.lines = found, []
         for place, candidate in enumerate(found[:shown]):
-            split, score, spec = candidate.split, candidate.score, tree.columns[candidate.split.column]
+            split, score = candidate.split, candidate.score
             ties = candidate.tied or (place + 1 < len(found) and found[place + 1].tied)
             figure = f"{score:.3f}" if 0.001 <= score < 10 else rounded_number(score, 3 if score >= 10 else 2)
             words, facts = split_words(tree, split), f"{measure} {rounded_number(score)}{', tied' * ties}"
             self.lines.append(_Figures(score / found[0].score, figure, ties, f"{words}, {facts}"))
-            branches = [
-                f"{branch_label(spec, split, branch, 8)}: {counted(rows, 'row')}"
-                for branch, rows in enumerate(candidate.rows[:_MOST_BRANCHES_TOLD])
-            ]
-            more = ["…"] * (split.branches > _MOST_BRANCHES_TOLD)
-            QListWidgetItem(words, self).setToolTip(
-                plain_tip("\n".join([spec.name, *branches, *more, facts]))
-            )
+            self.addItem(words)
         metrics = QFontMetrics(theme.font(12, strong=True))
         self.figure_width = 8 + max(metrics.horizontalAdvance(line.figure) for line in self.lines)
         self.setCurrentRow(min(max(current, 0), shown - 1) if self.hasFocus() else 0)

@@ -46,7 +46,7 @@ class Inspector(Panel):
 
         content = QWidget()
         column = QVBoxLayout(content)
-        column.setContentsMargins(14, 10, 12, 10)
+        column.setContentsMargins(14, 10, 4, 10)
         head = QHBoxLayout()
         head.addWidget(self.title, 1)
         head.addWidget(self.place)
@@ -55,9 +55,15 @@ class Inspector(Panel):
             column.addWidget(part)
         for section in (self.split, self.candidates, self.stability):
             column.addWidget(section)
-        column.addStretch()
+        # All spare room goes here. Shared among the sections, it would move them when one grows.
+        column.addStretch(1)
 
         self._body = scrolling(content)
+        # A bar that came and went would wrap the text anew, and move what is under the pointer.
+        self._body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._body.verticalScrollBar().rangeChanged.connect(self._blank_idle_bar)
+        self._blank_idle_bar()
+        self.candidates.list.pointed.connect(partial(self._hold_scroll, content))
         self._foot = self._buttons(actions)
         self._empty = empty_state()
         layout = QVBoxLayout(self)
@@ -71,6 +77,18 @@ class Inspector(Panel):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(280, 200)
+
+    def _blank_idle_bar(self) -> None:
+        """Its handle would fill it while there is nothing to scroll."""
+        bar = self._body.verticalScrollBar()
+        look = "" if bar.maximum() else "QScrollBar::handle { background: transparent; }"
+        if look != bar.styleSheet():
+            bar.setStyleSheet(look)
+
+    def _hold_scroll(self, content: QWidget, pointed: int) -> None:
+        """Or a shorter working below the candidates would pull a scrolled list down."""
+        scrolled = self._body.verticalScrollBar().value()
+        content.setMinimumHeight(scrolled + self._body.viewport().height() if pointed >= 0 else 0)
 
     def _buttons(self, actions: ActionSet) -> QWidget:
         """They stay at the foot, so that they are in reach however long the rest is."""

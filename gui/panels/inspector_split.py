@@ -118,11 +118,15 @@ class SplitSection(QWidget):
 
     def _show_steps(self, steps: list[arithmetic.Step]) -> None:
         """Long workings fold to their last step, which leaves the candidates in view on a small screen."""
-        self._steps, is_long = steps, len(steps) > _STEPS_UNFOLDED
-        shown = steps[-1:] if is_long and not self._shows_every_step else steps
-        self.working.show_steps(shown)
-        self.steps_link.setVisible(is_long)
-        self.steps_link.setText("Show the last step only" if self._shows_every_step else "Show every step")
+        self._steps, tree, node = steps, self._document.tree, self._document.selected
+        if tree is None or node is None:
+            return
+        shown = steps[-1:] if len(steps) > _STEPS_UNFOLDED else steps
+        self.working.show_steps(
+            arithmetic.with_branches(tree, node, steps) if self._shows_every_step else shown
+        )
+        self.steps_link.setVisible(bool(steps) and not tree.is_leaf[node])
+        self.steps_link.setText("Show fewer steps" if self._shows_every_step else "Show every step")
 
     def _toggle_steps(self) -> None:
         self._shows_every_step = not self._shows_every_step

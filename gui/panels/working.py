@@ -9,19 +9,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from engine.evaluation.arithmetic import Step
-from gui.widgets import plain_tip, set_role
+from gui.widgets import breakable, plain_tip, set_role
 
 
 class Working(QLabel):
     def __init__(self) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         set_role(self, "box")
+        # Or a long term would push the panel wider.
+        self.setMinimumWidth(1)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def show_steps(self, steps: list[Step]) -> None:
         self.setVisible(bool(steps))
         self.setText("".join(map(_paragraph, steps)))
-        self.setToolTip(plain_tip("\n\n".join(step.meaning for step in steps)))
+        self.setToolTip(plain_tip("\n\n".join(dict.fromkeys(step.meaning for step in steps))))
 
 
 def _paragraph(step: Step) -> str:
@@ -29,4 +31,5 @@ def _paragraph(step: Step) -> str:
     lead = html.escape(step.words.removesuffix(step.result))
     terms = re.split(r" (?=[=−+×] )", f"{lead}<b>{html.escape(step.result)}</b>")
     unbroken = " ".join(f"<nobr>{term}</nobr>" for term in terms)
-    return f'<p style="margin: 3px 0 3px 12px; text-indent: -12px">{unbroken}</p>'
+    branch = f"{html.escape(breakable(step.branch))}: " if step.branch else ""
+    return f'<p style="margin: 3px 0 3px 12px; text-indent: -12px">{branch}{unbroken}</p>'

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from engine.data.reading import read_table
-from engine.evaluation.arithmetic import adjusted_steps, steps
+from engine.evaluation.arithmetic import adjusted_steps, steps, with_branches
 from engine.settings import Algorithm, Criterion
 from resources.samples import SAMPLES
 from tests.support import grown, random_table, table_of
@@ -48,7 +48,7 @@ def test_each_working_gives_its_result(classes, settings, expected):
     model = grown(random_table(3, rows=600, classes=classes), max_depth=3, **settings)
     checked = set()
     for node in model.tree.nodes.tolist():
-        for step in adjusted_steps(model, node):
+        for step in with_branches(model.tree, node, adjusted_steps(model, node)):
             if step.working and "…" not in step.working:
                 result = float(step.result.replace(",", ""))
                 slack = 1e-300 if step.name == "adjusted p" else 2e-3

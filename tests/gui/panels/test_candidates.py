@@ -1,8 +1,44 @@
-from PySide6.QtCore import Qt
+import pytest
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtTest import QTest
 
+from engine.data.reading import read_table
 from engine.settings import Algorithm
+from resources.samples import SAMPLES
 from tests.support import grown, table_of
+
+
+class Moves(QObject):
+    """Every place that a widget takes in its parent, however briefly."""
+
+    def __init__(self, widget):
+        super().__init__(widget)
+        self.tops = {widget.y()}
+        widget.installEventFilter(self)
+
+    def eventFilter(self, widget, event):
+        if event.type() == QEvent.Type.Move:
+            self.tops.add(widget.y())
+        return False
+
+
+def listed(driver, qtbot):
+    section = driver.window.inspector.candidates
+    qtbot.waitUntil(lambda: bool(section.found))
+    qtbot.wait(30)
+    return section
+
+
+def middle_of(view, row):
+    """In the window."""
+    return view.viewport().mapTo(view.window(), view.visualItemRect(view.item(row)).center())
+
+
+def point_at(driver, place):
+    for offset in (1, 0):
+        QTest.mouseMove(driver.window.windowHandle(), place + QPoint(offset, 0))
+        driver.settle()
 
 
 def test_a_candidate_shows_its_own_arithmetic_while_it_is_pointed_at(driver, qtbot):
@@ -15,6 +51,48 @@ def test_a_candidate_shows_its_own_arithmetic_while_it_is_pointed_at(driver, qtb
     driver.press("Down")
     words = QTextDocumentFragment.fromHtml(section.working.text()).toPlainText().split()
     assert section.working.isVisible()
-    assert " ".join(words) == "gain = 1.0000 − 4/8·0.8113 − 4/8·0.8113 = 0.1887"
+    assert " ".join(words) == (
+        "c, 4 rows: entropy = −1/4·log₂(1/4) − 3/4·log₂(3/4) = 0.8113 "
+        "d, 4 rows: entropy = −3/4·log₂(3/4) − 1/4·log₂(1/4) = 0.8113 "
+        "gain = 1.0000 − 4/8·0.8113 − 4/8·0.8113 = 0.1887"
+    )
+    # It would cover the arithmetic.
+    assert not section.list.item(1).toolTip()
     driver.press("Escape")
     assert not section.working.isVisible()
+
+
+@pytest.mark.parametrize("height", [900, 768, 640])
+def test_the_rows_keep_still_so_a_click_takes_the_one_pointed_at(window, driver, qtbot, height):
+    window.resize(1366, height)
+    driver.show(grown(read_table(SAMPLES[0].path), "Play", algorithm=Algorithm.ID3))
+    driver.trigger("bare-root")
+    driver.click_node(0)
+    listed(driver, qtbot)
+    driver.press("G")
+    driver.click_node(2)
+    section = listed(driver, qtbot)
+    places, best = [middle_of(section.list, row) for row in range(3)], section.found[0].split
+    moves = [Moves(section), Moves(section.list)]
+    for place in reversed(places):
+        point_at(driver, place)
+        assert section.working.isVisible()
+        assert [middle_of(section.list, row) for row in range(3)] == places
+    assert [len(each.tops) for each in moves] == [1, 1]
+    QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=places[0])
+    driver.settle()
+    assert driver.document.tree.split(2) == best
+
+
+def test_the_rows_keep_still_when_scrolled_to_the_end_of_a_long_working(window, driver, qtbot):
+    table = table_of(best=list("aaaaaabbbbbb"), other=list("cdefgcdefghh"), y=list("yyyyyynnnnnn"))
+    driver.show(grown(table, algorithm=Algorithm.ID3))
+    section, bar = listed(driver, qtbot), window.inspector._body.verticalScrollBar()
+    section.list.setFocus(Qt.FocusReason.TabFocusReason)
+    driver.press("Down")
+    qtbot.wait(30)
+    bar.setValue(bar.maximum())
+    place = middle_of(section.list, 0)
+    driver.press("Up")
+    qtbot.wait(30)
+    assert bar.value() and not section.working.isVisible() and middle_of(section.list, 0) == place

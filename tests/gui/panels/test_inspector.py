@@ -59,3 +59,11 @@ def test_markup_in_names_stays_text(window, driver):
     for label in window.findChildren(QLabel):
         if "pipe" in label.text() or "R&D" in label.text() or "<18" in label.text():
             assert label.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_every_step_includes_the_impurity_of_each_branch(window, driver):
+    driver.show(grown(table_of(x=["<i>"] * 4 + ["b"] * 2, y=list("yyynnn")), algorithm=Algorithm.ID3))
+    section = window.inspector.split
+    assert "4 rows" not in section.working.text()
+    driver.click(section.steps_link)
+    assert "&lt;i&gt;, 4 rows: " in section.working.text() and "3/4·log₂(3/4)" in section.working.text()
