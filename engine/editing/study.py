@@ -11,7 +11,7 @@ from engine.editing.splitting import best_split
 from engine.editing.trial import Trial
 from engine.errors import InputError
 from engine.evaluation.distribution import Distribution, distribution
-from engine.growth.candidates import candidates
+from engine.growth.candidates import barred_by_smallest_leaf, candidates
 from engine.model import Model
 from engine.progress import SILENT, Progress
 from engine.tree.split import Split
@@ -60,11 +60,13 @@ class Study:
 
 
 def study(model: Model, node: int, column: int | None, progress: Progress = SILENT) -> Study:
-    """Without a column, that of the node's split, or of its best candidate."""
+    """Without a column, that of the node's split, or of its best candidate, however small its branches."""
     rows, start = model.rows_in(node), model.tree.split(node)
     if column is None:
-        if start is None and (found := candidates(model.data, rows, progress)):
-            start = found[0].split
+        if start is None:
+            found = candidates(model.data, rows, progress)
+            best = found[0] if found else barred_by_smallest_leaf(model.data, rows, progress)
+            start = best.split if best else None
         others = [at for at in range(len(model.tree.columns)) if at != model.tree.target]
         if not others:
             raise InputError("The table has no column to split on besides the target.")

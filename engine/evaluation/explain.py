@@ -9,8 +9,9 @@ import numpy as np
 
 from engine.data.table import Kind
 from engine.data.text import counted, rounded_number, value_text
+from engine.growth.candidates import Candidate
 from engine.model import Model
-from engine.settings import Algorithm, Criterion, Pruning
+from engine.settings import ABOUT, Algorithm, Criterion, Pruning
 from engine.tree.impurity import impurity, impurity_name
 from engine.tree.tally import Tally
 from engine.tree.tree import Stop, Tree
@@ -117,23 +118,33 @@ def prediction_remark(model: Model, node: int) -> str:
     return ""
 
 
-def stop_reason(model: Model, node: int) -> str:
+def barred_words(model: Model, barred: Candidate) -> str:
+    name, rows = model.tree.columns[barred.split.column].name, counted(min(barred.rows), "row")
+    limit = f"“{ABOUT['min_leaf'].label}” is {model.settings.min_leaf:,}"
+    return f"{name} has a useful split, but it leaves {rows} in a branch, and {limit}."
+
+
+def stop_reason(model: Model, node: int, barred: Candidate | None = None) -> str:
+    """`barred` is the node's split that only the smallest leaf forbids, once a search has found one."""
     tree, settings = model.tree, model.settings
+    least = f"at least {counted(settings.min_leaf or 1, 'row')}"
+    within = f" with {least} in a branch" * ((settings.min_leaf or 1) > 1)
     match Stop(tree.stop[node]):
         case Stop.PURE:
             return f"Pure: every training row here has the same {'class' if tree.classes else 'value'}."
-        case Stop.NO_GAIN if settings.algorithm is Algorithm.CHAID:
-            return f"No gain: no column's groups differ at the significance level {settings.significance:g}."
-        case Stop.NO_GAIN if settings.min_gain:
-            return f"No gain: no split lowers the impurity by the least gain, {settings.min_gain:g}."
-        case Stop.NO_GAIN:
-            return "No gain: no column that is in use separates these rows any better."
-        case Stop.TOO_DEEP:
-            return f"Too deep: the deepest level allowed is {settings.max_depth}."
         case Stop.TOO_FEW_ROWS if tree.train.rows[node] < (settings.min_split or 2):
             return f"Too few rows: a node needs {counted(settings.min_split or 2, 'row')} to be split."
+        case Stop.NO_GAIN | Stop.TOO_FEW_ROWS if barred:
+            return f"Too few rows: {barred_words(model, barred)}"
+        case Stop.NO_GAIN if settings.algorithm is Algorithm.CHAID:
+            return f"No gain: no split{within} is significant at the level {settings.significance:g}."
+        case Stop.NO_GAIN if settings.min_gain:
+            return f"No gain: no split{within} lowers the impurity by the least gain, {settings.min_gain:g}."
+        case Stop.NO_GAIN:
+            return f"No gain: no split{within} separates these rows any better."
+        case Stop.TOO_DEEP:
+            return f"Too deep: the deepest level allowed is {settings.max_depth}."
         case Stop.TOO_FEW_ROWS:
-            least = f"at least {counted(settings.min_leaf or 1, 'row')}"
             return f"Too few rows: no split leaves enough in its branches, which need {least}."
         case Stop.LEAF_LIMIT:
             return f"Leaf limit: other splits gained more, and the limit is {settings.max_leaves} leaves."

@@ -34,7 +34,9 @@ class Candidate:
     rows: tuple[int, ...]
 
 
-def candidates(problem: Problem, rows: Ints, progress: Progress = SILENT) -> list[Candidate]:
+def candidates(
+    problem: Problem, rows: Ints, progress: Progress = SILENT, least_gain: float = 0.0
+) -> list[Candidate]:
     """Best first. Only the limit on a branch's rows applies. Columns with no useful split are left out."""
     if not problem.features or len(rows) < 2:
         return []
@@ -44,7 +46,9 @@ def candidates(problem: Problem, rows: Ints, progress: Progress = SILENT) -> lis
     if not workspace.search(searched):
         return []
     findings = workspace.focus.findings
-    useful = np.flatnonzero((findings["branches"] > 0) & (findings["score"] > 0))
+    useful = np.flatnonzero(
+        (findings["branches"] > 0) & (findings["score"] > 0) & (findings["gain"] >= least_gain)
+    )
     found = [_candidate(workspace, int(column)) for column in useful]
     found.sort(key=lambda candidate: -candidate.score)
 
@@ -56,6 +60,16 @@ def candidates(problem: Problem, rows: Ints, progress: Progress = SILENT) -> lis
         tie = sorted(found[len(ranked) : end], key=lambda candidate: candidate.split.column)
         ranked += [replace(candidate, tied=place > 0) for place, candidate in enumerate(tie)]
     return ranked
+
+
+def barred_by_smallest_leaf(problem: Problem, rows: Ints, progress: Progress = SILENT) -> Candidate | None:
+    """The best split without that limit, if no split that gains enough keeps within it."""
+    least_rows, least_gain = problem.settings.min_leaf or 1, problem.settings.min_gain
+    if least_rows == 1 or candidates(problem, rows, progress, least_gain):
+        return None
+    free = replace(problem, settings=replace(problem.settings, min_leaf=1))
+    found = candidates(free, rows, progress, least_gain)
+    return next((candidate for candidate in found if min(candidate.rows) < least_rows), None)
 
 
 def _candidate(workspace: Workspace, column: int) -> Candidate:

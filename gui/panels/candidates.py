@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.data.text import counted
 from engine.editing.splitting import Below, score_name
 from engine.errors import InputError
 from engine.evaluation import arithmetic
-from engine.growth.candidates import Candidate, candidates
+from engine.evaluation.explain import barred_words, stop_reason
+from engine.growth.candidates import Candidate, barred_by_smallest_leaf, candidates
+from engine.model import Model
 from engine.progress import Progress
+from engine.tree.tree import Stop
 from gui.document import Document
 from gui.panels.base import Panel
 from gui.panels.candidates_list import CandidateList
 from gui.panels.preview_cut import split_edit
 from gui.panels.preview_edits import Edit, EditPreview, Edits
 from gui.panels.working import Working
-from gui.widgets import Choice, button, heading, label, plain_tip
+from gui.widgets import Choice, breakable, button, heading, label, plain_tip
 
 _JOB = "candidates"
 _FIRST_SHOWN = 5
 # The search waits for the frame that shows the selection, as the two would share the processor.
 _AFTER_FRAME_MILLISECONDS = 10
+_NO_LIMIT = "“Own split…” has no limit on rows."
 _BELOW_TIP = (
     "Keep leaves the splits below as they are, and counts their rows again. Regrow grows and prunes "
     "each branch by the tree's settings."
@@ -45,11 +49,16 @@ class BelowChoice(Choice):
 
 
 class CandidatesSection(Panel):
+    # The selected leaf's reason, where the search knows it better than the tree does.
+    explained = Signal(str)
+
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(document, parent)
         self.found: list[Candidate] = []
+        self._barred: Candidate | None = None
         # The figures and the node that `found` is for, or is being searched for.
         self._searched: tuple[object, int] | None = None
+        self._none_found = ""
         self._shows_all = False
         self.list = CandidateList(self)
         self.list.pointed.connect(self._preview)
@@ -86,18 +95,23 @@ class CandidatesSection(Panel):
     def refresh(self) -> None:
         model, node = self.document.model, self.document.selected
         if model is None or node is None or model.problem is None:
-            self._searched = None
+            self._searched = self._barred = None
             self.document.jobs.drop(_JOB)
             self._show([], "" if node is None else "Candidates need the rows, and this project has none.")
         elif self._searched != (model.tree.fit, node):
             self._searched = (model.tree.fit, node)
             self.document.jobs.drop(_JOB)
             # The old list holds its place, greyed, so that what is below it does not jump.
-            self.found = []
+            self.found, self._barred = [], None
+            self.remark.clear()
             self.list.wait()
             self._soon.start()
         elif not self._soon.isActive() and not self.document.jobs.is_running(_JOB):
-            self._show(self.found, self.remark.text())
+            self._show(self.found, self._none_found)
+
+    def barred_at(self, model: Model, node: int) -> Candidate | None:
+        """The split that only the smallest leaf forbids, if this node's search has found one."""
+        return self._barred if self._searched == (model.tree.fit, node) else None
 
     def _search(self) -> None:
         model, node = self.document.model, self.document.selected
@@ -109,16 +123,22 @@ class CandidatesSection(Panel):
             "This node is pure: nothing is left to explain." if is_pure else "No column has a useful split."
         )
 
-        def search(progress: Progress) -> tuple[list[Candidate], str]:
+        def search(progress: Progress) -> tuple[list[Candidate], str, Candidate | None]:
             try:
-                return candidates(model.data, model.rows_in(node), progress), remark
+                rows = model.rows_in(node)
+                found = candidates(model.data, rows, progress)
+                if is_pure or (found and model.tree.stop[node] != Stop.NO_GAIN):
+                    return found, remark, None
+                barred = barred_by_smallest_leaf(model.data, rows, progress)
             except InputError as error:
-                return [], str(error)
+                return [], str(error), None
+            return found, remark, barred
 
-        def show(result: tuple[list[Candidate], str]) -> None:
+        def show(result: tuple[list[Candidate], str, Candidate | None]) -> None:
             current = self.document.model
             if current is not None and self._searched == (current.tree.fit, self.document.selected):
-                self._show(*result)
+                found, self._none_found, self._barred = result
+                self._show(found, self._none_found)
             else:
                 self._searched = None
 
@@ -127,7 +147,11 @@ class CandidatesSection(Panel):
     def _show(self, found: list[Candidate], remark: str) -> None:
         model, node = self.document.model, self.document.selected
         self.found = found
-        self.remark.setText(remark)
+        if model is not None and node is not None and self._barred:
+            reason, barred = stop_reason(model, node, self._barred), barred_words(model, self._barred)
+            self.explained.emit(reason)
+            remark = f"{'None within the limit.' if barred in reason else barred} {_NO_LIMIT}"
+        self.remark.setText(breakable(remark))
         self.remark.setVisible(not found)
         self.list.setVisible(bool(found))
         hidden = len(found) - _FIRST_SHOWN

@@ -42,6 +42,7 @@ class Inspector(Panel):
         self.counts = CountsTable()
         self.split = SplitSection(document)
         self.candidates = CandidatesSection(document, self)
+        self.candidates.explained.connect(self.split.show_reason)
         self.stability = StabilitySection(document, self)
 
         content = QWidget()
@@ -140,7 +141,7 @@ class Inspector(Panel):
             part.setVisible(bool(text))
         self.counts.show_figures(node_figures(model, node))
         with laid_out_once(self.split):
-            self.split.show_node(model, node)
+            self.split.show_node(model, node, self.candidates.barred_at(model, node))
 
     def _show_whole_rule(self) -> None:
         self._shows_whole_rule = True

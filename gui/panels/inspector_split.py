@@ -18,6 +18,7 @@ from gui.panels.working import Working
 from gui.widgets import breakable, button, heading, label
 
 if TYPE_CHECKING:
+    from engine.growth.candidates import Candidate
     from engine.model import Model
     from engine.tree.split import Split
 
@@ -65,7 +66,7 @@ class SplitSection(QWidget):
         for part in (self.heading, *parts):
             layout.addWidget(part)
 
-    def show_node(self, model: Model, node: int) -> None:
+    def show_node(self, model: Model, node: int, barred: Candidate | None) -> None:
         tree, split = model.tree, model.tree.split(node)
         self.heading.setText("SPLIT" if split else "LEAF")
         self.reason.setVisible(split is None)
@@ -76,7 +77,7 @@ class SplitSection(QWidget):
         self.list_link.setVisible(bool(self._all_values))
         self._show_list(not self.listed.isHidden() and bool(self._all_values))
         if split is None:
-            self.reason.setText(stop_reason(model, node))
+            self.show_reason(stop_reason(model, node, barred))
         else:
             spec = tree.columns[split.column]
             by_hand = " (by hand)" * tree.mark(node).split_by_hand
@@ -90,6 +91,9 @@ class SplitSection(QWidget):
         self._show_steps(self._adjusted if split and self._adjusted else arithmetic.steps(model, node))
         if split is not None and model.problem is not None:
             self._count(model, node, split)
+
+    def show_reason(self, reason: str) -> None:
+        self.reason.setText(breakable(reason))
 
     def forget(self) -> None:
         self._counted, self._adjusted = None, []

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from engine.evaluation.explain import long_groups, node_figures, odd_values, prediction_remark, stop_reason
+from engine.growth.candidates import barred_by_smallest_leaf
 from engine.growth.problem import Role
-from engine.settings import Cost
+from engine.settings import Algorithm, Cost
 from tests.support import grown, random_table, table_of
 
 
@@ -73,3 +74,24 @@ def test_a_prediction_against_the_majority_is_explained():
     table = table_of(x=[1, 1, 1], y=list("aab"))
     assert prediction_remark(grown(table), 0) == ""
     assert "cost least" in prediction_remark(grown(table, costs=(Cost("b", "a", 5),)), 0)
+
+
+def reason_after_search(**settings):
+    table = table_of(
+        idle=list("ab" * 50), family=["large"] * 10 + ["small"] * 90, y=["yes"] * 10 + ["no"] * 90
+    )
+    model = grown(table, min_leaf=20, **settings)
+    return stop_reason(model, 0, barred_by_smallest_leaf(model.data, model.rows_in(0)))
+
+
+@pytest.mark.parametrize("algorithm", list(Algorithm))
+def test_a_split_that_only_the_smallest_leaf_bars_is_named(algorithm):
+    assert reason_after_search(algorithm=algorithm) == (
+        "Too few rows: family has a useful split, but it leaves 10 rows in a branch, "
+        "and “Smallest leaf” is 20."
+    )
+
+
+@pytest.mark.parametrize("settings", [{"min_gain": 0.5}, {"max_depth": 0}, {"min_split": 101}])
+def test_the_smallest_leaf_is_not_blamed_where_another_limit_holds_too(settings):
+    assert "Smallest leaf" not in reason_after_search(**settings)

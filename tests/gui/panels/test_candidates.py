@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from engine.data.reading import read_table
 from engine.settings import Algorithm
+from gui.dialogs.split import SplitDialog
 from resources.samples import SAMPLES
 from tests.support import grown, table_of
 
@@ -96,3 +97,18 @@ def test_the_rows_keep_still_when_scrolled_to_the_end_of_a_long_working(window, 
     driver.press("Up")
     qtbot.wait(30)
     assert bar.value() and not section.working.isVisible() and middle_of(section.list, 0) == place
+
+
+def test_a_leaf_names_the_split_that_the_smallest_leaf_bars(window, driver, qtbot):
+    table = table_of(
+        idle=list("ab" * 50), family=["large"] * 10 + ["small"] * 90, y=["yes"] * 10 + ["no"] * 90
+    )
+    driver.show(grown(table, algorithm=Algorithm.CHAID, min_leaf=20))
+    driver.click_node(0)
+    reason, remark = window.inspector.split.reason, window.inspector.candidates.remark
+    qtbot.waitUntil(lambda: "family has a useful split" in reason.text())
+    for _ in ("lock", "unlock"):
+        driver.press("L")
+        assert "“Smallest leaf” is 20" in reason.text() and remark.text().startswith("None within the limit")
+    driver.press("S")
+    assert window.findChild(SplitDialog).column.currentText() == "family"
