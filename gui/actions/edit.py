@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
 from gui.actions.base import Action, has_node, has_rows, has_table
+from gui.actions.grow import replace_tree
 from gui.document import Document, Preview
 from gui.panels.preview_edits import Edit, EditPreview, Edits, commit
 
@@ -119,7 +119,10 @@ def _bare_root(window: MainWindow) -> None:
     table, settings = document.table, document.settings
     assert table is not None
     document.jobs.run(
-        "grow", label, lambda _: bare_root(table, settings), partial(document.commit_model, label)
+        "grow",
+        label,
+        lambda _: bare_root(table, settings),
+        lambda model: replace_tree(document, label, model, document.message.emit),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gui.actions.base import Action, has_table
@@ -13,6 +14,26 @@ if TYPE_CHECKING:
 
     from engine.model import Model
     from engine.progress import Progress
+
+
+def replace_tree(document: Document, label: str, model: Model, done: Callable[[str], None]) -> None:
+    """Names and notes stay where they can. `done` is given words about any that cannot."""
+    from engine.editing.carrying import described_nodes, with_descriptions
+
+    earlier = document.tree
+
+    def show(carried: tuple[Model, str]) -> None:
+        if document.tree is not earlier:
+            # It was edited meanwhile.
+            replace_tree(document, label, model, done)
+            return
+        document.commit_model(label, carried[0])
+        done(carried[1])
+
+    if earlier is None or not described_nodes(earlier):
+        show((model, ""))
+    else:
+        document.jobs.run("grow", "Keeping names", partial(with_descriptions, model, earlier), show)
 
 
 def grow(document: Document, then: Callable[[], None] | None = None) -> None:
@@ -32,14 +53,15 @@ def grow(document: Document, then: Callable[[], None] | None = None) -> None:
 
         replaces_edits = document.model is not None and document.model.edited
         resealed = seen_words(model, filter(None, [document.model]))
-        document.commit_model(f"Grow a tree for {settings.target}", model)
-        leaves = model.tree.size_words
-        undo = ["Undo brings back the tree that you edited."] * replaces_edits
-        document.message.emit(
-            " ".join(filter(None, [f"Grew a tree with {leaves}.", resealed, *model.notes, *undo]))
-        )
-        if then is not None:
-            then()
+
+        def tell(dropped: str) -> None:
+            undo = ["Undo brings back the tree that you edited."] * (replaces_edits or bool(dropped))
+            grew = f"Grew a tree with {model.tree.size_words}."
+            document.message.emit(" ".join(filter(None, [grew, dropped, resealed, *model.notes, *undo])))
+            if then is not None:
+                then()
+
+        replace_tree(document, f"Grow a tree for {settings.target}", model, tell)
 
     document.jobs.run("grow", "Growing", work, show)
 
