@@ -3,6 +3,8 @@
 import heapq
 from collections import Counter
 
+import numpy as np
+
 from engine.tree.tree import Tree
 
 _MOST_LEVELS = 3
@@ -10,7 +12,7 @@ _MOST_ABREAST = 5
 
 
 def readable_folds(tree: Tree, root: int = 0, most_ends: int = 7) -> frozenset[int]:
-    """Nodes to fold so that the rest can be read on one screen. The heaviest nodes stay open.
+    """Nodes to fold so that the rest can be read on one screen. Those that explain most stay open.
 
     The hidden nodes are folded too, so unfolding one, or the way to one, shows no more than was asked for.
     """
@@ -21,24 +23,26 @@ def readable_folds(tree: Tree, root: int = 0, most_ends: int = 7) -> frozenset[i
         return frozenset()
     closed = ~tree.is_leaf
     weight = tree.train.weight
-    ends, heaviest_left_out = 1, 0.0
+    # The impurity that the splits at and below each node remove.
+    worth = tree.shape.subtree_sums(np.where(tree.is_current & closed, weight * tree.fit.gain, 0.0))
+    ends, best_left_out = 1, 0.0
     abreast: Counter[int] = Counter()
-    waiting = [(0.0, root, 1)]
+    waiting = [(0.0, 0.0, root, 1)]
     while waiting:
-        _, node, level = heapq.heappop(waiting)
+        _, _, node, level = heapq.heappop(waiting)
         children = tree.children(node)
         added = len(children)
-        # A small side that stood open beside a large, folded one would mislead.
-        if not children or level > _MOST_LEVELS or weight[node] * 10 < heaviest_left_out:
+        # A slight side that stood open beside a telling, folded one would mislead.
+        if not children or level > _MOST_LEVELS or worth[node] * 10 < best_left_out:
             continue
         fits = ends + added - 1 <= most_ends and abreast[level] + added <= _MOST_ABREAST
         is_main = weight[node] * 2 > weight[root] and added <= most_ends and ends <= 2
         if not (fits or is_main or node == root):
-            heaviest_left_out = max(heaviest_left_out, weight[node])
+            best_left_out = max(best_left_out, worth[node])
             continue
         closed[node] = False
         ends += added - 1
         abreast[level] += added
         for child in children:
-            heapq.heappush(waiting, (-float(weight[child]), child, level + 1))
+            heapq.heappush(waiting, (-float(worth[child]), -float(weight[child]), child, level + 1))
     return frozenset(below[closed[below]].tolist())

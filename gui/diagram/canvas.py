@@ -136,7 +136,9 @@ class Canvas(Viewport):
             )
 
     def _show(self, model: Model, scene: Scene) -> None:
+        top = self.stage.top()
         self._change_scene(model, scene)
+        self._clear_legend(top)
         self._describe_selection()
         while self._after_layout:
             self._after_layout.pop(0)()
@@ -172,6 +174,16 @@ class Canvas(Viewport):
                 self.fit_by_scrolling()
             elif is_sliding or zoom < BRIEF_ZOOM or fitting >= BRIEF_ZOOM:
                 self.fit()
+
+    def _clear_legend(self, former_top: float) -> None:
+        """A legend that has gained a line must not come down over the top card."""
+        if self.drawing is None or self.stage.top() == former_top:
+            return
+        card = self.drawing.scene.card_rect(0, self.camera)
+        if self.is_fitted:
+            self.fit(self._least_zoom)
+        elif former_top <= card.top() < self.stage.top():
+            self.pan(QPointF(0, self.stage.top() - card.top()))
 
     def _anchor(self, old: Scene, scene: Scene, pointed: int | None) -> int:
         """A node of both scenes: the one pointed at, selected or in the middle, or the nearest above it."""

@@ -194,9 +194,11 @@ class Viewport(QWidget):
     def _look_through(self, camera: Camera) -> None:
         self.camera = camera
         view, drawing = QRectF(self.rect()), self.drawing
-        is_lost = drawing is not None and not view.contains(camera.to_screen_rect(drawing.scene.extent))
+        # By its corners, since Qt holds that nothing contains the empty extent of a lone card.
+        extent = camera.to_screen_rect(drawing.scene.extent) if drawing else view
+        is_lost = not (view.contains(extent.topLeft()) and view.contains(extent.bottomRight()))
         self.minimap.follow(drawing, camera.to_world_rect(view))
-        self.minimap.setVisible(is_lost and self.shows_minimap)
+        self.minimap.setVisible(drawing is not None and is_lost and self.shows_minimap)
         self.update()
 
     def _scroll_to(self, rect: QRectF) -> None:

@@ -23,11 +23,13 @@ def test_a_large_tree_opens_with_few_nodes_and_unfolds_a_level_at_a_time(seed):
     assert set(shown(tree, folded - {closed})) == {*nodes, *tree.children(closed)}
 
 
-def test_the_heavier_side_stays_open():
-    tree = grown(random_table(0, rows=400)).tree
+def test_the_side_that_explains_more_stays_open_though_it_is_lighter():
+    x = np.arange(1000)
+    y = np.where(x < 900, x == 400, x // 25 % 2 == 0)
+    tree = grown(table_of(x=x, y=y)).tree
     folded = readable_folds(tree, most_ends=3)
     light, heavy = sorted(tree.children(0), key=lambda node: tree.train.rows[node])
-    assert light in folded and heavy not in folded
+    assert heavy in folded and light not in folded
 
 
 def test_a_small_tree_is_shown_whole_and_a_deep_one_is_not():

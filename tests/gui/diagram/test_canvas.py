@@ -292,3 +292,27 @@ def test_odd_trees_are_painted_at_every_zoom(canvas, columns):
         for zoom in (0.01, 0.3, 3):
             canvas.place(canvas.drawing.scene.centre(0), QPointF(400, 400), zoom)
             assert canvas.grab().toImage().pixelColor(400, 400) != QColor(theme.current().canvas)
+
+
+def test_a_lone_card_has_a_minimap_only_when_it_is_out_of_view(canvas):
+    show(canvas, grown(table_of(x=[1, 2], y=["a", "a"])))
+    assert canvas.minimap.isHidden()
+    canvas.place(QPointF(), QPointF(-300, 0))
+    assert canvas.minimap.isVisible()
+
+
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_a_legend_that_a_preview_wraps_stays_clear_of_the_root(canvas, model, is_fitted):
+    previewed = replace(model, edited=True)
+
+    def colouring(shown):
+        title = "Share " + "seen while editing " * 4 * shown.edited
+        return NodeScale(title=title, values=np.zeros(len(shown.tree.shape)), low=0.0, high=1.0)
+
+    canvas.resize(560, 300)
+    canvas.document.colour_by(colouring)
+    top = canvas.stage.top()
+    if not is_fitted:
+        canvas.pan(QPointF(1, 0))
+    canvas.document.set_preview(Preview("Edit", previewed, follow=True))
+    assert top < canvas.stage.top() <= canvas.drawing.scene.card_rect(0, canvas.camera).top() + 0.01
