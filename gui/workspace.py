@@ -70,9 +70,9 @@ class Workspace(QSplitter):
         self._keep_drawer()
         return self.drawer.show_tab(title)
 
-    def focus_next_area(self, first: QWidget) -> None:
+    def focus_next_area(self, first: QWidget, backwards: bool = False) -> None:
         areas = [first, self.columns, self.settings, self.stage.canvas, self.drawer, self.inspector]
-        areas = [area for area in areas if area.isVisible()]
+        areas = [area for area in areas if area.isVisible()][:: -1 if backwards else 1]
         focused = self.window().focusWidget()
         here = next((at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused)), -1)
         for area in areas[here + 1 :] + areas[: here + 1]:

@@ -63,6 +63,15 @@ ACTIONS: tuple[Action, ...] = (
         enabled=has_project,
     ),
     Action(
+        "previous-area",
+        "Go to the previous area",
+        lambda window: window.workspace.focus_next_area(window.toolbar.target, backwards=True),
+        "View",
+        "window",
+        "Shift+F6",
+        enabled=has_project,
+    ),
+    Action(
         "dark",
         "Dark theme",
         lambda window: window.toggle_theme(),

@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QRegularExpression, QUrl
 from PySide6.QtGui import QColor, QTextCursor, QTextDocument, QTextFormat, QTextFrameFormat, QTextTable
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout, QWidget
 
 from gui import theme
 from gui.action_set import MENUS, keys_text, needs_focus
 from gui.actions import ALL_ACTIONS
+from gui.widgets import label
 from resources import FOLDER
 
 # An installed copy has the pages among its resources.
 DOCS = FOLDER / "docs" if (FOLDER / "docs").is_dir() else FOLDER.parent / "docs"
-# The order in which a new user needs them. Other pages follow.
-_FIRST = ("window", "walkthrough", "opening-files", "diagram", "editing", "evaluation", "exports", "projects")
+# The order of the README, which an installed copy lacks.
+_ORDER = (
+    "walkthrough",
+    "window",
+    "opening-files",
+    "diagram",
+    "editing",
+    "evaluation",
+    "tuning-and-forests",
+    "optimise",
+    "exports",
+    "projects",
+    "command-line",
+    "methods",
+    "project-format",
+    "benchmarks",
+    "architecture",
+)
+# Private characters that carry a pipe and an empty paragraph through Qt's reader.
+_PIPE, _NOTHING = "\ue000", "\ue001"
 
 
 def _shortcuts() -> str:
@@ -28,7 +48,8 @@ def _shortcuts() -> str:
     ]
     head = (
         "# Keyboard shortcuts\n\nKeys marked † work while the diagram has the focus, where the arrow keys "
-        "move from node to node. F6 moves the focus.\n\n| Menu | Action | Keys |\n| --- | --- | --- |"
+        "move from node to node. F6 moves the focus, and Shift+F6 moves it back."
+        "\n\n| Menu | Action | Keys |\n| --- | --- | --- |"
     )
     return "\n".join([head, *rows])
 
@@ -43,7 +64,18 @@ def _about() -> str:
 
 
 def _place(file: Path) -> tuple[int, str]:
-    return _FIRST.index(file.stem) if file.stem in _FIRST else len(_FIRST), file.stem
+    return _ORDER.index(file.stem) if file.stem in _ORDER else len(_ORDER), file.stem
+
+
+def _read(document: QTextDocument, text: str) -> None:
+    """Qt keeps the backslash of a pipe in a cell's code, and spoils a table that follows a code block."""
+    text = re.sub(r"(?m)^\|.*", lambda row: row[0].replace("\\|", _PIPE), text)
+    text = re.sub(r"(?m)^```\n+(?=\|)", f"```\n\n{_NOTHING}\n\n", text)
+    features = QTextDocument.MarkdownFeature
+    document.setMarkdown(text, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+    for carrier, meant in ((_PIPE, "|"), (_NOTHING, "")):
+        while not (found := document.find(carrier)).isNull():
+            found.insertText(meant)
 
 
 def _typeset(document: QTextDocument) -> None:
@@ -87,8 +119,10 @@ class HelpDialog(QDialog):
         self.page = QTextBrowser(openLinks=False, searchPaths=[str(DOCS)])
         self.page.setAccessibleName("Page")
         self.page.document().setDocumentMargin(16)
+        self.no_match = label("No page has all of these words.", "muted", wrap=True)
+        self.no_match.hide()
         side = QVBoxLayout()
-        for widget in (self.search, self.contents):
+        for widget in (self.search, self.no_match, self.contents):
             widget.setFixedWidth(220)
             side.addWidget(widget)
         layout = QHBoxLayout(self)
@@ -108,15 +142,15 @@ class HelpDialog(QDialog):
 
     def _show_row(self, row: int) -> None:
         document = self.page.document()
-        features = QTextDocument.MarkdownFeature
-        text = list(self._pages.values())[row]
-        document.setMarkdown(text, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+        _read(document, list(self._pages.values())[row])
         _typeset(document)
         self.page.moveCursor(QTextCursor.MoveOperation.Start)
         self._find_next()
 
     def _filter(self, wanted: str) -> None:
-        found = [wanted.casefold() in text.casefold() for text in self._pages.values()]
+        words = wanted.casefold().split()
+        found = [all(word in text for word in words) for text in map(str.casefold, self._pages.values())]
+        self.no_match.setVisible(not any(found))
         for row, has_it in enumerate(found):
             self.contents.setRowHidden(row, not has_it)
         if any(found) and not found[self.contents.currentRow()]:
@@ -125,9 +159,16 @@ class HelpDialog(QDialog):
         self._find_next()
 
     def _find_next(self) -> None:
-        if self.search.text() and not self.page.find(self.search.text()):
+        """The words together if the page has them so, or else any of them."""
+        words = [QRegularExpression.escape(word) for word in self.search.text().split()]
+        if not words or self.no_match.isVisible():
+            return
+        wanted = QRegularExpression(r"\s+".join(words))
+        if self.page.document().find(wanted).isNull():
+            wanted = QRegularExpression("|".join(words))
+        if not self.page.find(wanted):
             self.page.moveCursor(QTextCursor.MoveOperation.Start)
-            self.page.find(self.search.text())
+            self.page.find(wanted)
 
     def _follow(self, link: QUrl) -> None:
         name = Path(link.path()).stem

@@ -140,6 +140,16 @@ def test_f6_visits_every_area(window, driver, tree):
     assert len(visited) == len(areas)
 
 
+def test_shift_f6_retraces_the_way(window, driver, tree):
+    visited = []
+    for _ in range(7):
+        driver.press("F6")
+        visited.append(window.focusWidget())
+    for widget in reversed(visited[:-1]):
+        driver.press("Shift+F6")
+        assert window.focusWidget() is widget
+
+
 @pytest.mark.parametrize("title", TABS)
 def test_a_tab_fits_a_small_screen_and_names_its_controls(window, driver, tree, title):
     panel = window.show_tab(title)
