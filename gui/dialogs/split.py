@@ -22,7 +22,7 @@ from gui.document import Document
 from gui.panels.candidates import BelowChoice
 from gui.panels.preview_cut import LiveSplit
 from gui.text_table import Cell, Heading, TextTable
-from gui.widgets import Choice, TableView, label
+from gui.widgets import Choice, TableView, label, plain_tip
 
 _JOB = "own split"
 # The choices for blanks, besides a branch's position.
@@ -53,7 +53,9 @@ class SplitDialog(NodeDialog):
         self._blank, self._blank_choices = _BEST, dict[str, int]()
         has_split = not tree.is_leaf[self.node]
         self.below = BelowChoice(Below.KEEP if has_split else Below.LEAVES, can_keep=has_split)
-        self.gain = label("", "strong", tip="The node's impurity, less the weighted mean of its branches'.")
+        self.gain = label(
+            "", "strong", wrap=True, tip="The node's impurity, less the weighted mean of its branches'."
+        )
         self.branches = TableView("Branches")
         self._table = TextTable(self.branches)
         self.branches.setModel(self._table)
@@ -68,9 +70,8 @@ class SplitDialog(NodeDialog):
         self.form.addRow("&Blanks go", self.blanks)
         self.form.addRow("Be&low it", self.below)
         self.form.addRow(self.branches)
-        self.form.addRow(self.gain)
+        self.form.addRow(self._verdict())
         self.resize(420, 540)
-        self.gain.setAlignment(Qt.AlignmentFlag.AlignTop)
 
         self.column.chosen.connect(self._load)
         self.blanks.chosen.connect(self._send_blanks)
@@ -79,9 +80,26 @@ class SplitDialog(NodeDialog):
         document.set_view(document.folded - {self.node})
         self._load(None)
 
+    def _verdict(self) -> QWidget:
+        """The gain and the problem share a room of fixed height, so that typing moves no button."""
+        room = QWidget()
+        room.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        layout = QVBoxLayout(room)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for line in (self.gain, self.problem):
+            line.setAlignment(Qt.AlignmentFlag.AlignTop)
+            layout.addWidget(line)
+        return room
+
+    def show_problem(self, text: str) -> None:
+        self.gain.setVisible(not text)
+        self.problem.setToolTip(plain_tip(text))
+        super().show_problem(text)
+
     def _load(self, column: int | None) -> None:
         model, node = self.model, self.node
         self._offer(None)
+        self.show_problem("")
         self.apply.setEnabled(False)
         self.gain.setText("Sorting the node's rows…")
         self.document.jobs.run(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.arrays import Floats
@@ -32,7 +33,7 @@ from gui.panels.evaluation_figures import Figure, FigureTable
 from gui.panels.forest_browser import ForestBrowser
 from gui.panels.searching import SearchPanel, number_field
 from gui.plots import Plot
-from gui.widgets import Choice, ElidedLabel, button, label, plain_tip
+from gui.widgets import Choice, button, label, plain_tip
 
 _SHUFFLING_JOB = "shuffle forest"
 _KINDS = {"Random forest": False, "Bagging": True}
@@ -88,7 +89,7 @@ class ForestPanel(SearchPanel):
 
     def _build_results(self) -> None:
         self.verdict = label(role="strong", wrap=True, tip=_ABOUT_VERDICT)
-        self.caption = ElidedLabel(role="small")
+        self.caption = label(role="small", wrap=True)
         self.plot = Plot("Out-of-bag score")
         self.plot.setToolTip(plain_tip(_ABOUT_BAG))
         self.importance = FigureTable("Importance in the forest", "Column")
@@ -103,7 +104,7 @@ class ForestPanel(SearchPanel):
         foot.setSpacing(12)
         foot.addWidget(self.caption, 1)
         for link in (self.browse, self.shuffle, self.discard):
-            foot.addWidget(link)
+            foot.addWidget(link, alignment=Qt.AlignmentFlag.AlignBottom)
         column = QVBoxLayout(self.results)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(3)

@@ -103,6 +103,8 @@ class RulesPanel(Panel):
         from engine.evaluation.headline import SEEN_WHILE_EDITING
 
         self._offer_classes(model.tree.classes)
+        if self.rules.model is None or self.rules.model.lineage is not model.lineage:
+            self.view.scrollToTop()
         self.rules.show(model, self.keep)
         shown, total = self.rules.rowCount(), counted(len(model.tree.leaves), "rule")
         caveat = f" · holdout {SEEN_WHILE_EDITING}" * (model.edited and model.holdout is not None)

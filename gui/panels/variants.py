@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QMenu, QPushButton, QVBoxLayout, QWidget
 
@@ -89,9 +89,12 @@ class VariantsPanel(Panel):
         self.view.resizeColumnsToContents()
         if self._listed:
             self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        flags = QItemSelectionModel.SelectionFlag
         for row, variant in enumerate(self._listed):
             if variant.model in chosen:
-                self.view.selectRow(row)
+                self.view.selectionModel().setCurrentIndex(
+                    self._table.index(row, 0), flags.Select | flags.Rows
+                )
         self._enable()
         self._describe_sealed()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton, QToolButton
+from PySide6.QtWidgets import QLineEdit, QPushButton, QToolButton
 
 from engine.editing.marks import with_lock
 from engine.editing.recount import recount_on_all
@@ -396,3 +396,16 @@ def test_a_candidates_preview_ends_with_the_selection(ui):
     assert ui.strip.isVisible()
     ui.document.select(1)
     assert ui.document.preview is None
+
+
+def test_typing_a_cut_moves_no_button(ui):
+    ui.show(grown(table_of(x=list(range(5000, 5030)), y=["a"] * 10 + ["b"] * 20)))
+    ui.on_canvas(0, "S")
+    dialog = ui.dialog(SplitDialog)
+    dialog.resize(dialog.width(), dialog.minimumSizeHint().height())
+    ui.settle()
+    before = dialog.size(), dialog.apply.mapTo(dialog, QPoint())
+    for text, is_valid in (("5", False), ("five", False), ("5020", True)):
+        ui.type_into(dialog.cuts.findChild(QLineEdit), text)
+        assert dialog.problem.isVisible() != is_valid and dialog.gain.isVisible() == is_valid
+        assert (dialog.size(), dialog.apply.mapTo(dialog, QPoint())) == before

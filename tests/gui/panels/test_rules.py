@@ -133,3 +133,15 @@ def test_a_few_long_rules_wrap_and_many_keep_to_a_line(driver):
     driver.window.show_tab("Rules")
     driver.settle()
     assert not view.wordWrap() and view.rowHeight(0) == view.rowHeight(25)
+
+
+def test_a_new_tree_s_rules_start_at_the_top(driver):
+    driver.show(grown(random_table(0, 400)))
+    bar = driver.window.show_tab("Rules").view.verticalScrollBar()
+    driver.settle()
+    bar.setValue(20)
+    driver.click_node(0)
+    driver.press("L")
+    assert bar.value() == 20
+    driver.grow()
+    assert bar.maximum() > 20 and bar.value() == 0

@@ -51,7 +51,7 @@ def test_a_click_on_a_trial_opens_its_tree_as_a_variant(window, driver, qtbot):
     driver.click(panel.go)
     first, _, last = panel.tuning.trials
     assert panel.tuning.goal == "roc-area"
-    assert "3 trials by 3-fold cross-validation on 225 training rows" in panel.caption.whole
+    assert "3 trials by 3-fold cross-validation on 225 training rows" in panel.caption.text()
     assert document.model is before
 
     for trial in (last, first, last):
@@ -117,6 +117,8 @@ def test_a_forest_is_grown_compared_browsed_and_undone(window, driver, qtbot, cl
     assert len(forest.members) == 9
     assert min(member.leaves for member in forest.members) > 20
     assert "on the holdout (75 rows)" in panel.verdict.text()
+    caption = panel.caption
+    assert "holdout" in caption.text() and caption.height() >= caption.heightForWidth(caption.width())
     assert panel.importance.model().index(0, 0).data() == "amount"
     assert panel.importance.model().columnCount() == 3
     driver.click(panel.discard)
@@ -149,7 +151,7 @@ def test_bagging(window, driver):
     driver.choose(panel.kind, "Bagging")
     panel.trees.setValue(3)
     driver.trigger("grow-forest")
-    assert panel.caption.whole.startswith("Bagging of 3 trees")
+    assert panel.caption.text().startswith("Bagging of 3 trees")
 
 
 def test_a_cluster_is_named_for_one_table_and_never_saved(window, driver, qtbot, tmp_path):

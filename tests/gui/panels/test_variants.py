@@ -87,3 +87,11 @@ def test_comparing_marks_where_two_differ(driver, panel, qtbot):
     assert left.lit is right.lit is None and "same" in dialog.summary.text()
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
     assert len(driver.document.tree.leaves) == 5
+
+
+def test_every_selected_row_stays_selected_through_a_refresh(driver, panel):
+    click_row(panel.view, 0)
+    click_row(panel.view, 1, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClick(panel.view, Qt.Key.Key_Shift)
+    driver.trigger("dark")
+    assert len(panel.view.selectionModel().selectedRows()) == 2
