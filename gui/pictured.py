@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
@@ -12,9 +13,13 @@ from engine.errors import InputError
 from engine.files import atomic_path
 from gui import theme
 from gui.dialogs.messages import ask_save_path
+from gui.painting import paint_text
 from gui.svg import Version, as_svg
 
 _PICTURE_SCALE = 2
+_MARGIN, _TITLE = 16, 28
+# Where the widget lies in its picture.
+ORIGIN = QPoint(_MARGIN, _MARGIN + _TITLE)
 _KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 
 
@@ -25,21 +30,34 @@ class Pictured(QWidget):
         super().__init__(parent)
         self.setAccessibleName(name)
 
+    def picture_size(self) -> QSize:
+        return self.size() + QSize(2 * _MARGIN, 2 * _MARGIN + _TITLE)
+
+    def scale_lines(self, factor: float) -> None:
+        """For subclasses whose pens are sized in the device's pixels, and so ignore a picture's scale."""
+
     def picture(self) -> QImage:
-        image = QImage(self.size() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
-        image.fill(QColor(theme.current().panel))
+        image = QImage(self.picture_size() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(_PICTURE_SCALE)
-        with QPainter(image) as painter:
-            self.render(painter, self.rect().topLeft())
+        with ExitStack() as undo, QPainter(image) as painter:
+            for part in (self, *self.findChildren(Pictured)):
+                part.scale_lines(_PICTURE_SCALE)
+                undo.callback(part.scale_lines, 1 / _PICTURE_SCALE)
+            self._paint_picture(painter)
         return image
 
-    def svg(self) -> bytes:
-        def paint(painter: QPainter) -> None:
-            painter.fillRect(self.rect(), QColor(theme.current().panel))
-            self.render(painter, self.rect().topLeft())
+    def _paint_picture(self, painter: QPainter) -> None:
+        colours = theme.current()
+        painter.fillRect(QRectF(QPoint(), self.picture_size()), QColor(colours.panel))
+        painter.setFont(theme.font(14, strong=True))
+        title = QRectF(_MARGIN, _MARGIN, self.width(), _TITLE - 8)
+        paint_text(painter, title, self.accessibleName(), colours.text, Qt.AlignmentFlag.AlignLeft)
+        painter.translate(ORIGIN)
+        self.render(painter, QPoint())
 
+    def svg(self) -> bytes:
         # This version has no clips. In SVG 1.1, Qt misplaces those of a table's cells and so hides them.
-        return as_svg(paint, self.size(), self.accessibleName(), Version.SvgTiny12)
+        return as_svg(self._paint_picture, self.picture_size(), self.accessibleName(), Version.SvgTiny12)
 
     def copy(self) -> None:
         QApplication.clipboard().setImage(self.picture())

@@ -71,6 +71,19 @@ class Plot(Pictured):
         self.item.addItem(made, ignoreBounds=True)
         return made
 
+    def scale_lines(self, factor: float) -> None:
+        curves = [
+            (curve, curve.opts["pen"]) for curve in self.item.items if isinstance(curve, pg.PlotDataItem)
+        ]
+        axes = [self.item.getAxis(side) for side in self._titles]
+        for drawn, pen in [*curves, *((axis, axis.pen()) for axis in axes)]:
+            scaled = pg.mkPen(pen)
+            scaled.setWidthF(scaled.widthF() * factor)
+            drawn.setPen(scaled)
+        for axis in axes:
+            # An axis gives its title the colour of whichever pen was set last.
+            axis.setTextPen(axis.textPen())
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange:

@@ -81,13 +81,13 @@ def draw_curves(
         line = curve_line(ranking, curve)
         if line is None:
             cause = "every row is of it" if outcomes.class_rows[label] else "no rows"
-            legend.append((f"{name}: {cause}", QColor(colours.muted)))
+            legend.append((f"Class {name}: {cause}", QColor(colours.muted)))
             continue
         plot.line(
             [0, 1], line.guessing, colour if curve is Curve.PRECISION_RECALL else colours.faint, 1, True
         )
         plot.line(line.x, line.y, colour)
-        legend.append((f"{name}: {_summary(ranking, curve)}", colour))
+        legend.append((f"Class {name}: {_summary(ranking, curve)}", colour))
         top = max(top, float(line.y.max()))
     plot.item.setRange(xRange=(0, 1), yRange=(0, top), padding=0.03)
     # Each legend takes the corner that its curves leave empty.

@@ -83,7 +83,7 @@ def test_a_cell_lights_its_leaves(driver, panel, model, qtbot):
 def test_every_view_draws_and_can_be_saved(driver, panel, qtbot, tmp_path):
     details, outcomes = panel.details, panel.evaluation.outcomes
     details.figure.save(tmp_path / "matrix.png")
-    assert QImage(str(tmp_path / "matrix.png")).size() == details.figure.size() * 2
+    assert QImage(str(tmp_path / "matrix.png")).size() == details.figure.picture_size() * 2
     click_tab(qtbot, panel, 1)
     assert details.classes.model().index(2, 3).data() == f"{outcomes.recall[2]:.1%}"
     details.classes.sortByColumn(3, Qt.SortOrder.AscendingOrder)
@@ -171,14 +171,14 @@ def test_a_right_click_copies_the_figure_with_its_caption(panel, qtbot, tab):
     )
     (menu,) = details.findChildren(QMenu)
     menu.actions()[0].trigger()
-    assert QApplication.clipboard().image().size() == details.figure.size() * 2
+    assert QApplication.clipboard().image().size() == details.figure.picture_size() * 2
     assert details.caption.text().endswith("holdout (100 rows)")
 
 
 def test_a_link_saves_the_plot_on_show(panel, driver, tmp_path):
     driver.answer_files_with(tmp_path / "plot.png")
     driver.click(panel.save_plot)
-    assert QImage(str(tmp_path / "plot.png")).size() == panel.details.figure.size() * 2
+    assert QImage(str(tmp_path / "plot.png")).size() == panel.details.figure.picture_size() * 2
 
 
 def test_with_costs_the_guess_is_the_class_that_costs_least(driver):
