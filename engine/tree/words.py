@@ -18,10 +18,15 @@ from engine.tree.split import Split
 from engine.tree.tree import Tree
 
 
-def _listed(spec: ColumnSpec, codes: Sequence[int], most: int | None) -> str:
+def _listed(spec: ColumnSpec, codes: Sequence[int], most: int | None, last: str = "") -> str:
+    """`last` goes before the last item, in place of a comma or of the "and" before the rest's count."""
     shown = codes if most is None or len(codes) <= most + 1 else codes[:most]
-    more = f" and {len(codes) - len(shown):,} more" if len(shown) < len(codes) else ""
-    return ", ".join(spec.labels[code] for code in shown) + more
+    labels = [spec.labels[code] for code in shown]
+    if len(shown) < len(codes):
+        return f"{', '.join(labels)}{last or ' and '}{len(codes) - len(shown):,} more"
+    if last and len(labels) > 1:
+        return ", ".join(labels[:-1]) + last + labels[-1]
+    return ", ".join(labels)
 
 
 def _interval_words(spec: ColumnSpec, interval: Interval, name_blank: bool) -> str:
@@ -37,18 +42,20 @@ def _interval_words(spec: ColumnSpec, interval: Interval, name_blank: bool) -> s
     return " and ".join(bounds) + (" or blank" if interval.blank and name_blank else "")
 
 
-def _membership_words(spec: ColumnSpec, membership: Membership, most: int | None) -> str:
+def _membership_words(spec: ColumnSpec, membership: Membership, most: int | None, last: str = "") -> str:
     barred = len(membership.codes)
     admitted = len(spec.labels) - barred
     if membership.negated and (not barred or not admitted or admitted > max(barred, 3)):
         if not barred:
             return "is anything" if membership.blank else "is present"
         blank = "" if not spec.has_blanks else ", or is blank" if membership.blank else " and not blank"
-        return f"is not {_listed(spec, sorted(membership.codes), most)}{blank}"
+        return f"is not {_listed(spec, sorted(membership.codes), most, last)}{blank}"
     codes = membership.admitted(spec)
     if not codes:
         return "is blank" if membership.blank else "has no possible value"
-    return f"is {_listed(spec, codes, most)}" + (" or blank" if membership.blank and spec.has_blanks else "")
+    return f"is {_listed(spec, codes, most, last)}" + (
+        " or blank" if membership.blank and spec.has_blanks else ""
+    )
 
 
 def condition_words(spec: ColumnSpec, condition: Condition, most: int | None = None) -> str:
@@ -65,6 +72,21 @@ def rule_words(tree: Tree, rule: Rule, most: int | None = None) -> str:
     parts = [condition_words(tree.columns[column], rule[column], most) for column in rule]
     if len(parts) > 1:
         parts = [f"({part})" if part.endswith(("or blank", "or is blank")) else part for part in parts]
+    return " and ".join(parts) or "all rows"
+
+
+def rule_sentence(tree: Tree, rule: Rule, most: int | None = None) -> str:
+    """For the eye: "(job is a, b or c) and age > 30". Exports keep to `rule_words`, which programs read."""
+    parts = []
+    for column, condition in rule.items():
+        spec = tree.columns[column]
+        if isinstance(condition, Interval):
+            words = _interval_words(spec, condition, spec.has_blanks)
+            is_list = words.endswith("or blank")
+        else:
+            words = _membership_words(spec, condition, most, last=" or ")
+            is_list = " or " in words or " and " in words
+        parts.append(f"({spec.name} {words})" if is_list and len(rule) > 1 else f"{spec.name} {words}")
     return " and ".join(parts) or "all rows"
 
 

@@ -18,7 +18,7 @@ from engine.progress import SILENT, Progress
 from engine.tree.conditions import rule_of
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Tree
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui.diagram.camera import Camera
 from gui.diagram.choices import Colours, Figure, PictureOptions, Scope
 from gui.diagram.colours import GREYS, PAPER
@@ -141,7 +141,7 @@ class Picture:
 
 
 def _rule(tree: Tree, node: int, most: int | None) -> str:
-    return rule_words(tree, rule_of(tree, node), most=most)
+    return rule_sentence(tree, rule_of(tree, node), most=most)
 
 
 def _scene(tree: Tree, options: PictureOptions, folded: frozenset[int]) -> Scene:

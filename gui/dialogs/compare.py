@@ -15,7 +15,7 @@ from engine.evaluation.headline import headline_scores
 from engine.project.project import Project, Variant
 from engine.tree.conditions import rule_of
 from engine.tree.tree import Tree
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui.diagram.canvas import Canvas
 from gui.dialogs.base import Dialog
 from gui.document import Document
@@ -152,7 +152,7 @@ class CompareDialog(Dialog):
 def _cells(comparison: Comparison, first: Tree, second: Tree, row: int) -> list[Cell]:
     difference = comparison.differences[row]
     return [
-        Cell(rule_words(first, rule_of(first, difference.first), most=4)),
+        Cell(rule_sentence(first, rule_of(first, difference.first), most=4)),
         Cell(str(difference.change)),
         Cell(node_words(first, difference.first)),
         Cell(node_words(second, difference.second)),

@@ -18,7 +18,7 @@ from engine.editing.marks import described, overridden
 from engine.errors import InputError
 from engine.model import Model
 from engine.tree.conditions import rule_of
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document import Document, Preview
 from gui.widgets import ElidedLabel, label, show_or_hide
@@ -38,7 +38,7 @@ class NodeDialog(Dialog):
         buttons, self.apply = accept_or_cancel(self, verb)
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         layout = QVBoxLayout(self)
-        rule = rule_words(self.model.tree, rule_of(self.model.tree, self.node), most=4)
+        rule = rule_sentence(self.model.tree, rule_of(self.model.tree, self.node), most=4)
         layout.addWidget(ElidedLabel(f"Node {self.node}: {rule}", "strong"))
         layout.addLayout(self.form, 1)
         layout.addWidget(self.problem)

@@ -18,7 +18,7 @@ from engine.progress import Progress
 from engine.project.openings import record_recount
 from engine.tree.conditions import rule_of
 from engine.tree.tree import Tree
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui import theme
 from gui.dialogs.base import Dialog
 from gui.dialogs.messages import ask_open_path, confirm
@@ -153,7 +153,7 @@ def _cells(before: Tree, after: Tree, moved: Movement, row: int) -> list[Cell]:
         level = f"{was} {level}" + f", now {now}" * (was != now)
     return [
         Cell(str(node)),
-        Cell(before.mark(node).name or rule_words(before, rule_of(before, node), most=4)),
+        Cell(before.mark(node).name or rule_sentence(before, rule_of(before, node), most=4)),
         Cell(f"{moved.rows[0][row]:,} → {moved.rows[1][row]:,}"),
         Cell(f"{moved.reach[0][row]:.1%} → {moved.reach[1][row]:.1%}"),
         Cell(level),

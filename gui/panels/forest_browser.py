@@ -14,7 +14,7 @@ from engine.project.project import Project
 from engine.search.verdict import forest_words
 from engine.search.voting import Votes, first_unseen_row, member_as_grown, member_to_edit, votes_on
 from engine.tree.conditions import rule_of
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui import theme
 from gui.diagram.canvas import Canvas
 from gui.dialogs.base import Dialog
@@ -146,7 +146,7 @@ class ForestBrowser(Dialog):
             self.shown.light(None)
             return
         path = tree.shape.path(int(self.votes.leaves[self._number]))
-        rule, vote = rule_words(tree, rule_of(tree, path[-1]), most=4), tree.prediction_text(path[-1])
+        rule, vote = rule_sentence(tree, rule_of(tree, path[-1]), most=4), tree.prediction_text(path[-1])
         self.reason.setText(f"Tree {self._number + 1} says {vote} for {rule}.")
         # Only the row's own way is open, or a full tree would be too small to read.
         self.shown.set_view(frozenset(np.flatnonzero(~tree.is_leaf).tolist()).difference(path))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.evaluation.explain import SHORT_GROUP, node_figures, prediction_remark
 from engine.tree.conditions import rule_of
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui.action_set import ActionButton, ActionSet
 from gui.document import Document
 from gui.flow_layout import FlowLayout
@@ -130,8 +130,8 @@ class Inspector(Panel):
         place = [f"node {node}"] * bool(mark.name) + ["locked"] * mark.locked
         self.place.setText(" · ".join([*place, f"depth {tree.shape.depth[node]}" if node else "root"]))
         rule = rule_of(tree, node)
-        whole = rule_words(tree, rule)
-        shown = whole if self._shows_whole_rule else rule_words(tree, rule, most=SHORT_GROUP)
+        whole = rule_sentence(tree, rule)
+        shown = whole if self._shows_whole_rule else rule_sentence(tree, rule, most=SHORT_GROUP)
         self.rule.setText(breakable(shown) if node else "All rows")
         self.whole_rule.setVisible(shown != whole)
         verb = "Predicts" if tree.is_leaf[node] else "As a leaf, would predict"

@@ -16,7 +16,7 @@ from gui.panels.rules_model import FIRST_FIGURE, RULE, RulesModel
 from gui.widgets import ElidedLabel, TableView, button, empty_state, label, plain_tip
 
 _WIDEST_COLUMN, _CELL_MARGINS = 150, 20
-_MOST_WRAPPED, _MOST_LINES = 20, 4
+_MOST_WRAPPED, _MOST_LINES = 20, 5
 # Below this width, these figures give their room to the rule.
 _ROOMY, _LESSER_FIGURES = 1000, ("share", "holdout rows")
 _ABOUT_CHOICE = (

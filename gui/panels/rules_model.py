@@ -12,7 +12,7 @@ from engine.export.options import RuleFilter
 from engine.export.rule_figures import Figure, chosen_leaves, rule_figures
 from engine.model import Model
 from engine.tree.conditions import rule_of
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence
 from gui import theme
 from gui.text_table import Cell, Heading, Index, TextTable
 
@@ -124,7 +124,7 @@ class RulesModel(TextTable):
         if column == PREDICTION:
             text = tree.prediction_text(leaf) + " (by hand)" * is_overridden(tree, leaf)
         else:
-            name, words = tree.mark(leaf).name, rule_words(tree, rule_of(tree, leaf), most=_MOST_VALUES)
+            name, words = tree.mark(leaf).name, rule_sentence(tree, rule_of(tree, leaf), most=_MOST_VALUES)
             text = one_line(f"{name}: {words}" if name else words)
         return Cell(text, f"{text}\n{remark(tree, leaf)}".strip())
 

@@ -6,10 +6,10 @@ import pytest
 from engine.data.table import Column, Table
 from engine.export.rules import also_takes
 from engine.settings import Algorithm
-from engine.tree.conditions import Interval, all_rules, rule_of
+from engine.tree.conditions import Interval, Membership, all_rules, rule_of
 from engine.tree.shape import Shape
 from engine.tree.split import Split
-from engine.tree.words import rule_words
+from engine.tree.words import rule_sentence, rule_words
 from tests.support import grown, random_table, table_of
 
 
@@ -65,3 +65,17 @@ def test_ids_survive_changes_of_shape():
     assert replaced.preorder.tolist() == [0, 1, 5, 6, 7, 2]
     assert replaced.depth.tolist() == [0, 1, 1, -1, -1, 2, 2, 2]
     assert shape.split(1) == cut
+
+
+def test_a_sentence_sets_each_list_of_values_apart():
+    tree = grown(table_of(job=list("abcdefghi"), x=list(range(9)), y=list("nnnnyyyyy"))).tree
+    above = Interval(3, math.inf, False)
+
+    def rule(codes, negated=False):
+        return {0: Membership(frozenset(codes), negated, False), 1: above}
+
+    assert rule_sentence(tree, rule([0])) == "job is a and x > 3"
+    assert rule_sentence(tree, rule([0, 1, 2])) == "(job is a, b or c) and x > 3"
+    assert rule_sentence(tree, rule([0, 1], True)) == "(job is not a or b) and x > 3"
+    assert rule_sentence(tree, rule(range(5)), most=2) == "(job is a, b or 3 more) and x > 3"
+    assert rule_words(tree, rule([0, 1, 2])) == "job is a, b, c and x > 3"

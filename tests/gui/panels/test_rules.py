@@ -145,3 +145,10 @@ def test_a_new_tree_s_rules_start_at_the_top(driver):
     assert bar.value() == 20
     driver.grow()
     assert bar.maximum() > 20 and bar.value() == 0
+
+
+def test_a_list_of_values_is_set_apart_from_the_next_condition(driver):
+    driver.show(grown(table_of(job=list("aabbccdd") * 2, x=[1, 9] * 8, y=list("nynynnnn") * 2)))
+    panel = driver.window.show_tab("Rules")
+    driver.settle()
+    assert "(job is a or b) and x > 5" in column(panel.view, "Rule")
