@@ -47,7 +47,7 @@ class Inspector(Panel):
 
         content = QWidget()
         column = QVBoxLayout(content)
-        column.setContentsMargins(14, 10, 4, 10)
+        column.setContentsMargins(14, 10, 2, 10)
         head = QHBoxLayout()
         head.addWidget(self.title, 1)
         head.addWidget(self.place)

@@ -92,6 +92,7 @@ def test_comparing_marks_where_two_differ(driver, panel, qtbot):
 def test_every_selected_row_stays_selected_through_a_refresh(driver, panel):
     click_row(panel.view, 0)
     click_row(panel.view, 1, Qt.KeyboardModifier.ControlModifier)
+    # Or Qt would take Ctrl to be held still.
     QTest.keyClick(panel.view, Qt.Key.Key_Shift)
     driver.trigger("dark")
     assert len(panel.view.selectionModel().selectedRows()) == 2
