@@ -1,6 +1,8 @@
 """The one grower. Every learner, fold, trial and forest goes through `grow`."""
 
 import heapq
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +13,12 @@ from engine.growth.kernels.steps import BEST_ONLY, CHOOSE, DIVIDE, NO_MORE, PART
 from engine.growth.problem import Problem
 from engine.growth.workspace import SHARED_WORK, Twig, Workspace
 from engine.progress import SILENT, Progress
-from engine.threads import spread
+from engine.threads import spread, thread_count
 from engine.tree.routing import Placement, place
 from engine.tree.shape import Shape
 from engine.tree.tree import Stop, Tree
 
-# Large nodes are split one at a time until there are about this many subtrees for the threads.
+# Large nodes are split level by level until there are about this many subtrees for the threads.
 _SUBTREES = 32
 # In best-first growth, it is quicker to grow a subtree this small whole than to steer it node by node.
 _TRIFLING_ENTRIES = 10_000
@@ -83,20 +85,30 @@ def _grow_subtree(workspace: Workspace, node: Record) -> Twig:
     return workspace.finish_twig(twig)
 
 
+def _split_each(workspace: Workspace, nodes: list[Record]) -> Iterable[Twig]:
+    """Largest first. A node to a thread is quicker than sharing each one's columns, if it keeps all busy."""
+    is_even = bool(nodes) and _size(nodes[0]) * thread_count() <= sum(map(_size, nodes))
+    split = partial(_split_once, workspace)
+    return spread(split, nodes) if is_even else map(split, nodes)
+
+
 def _grow_all(workspace: Workspace, root: Record) -> Twigs:
     # The division depends on the data alone, so the number of threads cannot change the tree.
     rows = _size(root)
     large = 0 if workspace.is_chaid else max(rows // _SUBTREES, 2 * SHARED_WORK // len(workspace.columns))
-    twigs, waiting, small, finished = Twigs(), [(0, root)], [], []
+    twigs, waiting, small, finished, rows_split = Twigs(), [(0, root)], [], [], 0
     while waiting:
-        node_id, node = waiting.pop()
-        if _size(node) <= large:
-            small.append((node_id, node))
-        else:
-            twig = _split_once(workspace, node)
+        waiting.sort(key=lambda pair: -_size(pair[1]))
+        level = [pair for pair in waiting if _size(pair[1]) > large]
+        small += waiting[len(level) :]
+        waiting = []
+        for (node_id, node), twig in zip(
+            level, _split_each(workspace, [node for _, node in level]), strict=True
+        ):
             shift = twigs.add(node_id, twig)
             waiting += [(shift + index, twig.nodes[index]) for index in range(1, len(twig.nodes))]
-        workspace.progress.report(0.6 * (1 - sum(_size(node) for _, node in waiting) / rows))
+            rows_split += _size(node)
+            workspace.progress.report(0.6 * min(1.0, rows_split / rows / _SUBTREES.bit_length()))
 
     def grow_small(node: Record) -> Twig:
         twig = _grow_subtree(workspace, node)
