@@ -41,7 +41,7 @@ def repeated_headers(grid: Grid, names: list[str], body: Bools, findings: Findin
     def is_name(_: int, cells: Cells) -> Bools:
         return arrow.among(arrow.trimmed(cells), spellings)
 
-    rows = grid.rows_where(is_name, named)
+    rows = grid.rows_where(is_name, named[:3])
     rows = rows[body[rows]]
     if not len(rows):
         return []
@@ -49,7 +49,7 @@ def repeated_headers(grid: Grid, names: list[str], body: Bools, findings: Findin
     orders = {}
     for row, cells in zip(rows.tolist(), zip(*texts, strict=True), strict=True):
         order = [
-            at if cell.lower() == names[at].lower() else places[cell]
+            at if (cell or "").lower() == names[at].lower() else places.get(cell, -1)
             for at, cell in zip(named, cells, strict=True)
         ]
         if sorted(order) == named:

@@ -21,6 +21,7 @@ _TOTALS = "totals?|summe|gesamt|totaal|totale|итого|合計|合计"
 _WORD_FIRST = rf"((grand|sub|zwischen)[ -]?)?({_TOTALS}|sum)( .{{0,20}})?"
 _LABEL = rf"(?i)^\s*({_WORD_FIRST}|.{{1,60}} (sub)?({_TOTALS})):?\s*$"
 _MOST_FOOTER_ROWS = 12
+_MOST_GROUP_COLUMNS = 10
 
 
 def total_label(cells: list[str]) -> str | None:
@@ -34,9 +35,10 @@ def _totals_ending_at(grid: Grid, row: int, cells: list[str], body: Bools, typed
     if (label := total_label(cells)) is None:
         return []
     named = np.zeros(row, np.bool_)
-    for place, column in enumerate(grid.columns):
-        if arrow.is_text(column) and (place not in typed or cells[place] == label):
-            named |= arrow.matches(column.slice(0, row), _LABEL)
+    groups = sorted(set(range(len(cells))).difference(typed))[:_MOST_GROUP_COLUMNS]
+    for place in {cells.index(label), *groups}:
+        if arrow.is_text(grid.columns[place]):
+            named |= arrow.matches(grid.columns[place].slice(0, row), _LABEL)
     subtotals = np.flatnonzero(named & body[:row]).tolist()
     plain = body[:row] & ~named
     last_group = plain & (np.arange(row) > max(subtotals, default=-1))

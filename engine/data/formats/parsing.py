@@ -172,7 +172,7 @@ class Parser:
             if np.count_nonzero(np.isnan(added)) > sum(cells.null_count for cells in own.columns):
                 raise _NotNumbers(piece.start, piece.stop)
             texts.append(piece.table.select(others))
-        columns = dict(zip(others, pa.concat_tables(texts).columns, strict=True))
+        columns = dict(zip(others, _joined(texts), strict=True))
         columns |= dict(zip(places, numbers.columns(), strict=True))
         return [columns[place] for place in range(self.width)]
 
@@ -202,7 +202,13 @@ class Parser:
             tables.append(piece.table)
             uneven |= {rows_before + row: text for row, text in piece.uneven.items()}
             rows_before += len(piece.table) + len(piece.uneven)
-        return list(pa.concat_tables(tables).columns), uneven
+        return _joined(tables), uneven
+
+
+def _joined(tables: list[pa.Table]) -> list[Cells]:
+    """A wide table's pieces have few rows, and later steps have a cost for each piece of each column."""
+    table = pa.concat_tables(tables)
+    return list((table.combine_chunks() if len(table) < 2000 * len(tables) else table).columns)
 
 
 class _NumberColumns:
