@@ -22,6 +22,7 @@ class SortedColumn:
 
 
 _FEW = 30
+_MANY = 2**15
 _sorted: WeakKeyDictionary[Column, SortedColumn] = WeakKeyDictionary()
 
 
@@ -58,7 +59,23 @@ def without_repeats(ordered: Floats) -> Floats:
     return ordered[np.append(ordered[1:] != ordered[:-1], True)] if len(ordered) else ordered
 
 
+def _as_whole_numbers(values: Floats) -> Floats:
+    """Rounded decimals, scaled up. They then lose no bits to the row, so their many ties need no mending."""
+    some = values[len(values) // 2 :][:200]
+    some = some[np.abs(some) < 1e9]
+    scale = next((10.0**digits for digits in range(7) if (some.round(digits) == some).all()), 1.0)
+    if scale == 1:
+        return values
+    with np.errstate(over="ignore"):
+        whole = values * scale
+    np.rint(whole, out=whole)
+    parts = (slice(start, start + _MANY) for start in range(0, len(values), _MANY))
+    is_exact = not any((np.abs(whole[part] / scale - values[part]) > 0).any() for part in parts)
+    return kernel_view(whole) if is_exact else values
+
+
 def _sort(values: Floats) -> SortedColumn:
+    values = _as_whole_numbers(values) if len(values) > _MANY else values
     row_mask = (1 << len(values).bit_length()) - 1
     words = np.empty(len(values), np.int64)
     present, lost_bits = pack_for_sorting(values.view(np.int64), row_mask, words)
