@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from gui import preferences, theme
 from gui.action_set import MENUS, ActionSet
+from gui.dialogs.base import Dialog
 from gui.dialogs.messages import show_error
 from gui.document import Document
 from gui.files import Files
@@ -41,6 +42,7 @@ class MainWindow(QMainWindow):
         self.document: Document = Document(self)
         # First among those who hear of a project, so that the rest find the workspace there.
         self.document.opened.connect(self._show_page)
+        self.document.opened.connect(self._close_dialogs)
         self.files: Files = Files(self.document, self)
         self.action_set = ActionSet(self)
         self.recovery = Recovery(self.document, self)
@@ -149,6 +151,12 @@ class MainWindow(QMainWindow):
             self._pages.setCurrentWidget(self.workspace if is_open else self.start_page)
         if is_open:
             self.workspace.greet()
+
+    def _close_dialogs(self) -> None:
+        """Loading or saving can end while one is open, and its answer would then go to another project."""
+        for dialog in self.findChildren(Dialog):
+            if dialog.isVisible():
+                dialog.reject()
 
     def _show_title(self) -> None:
         # Qt takes "[*]" for the place of its modified mark, and a doubled one for text.

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QPushButton
 
 from engine.project.archive import load_project, save_project
 from gui import files, preferences
+from gui.dialogs.costs import CostsDialog
 from gui.drawer import TABS
 from resources.samples import SAMPLES
 from tests.support import grown, random_table
@@ -147,3 +148,15 @@ def test_no_hidden_tab_keeps_a_closed_table_in_memory(window, driver):
     window.document.jobs.shut_down()
     gc.collect()
     assert values() is None
+
+
+def test_a_dialog_about_one_project_closes_when_a_file_that_was_loading_replaces_it(window, driver, tmp_path):
+    driver.show(grown(random_table(2), max_depth=2))
+    (path := tmp_path / "other.csv").write_text("x,y\n1,a\n2,b\n")
+    driver.answer_questions_with("Discard")
+    window.files.open(path)
+    window.action("costs").trigger()
+    assert window.findChild(CostsDialog).isVisible()
+    driver.settle()
+    assert driver.document.table.name == "other.csv"
+    assert not any(dialog.isVisible() for dialog in window.findChildren(CostsDialog))
