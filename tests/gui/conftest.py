@@ -113,7 +113,8 @@ def window(qtbot):
     made.resize(1366, 768)
     made.load_icons()
     faults = []
-    made.document.jobs.failed.connect(lambda _, error: faults.append(error))
+    # An expected error is not kept, as its traceback would hold a whole tree and look like a leak.
+    made.document.jobs.failed.connect(lambda _, error: isinstance(error, InputError) or faults.append(error))
     with qtbot.waitActive(made):
         made.show()
         made.activateWindow()
@@ -128,8 +129,7 @@ def window(qtbot):
     if theme.current().is_dark:
         theme.apply(theme.LIGHT)
     for fault in faults:
-        if not isinstance(fault, InputError):
-            raise fault
+        raise fault
 
 
 @pytest.fixture
