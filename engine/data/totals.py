@@ -41,14 +41,22 @@ def _totals_ending_at(grid: Grid, row: int, cells: list[str], body: Bools, typed
             named |= arrow.matches(grid.columns[place].slice(0, row), _LABEL)
     subtotals = np.flatnonzero(named & body[:row]).tolist()
     plain = body[:row] & ~named
-    last_group = plain & (np.arange(row) > max(subtotals, default=-1))
+    # Each way is the rows of totals, and for every row above, which of them it is added to.
+    ways = [
+        ([row], np.where(plain, 0, -1), subtotals),
+        ([*subtotals, row], np.where(plain, np.searchsorted(subtotals, np.arange(row)), -1), subtotals),
+        ([row], np.where(body[:row], 0, -1), []),
+    ]
     for position in typed[:20]:
         for mark in ".,":
             values = parse_numbers(arrow.cast(grid.columns[position], pa.string()), mark).values
-            for added, others in ((plain, subtotals), (last_group, subtotals), (body[:row], [])):
-                if values[row] and np.isclose(values[row], np.nansum(values[:row][added]), rtol=1e-3):
+            for totals, group, others in ways:
+                sums = np.bincount(group + 1, np.nan_to_num(values[:row]), len(totals) + 1)[1:]
+                if values[row] and np.allclose(values[totals], sums, rtol=1e-3):
                     return [*others, row]
-    return [row] if cells.index(label) in typed or not any(map(is_value, cells)) else []
+    # With no figure to check, "Knee total" may well be a value.
+    is_bare = not any(map(is_value, cells)) and re.fullmatch(f"(?i){_WORD_FIRST}:?", label)
+    return [row] if cells.index(label) in typed or is_bare else []
 
 
 def closing_rows(grid: Grid, body: Bools, empty: Bools, typed: list[int]) -> list[int]:

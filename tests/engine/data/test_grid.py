@@ -71,6 +71,17 @@ def test_an_unclosed_quotation_mark_never_swallows_rows(later):
     assert read_table(text, ReadOptions(quote="")).rows == 6 + bool(later)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "op,ok\nKnee total,1\nKnee partial,0\nKnee partial,1\nKnee total,0\nKnee partial,1\nKnee total,1\n",
+        "op\nKnee partial\nHip total\nKnee partial\nKnee total\n",
+    ],
+)
+def test_a_category_that_ends_in_the_word_total_is_data(text):
+    assert read_table(text).rows == text.count("\n") - 1
+
+
 def test_a_total_that_does_not_add_up_is_kept_and_in_doubt():
     assert "line 4: it says 'Total'" in read_table("n,x\nShell,1\nBP,2\nTotal,7\n").source.doubts[0]
 
