@@ -36,6 +36,7 @@ JUDGE_PACKAGES = (
     "chromium-driver",
     "default-jre-headless",
     "graphviz",
+    "libreoffice-impress",
     "mariadb-server",
     "poppler-utils",
     "postgresql",
