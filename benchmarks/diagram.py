@@ -28,8 +28,8 @@ from engine.settings import Pruning, Settings
 from engine.tree.tree import Stop
 from gui.diagram.canvas.canvas import Canvas
 from gui.diagram.cards.sizes import metrics_of
+from gui.diagram.layouts.drawn import drawn_part
 from gui.diagram.layouts.layout import lay_out, warm_up
-from gui.diagram.layouts.outline import outline_of
 from gui.diagram.painting import raster
 from gui.document.document import Document, Preview
 from gui.widgets import theme
@@ -76,7 +76,7 @@ def time_layouts(model: Model) -> None:
     none, metrics = np.zeros(len(tree.shape), bool), metrics_of(model, ALL_CARD_PARTS)
     print_header(["layout", "nodes", "seconds"])
     for layout in LAYOUTS:
-        seconds = best_seconds(lambda layout=layout: lay_out(outline_of(tree, none), layout, metrics))
+        seconds = best_seconds(lambda layout=layout: lay_out(drawn_part(tree, none), layout, metrics))
         print_row([layout, f"{len(tree.nodes):,}", seconds])
     seconds = best_seconds(lambda: opened(model))
     print_row(["open and paint", f"{len(tree.nodes):,}", seconds])
@@ -94,7 +94,7 @@ def time_frames(model: Model, layout: Layout) -> None:
     fitted = canvas.camera.zoom
     for zoom in (fitted, *ZOOMS):
         pans, zooms, rests = [], [], []
-        for place in random.integers(len(scene.outline), size=4).tolist():
+        for place in random.integers(len(scene.drawn), size=4).tolist():
             at = canvas.stage.center()
             frame(canvas.fit if zoom == fitted else partial(canvas.place, scene.centre(place), at, zoom))
             mouse(canvas, QEvent.Type.MouseButtonPress, at)
@@ -117,13 +117,13 @@ def time_edits(model: Model) -> None:
         if view == "folded":
             document.open(Project(None, model.settings, model))
         scene = canvas.drawing.scene
-        shown = scene.outline.nodes[~tree.is_leaf[scene.outline.nodes]][1:]
+        shown = scene.drawn.nodes[~tree.is_leaf[scene.drawn.nodes]][1:]
         times: dict[str, list[float]] = {"preview": [], "prune": [], "restore": [], "slider": []}
         for step, node in enumerate(random.choice(shown, 20).tolist()):
             if isinstance(view, float):
                 frame(
                     partial(
-                        canvas.place, scene.centre(scene.outline.place_of(node)), canvas.stage.center(), view
+                        canvas.place, scene.centre(scene.drawn.place_of(node)), canvas.stage.center(), view
                     )
                 )
             pruned = model.with_tree(tree.with_stop([node], Stop.PRUNED_BY_HAND))

@@ -103,7 +103,7 @@ def ui(driver, qtbot):
 
 
 def drawn(ui):
-    return set(ui.window.canvas.drawing.scene.outline.nodes.tolist())
+    return set(ui.window.canvas.drawing.scene.drawn.nodes.tolist())
 
 
 def test_pointing_at_prune_previews_it_and_a_click_makes_it(ui):

@@ -68,7 +68,7 @@ class Canvas(Viewport):
 
     def set_layout(self, layout: Layout) -> None:
 
-        check_size(layout, len(self.drawing.scene.outline) if self.drawing else 0)
+        check_size(layout, len(self.drawing.scene.drawn) if self.drawing else 0)
         self.tree_layout = layout
         self._restage()
 
@@ -87,7 +87,7 @@ class Canvas(Viewport):
         place = scene.nearest(self.camera, point)
         card = scene.card_rect(place, self.camera).adjusted(-_NEAR, -_NEAR, _NEAR, _NEAR)
         is_hit = card.contains(point) or fold_handle(scene, place, self.camera).contains(point)
-        return int(scene.outline.nodes[place]) if is_hit else None
+        return int(scene.drawn.nodes[place]) if is_hit else None
 
     def centre_of(self, node: int | None) -> QPointF | None:
         """Where a node's card is in the widget, if it is drawn."""
@@ -101,7 +101,7 @@ class Canvas(Viewport):
         self.zoom_to(zoom, centre if centre is not None and self.stage.contains(centre) else None)
 
     def _place_of(self, node: int | None) -> int | None:
-        return self.drawing.scene.outline.place_of(node) if self.drawing else None
+        return self.drawing.scene.drawn.place_of(node) if self.drawing else None
 
     def _restage(self) -> None:
         self.breadcrumb.refresh()
@@ -112,9 +112,9 @@ class Canvas(Viewport):
             self._describe_selection()
             return
 
-        model, outline = staged(self.document)
+        model, drawn = staged(self.document)
         try:
-            check_size(self.tree_layout, len(outline))
+            check_size(self.tree_layout, len(drawn))
         except InputError as error:
             self.tree_layout = Layout.DOWN
             self.document.message.emit(error_in_window(error))
@@ -123,15 +123,15 @@ class Canvas(Viewport):
             return
         tree, layout, metrics = model.tree, self.tree_layout, metrics_of(model, ALL_CARD_PARTS)
         old = self.drawing.scene if self.drawing else None
-        if old and (old.layout, old.metrics) == (layout, metrics) and old.outline.has_nodes_of(outline):
-            self._show(model, replace(old, tree=tree, outline=outline))
+        if old and (old.layout, old.metrics) == (layout, metrics) and old.drawn.has_nodes_of(drawn):
+            self._show(model, replace(old, tree=tree, drawn=drawn))
         elif layout.most_nodes is None:
-            self._show(model, Scene.of(tree, outline, layout, metrics))
+            self._show(model, Scene.of(tree, drawn, layout, metrics))
         else:
             self.document.jobs.run(
                 _LAYOUT_JOB,
                 "Laying out the tree",
-                lambda _: Scene.of(tree, outline, layout, metrics),
+                lambda _: Scene.of(tree, drawn, layout, metrics),
                 lambda scene: self._show(model, scene),
             )
 
@@ -148,11 +148,11 @@ class Canvas(Viewport):
         old = self.drawing.scene if self.drawing else None
         is_related = self._model is not None and self._model.lineage is model.lineage
         self._model = model
-        if old is None or not is_related or old.outline.nodes[0] != scene.outline.nodes[0]:
+        if old is None or not is_related or old.drawn.nodes[0] != scene.drawn.nodes[0]:
             self._hovered = None
             self._colour(scene)
             # No fold can make one split of many branches narrower, so it may reach beyond the view.
-            self.fit(_LEAST_OPENING_ZOOM if scene.levels == 2 and len(scene.outline) > 6 else 0.0)
+            self.fit(_LEAST_OPENING_ZOOM if scene.levels == 2 and len(scene.drawn) > 6 else 0.0)
             return
         is_sliding = self.document.preview is not None and self.document.preview.follow
         pointed = None if self._pointer is None or is_sliding else self.node_at(self._pointer)
@@ -160,11 +160,11 @@ class Canvas(Viewport):
         was_at, zoom = self.centre_of(anchor), self.camera.zoom
         was_fitted = self.is_fitted and zoom <= fitting_zoom(old, self.stage)
         self._colour(scene)
-        if is_sliding or len(scene.outline) > _MOST_CARDS_AT_LEISURE:
+        if is_sliding or len(scene.drawn) > _MOST_CARDS_AT_LEISURE:
             self.hurry()
         if scene.centres is old.centres or was_at is None:
             return
-        self.place(scene.centre(int(scene.outline.places[anchor])), was_at)
+        self.place(scene.centre(int(scene.drawn.places[anchor])), was_at)
         if pointed is None and scene.layout != old.layout:
             self.fit()
         elif pointed is None and was_fitted:
@@ -189,12 +189,12 @@ class Canvas(Viewport):
         """A node of both scenes: the one pointed at, selected or in the middle, or the nearest above it."""
         selected_at = self.centre_of(self.document.selected)
         is_in_view = selected_at is not None and self.stage.contains(selected_at)
-        place = old.outline.place_of(self.document.selected if pointed is None and is_in_view else pointed)
+        place = old.drawn.place_of(self.document.selected if pointed is None and is_in_view else pointed)
         if place is None:
             place = old.nearest(self.camera, self.stage.center())
-        while scene.outline.place_of(int(old.outline.nodes[place])) is None:
-            place = int(old.outline.parent[place])
-        return int(old.outline.nodes[place])
+        while scene.drawn.place_of(int(old.drawn.nodes[place])) is None:
+            place = int(old.drawn.parent[place])
+        return int(old.drawn.nodes[place])
 
     def _colour(self, scene: Scene) -> None:
 
@@ -330,7 +330,7 @@ class Canvas(Viewport):
         if event.key() in _ARROWS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.pan(_ARROWS[event.key()])
         elif event.key() == Qt.Key.Key_Home or place is None:
-            self._select(int(scene.outline.nodes[0]))
+            self._select(int(scene.drawn.nodes[0]))
             self.reveal(0)
         else:
             self._select(node_towards(scene, place, event.key()))

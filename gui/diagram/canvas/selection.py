@@ -17,9 +17,9 @@ _MOST_RINGS = 100
 def fold_handle(scene: Scene, place: int, camera: Camera) -> QRectF:
     """Where a click folds or unfolds a node: the count under a folded card, a knob under an open one."""
     card, zoom = scene.card_rect(place, camera), camera.zoom
-    if zoom < BRIEF_ZOOM or scene.tree.is_leaf[scene.outline.nodes[place]]:
+    if zoom < BRIEF_ZOOM or scene.tree.is_leaf[scene.drawn.nodes[place]]:
         return QRectF()
-    if scene.outline.folded[place]:
+    if scene.drawn.folded[place]:
         return QRectF(card.center().x() - 45 * zoom, card.bottom(), 90 * zoom, 22 * zoom)
     beside = scene.layout.depth_axis == 0
     at = QPointF(card.right(), card.center().y()) if beside else QPointF(card.center().x(), card.bottom())
@@ -32,11 +32,11 @@ def paint_rings(painter: QPainter, drawing: Drawing, nodes: tuple[int, ...], cam
     scene = drawing.scene
     if len(nodes) > _MOST_RINGS:
         in_view, _ = scene.in_view(camera, QRectF(painter.window()))
-        seen = scene.outline.nodes[in_view]
+        seen = scene.drawn.nodes[in_view]
         seen = seen[np.isin(seen, nodes)]
         nodes = (*seen[:: 1 + len(seen) // _MOST_RINGS].tolist(), nodes[-1])
     for node in nodes:
-        if (place := scene.outline.place_of(node)) is not None:
+        if (place := scene.drawn.place_of(node)) is not None:
             paint_ring(painter, drawing, place, camera, 1.0)
 
 
@@ -57,7 +57,7 @@ def paint_ring(painter: QPainter, drawing: Drawing, place: int, camera: Camera, 
 
 def paint_knob(painter: QPainter, drawing: Drawing, place: int, camera: Camera) -> None:
     knob = fold_handle(drawing.scene, place, camera)
-    if knob.isNull() or drawing.scene.outline.folded[place]:
+    if knob.isNull() or drawing.scene.drawn.folded[place]:
         return
     painter.setPen(QPen(QColor(drawing.theme.accent), 1.3))
     painter.setBrush(QColor(drawing.theme.card))

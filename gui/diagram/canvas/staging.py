@@ -8,7 +8,7 @@ from engine.arrays import Bools, Ints
 from engine.learning.model import Model
 from engine.tree.folding import readable_folds
 from engine.tree.tree import Tree
-from gui.diagram.layouts.outline import Outline, fold_mask, outline_of
+from gui.diagram.layouts.drawn import DrawnTree, drawn_part, fold_mask
 from gui.diagram.painting.drawing import Drawing, State
 from gui.diagram.painting.scene import Scene
 from gui.document.document import Document
@@ -17,7 +17,7 @@ from gui.widgets import theme
 _ADDED_LEVELS = 2
 
 
-def staged(document: Document) -> tuple[Model, Outline]:
+def staged(document: Document) -> tuple[Model, DrawnTree]:
     """The model to draw, and its drawn part. A preview that only adds nodes shows the first of them."""
     model, preview = document.model, document.preview
     assert model is not None
@@ -25,7 +25,7 @@ def staged(document: Document) -> tuple[Model, Outline]:
     if preview is not None and preview.follow:
         model = preview.model
         if not related:
-            return model, outline_of(model.tree, np.zeros(len(model.tree.shape), bool))
+            return model, drawn_part(model.tree, np.zeros(len(model.tree.shape), bool))
     elif preview is not None and related and _current_in(preview.model.tree, present.nodes).all():
         model = preview.model
     tree = model.tree
@@ -33,11 +33,11 @@ def staged(document: Document) -> tuple[Model, Outline]:
     if preview is not None and tree is not present:
         folded = _with_additions_folded(present, tree, folded, preview.follow)
     top = next(node for node in reversed(present.shape.path(document.focus)) if node in tree)
-    return model, outline_of(tree, folded, top)
+    return model, drawn_part(tree, folded, top)
 
 
 def drawing_of(document: Document, model: Model, scene: Scene) -> Drawing:
-    nodes, preview = scene.outline.nodes, document.preview
+    nodes, preview = scene.drawn.nodes, document.preview
     states = np.zeros(len(nodes), np.int8)
     if document.lit is not None:
         states[:] = np.where(_lit_places(scene, document.lit), State.LIT.value, State.DIMMED.value)
@@ -46,7 +46,7 @@ def drawing_of(document: Document, model: Model, scene: Scene) -> Drawing:
         after = preview.model.tree
         states[~_current_in(document.model.tree, nodes)] = State.ADDED
         states[~_current_in(after, nodes)] = State.GHOST
-        folds = nodes[scene.outline.folded & (states != State.GHOST.value)]
+        folds = nodes[scene.drawn.folded & (states != State.GHOST.value)]
         doomed = frozenset(folds[~_current_in(after, scene.tree.shape.first_child[folds])].tolist())
     colouring = document.colouring(model)
     return Drawing(model, scene, theme.current(), states, colouring, doomed, model.excluded)
@@ -72,9 +72,9 @@ def _current_in(tree: Tree, nodes: Ints) -> Bools:
 
 def _lit_places(scene: Scene, lit: Ints) -> Bools:
     """A folded card is lit if a node under it is."""
-    shape, outline = scene.tree.shape, scene.outline
+    shape, drawn = scene.tree.shape, scene.drawn
     lit = np.asarray(lit, np.intp)
     positions = np.sort(shape.position[lit[_current_in(scene.tree, lit)]])
-    start = shape.position[outline.nodes]
-    end = start + np.where(outline.folded, shape.span[outline.nodes], 1)
+    start = shape.position[drawn.nodes]
+    end = start + np.where(drawn.folded, shape.span[drawn.nodes], 1)
     return np.asarray(np.searchsorted(positions, end) > np.searchsorted(positions, start))

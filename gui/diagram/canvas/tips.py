@@ -13,7 +13,7 @@ _MOST_VALUES = 40
 
 
 def node_tip(drawing: Drawing, place: int) -> str:
-    model, tree, node = drawing.model, drawing.model.tree, int(drawing.scene.outline.nodes[place])
+    model, tree, node = drawing.model, drawing.model.tree, int(drawing.scene.drawn.nodes[place])
     annotation, card = tree.annotation(node), drawing.card(place)
     by_hand = ", set by hand" if tree.is_overridden(node) else ""
     lines = [

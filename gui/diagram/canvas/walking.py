@@ -10,13 +10,13 @@ _LEFT_RIGHT = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down
 
 def node_towards(scene: Scene, place: int, key: int) -> int:
     """The parent, the child with most rows, or a neighbour on its level. Or else the node itself."""
-    outline, tree = scene.outline, scene.tree
+    drawn, tree = scene.drawn, scene.tree
     up, down, before, _ = _LEFT_RIGHT if scene.layout.depth_axis == 0 else _TOP_DOWN
-    node = int(outline.nodes[place])
+    node = int(drawn.nodes[place])
     if key == up:
-        return int(outline.nodes[outline.parent[place]])
+        return int(drawn.nodes[drawn.parent[place]])
     if key == down:
         return max(tree.children(node), key=lambda child: tree.train.rows[child], default=node)
-    level = (outline.depth == outline.depth[place]).nonzero()[0]
+    level = (drawn.depth == drawn.depth[place]).nonzero()[0]
     index = int(level.searchsorted(place)) + (-1 if key == before else 1)
-    return int(outline.nodes[level[min(max(index, 0), len(level) - 1)]])
+    return int(drawn.nodes[level[min(max(index, 0), len(level) - 1)]])

@@ -24,7 +24,7 @@ from engine.tree.tree import Tree
 from engine.tree.words import rule_sentence
 from gui.diagram.cards.sizes import metrics_of
 from gui.diagram.colours import GREYS, PAPER
-from gui.diagram.layouts.outline import fold_mask, outline_of
+from gui.diagram.layouts.drawn import drawn_part, fold_mask
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.legend import Legend
@@ -62,7 +62,7 @@ class Picture:
     ) -> None:
         self.options = options
         scene = _scene(model, options, folded)
-        states = np.zeros(len(scene.outline), np.int8)
+        states = np.zeros(len(scene.drawn), np.int8)
         self.drawing = Drawing(
             model, scene, _THEMES[options.colours], states, colouring(model) if colouring else None
         )
@@ -74,7 +74,7 @@ class Picture:
         # A rule must not give away values that no split names.
         named = with_named_labels(model).tree
         self._write(options.title, is_title=True)
-        if top := int(scene.outline.nodes[0]):
+        if top := int(scene.drawn.nodes[0]):
             self._write(f"Rows where {_rule(named, top, None)}")
         self._legend = Legend(self.drawing, self._room) if options.legend else None
         self._legend_corner = QPointF(_MARGIN, self._y)
@@ -85,7 +85,7 @@ class Picture:
         self._y += scene.bounds.height()
         if CardPart.NOTES in options.figures:
             for node, annotation in sorted(model.tree.annotations.items()):
-                if annotation.note and scene.outline.place_of(node) is not None:
+                if annotation.note and scene.drawn.place_of(node) is not None:
                     self._write(
                         f"Note on {node_name(model.tree, node) or _rule(named, node, 3)}: {annotation.note}"
                     )
@@ -154,10 +154,10 @@ def _scene(model: Model, options: PictureOptions, folded: frozenset[int]) -> Sce
     if top not in tree:
         raise InputError(f"The tree has no node {top}.")
     hidden = folded if options.scope is Scope.UNFOLDED else frozenset()
-    outline = outline_of(tree, fold_mask(hidden, len(tree.shape)), top)
-    if len(outline) > MOST_CARDS:
+    drawn = drawn_part(tree, fold_mask(hidden, len(tree.shape)), top)
+    if len(drawn) > MOST_CARDS:
         raise TooLargeError(
-            f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(outline):,}. "
+            f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(drawn):,}. "
             "Choose what is unfolded or one subtree, or export the HTML report."
         )
-    return Scene.of(tree, outline, options.layout, metrics_of(model, options.figures))
+    return Scene.of(tree, drawn, options.layout, metrics_of(model, options.figures))

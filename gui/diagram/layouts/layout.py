@@ -10,23 +10,23 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.export.pictures import Layout
 from gui.diagram.cards.sizes import CardMetrics
-from gui.diagram.layouts.outline import Outline
+from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.tidy import tidy_offsets
 
 
-def lay_out(outline: Outline, layout: Layout, metrics: CardMetrics) -> Floats:
+def lay_out(drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Floats:
     """The cards' centres, of shape (2, nodes)."""
-    check_size(layout, len(outline))
+    check_size(layout, len(drawn))
     pitch = np.array(metrics.pitch(layout))[:, None]
-    if len(outline) == 1:
+    if len(drawn) == 1:
         return np.zeros((2, 1))
     if layout is Layout.RADIAL:
-        return _radial(outline, pitch)
+        return _radial(drawn, pitch)
     if layout is Layout.FORCE:
-        return _force(outline, pitch)
-    across = _layered(outline) if layout is Layout.LAYERED else tidy_offsets(outline.parent, outline.span)
+        return _force(drawn, pitch)
+    across = _layered(drawn) if layout is Layout.LAYERED else tidy_offsets(drawn.parent, drawn.span)
     axis = 0 if layout is Layout.RIGHT else 1
-    along = _level_offsets(outline, float(pitch[axis, 0]))[outline.depth]
+    along = _level_offsets(drawn, float(pitch[axis, 0]))[drawn.depth]
     across = across * pitch[1 - axis]
     return np.stack((across, along) if axis else (along, across))
 
@@ -44,23 +44,23 @@ def warm_up() -> None:
     tidy_offsets(np.zeros(1, np.intp), np.ones(1, np.intp))
 
 
-def _level_offsets(outline: Outline, pitch: float) -> Floats:
+def _level_offsets(drawn: DrawnTree, pitch: float) -> Floats:
     """A level lies further down where a split of many branches has to fan out to it."""
-    branches = np.bincount(outline.parent[1:], minlength=len(outline))
+    branches = np.bincount(drawn.parent[1:], minlength=len(drawn))
     fans = np.flatnonzero(branches > 3)
-    extra = np.zeros(outline.depth.max() + 1)
-    np.maximum.at(extra, outline.depth[fans] + 1, np.minimum((branches[fans] - 3) * 7.0, 140.0))
+    extra = np.zeros(drawn.depth.max() + 1)
+    np.maximum.at(extra, drawn.depth[fans] + 1, np.minimum((branches[fans] - 3) * 7.0, 140.0))
     return np.asarray(np.cumsum(pitch + extra) - pitch)
 
 
-def _radial(outline: Outline, pitch: Floats) -> Floats:
+def _radial(drawn: DrawnTree, pitch: Floats) -> Floats:
     """Every end of the tree gets the same angle, and the rings are as far apart as the closest cards need."""
-    ends_before = np.append(0, np.cumsum(outline.span == 1))
-    middle = (ends_before[:-1] + ends_before[np.arange(len(outline)) + outline.span]) / 2
+    ends_before = np.append(0, np.cumsum(drawn.span == 1))
+    middle = (ends_before[:-1] + ends_before[np.arange(len(drawn)) + drawn.span]) / 2
     angle = 2 * math.pi * middle / ends_before[-1]
     direction = np.stack([-np.sin(angle), -np.cos(angle)])
-    by_ring = np.argsort(outline.depth, kind="stable")
-    ring = outline.depth[by_ring]
+    by_ring = np.argsort(drawn.depth, kind="stable")
+    ring = drawn.depth[by_ring]
     following = np.roll(by_ring, -1)
     starts = np.searchsorted(ring, np.arange(ring[-1] + 1))
     following[np.append(starts[1:], len(ring)) - 1] = by_ring[starts]
@@ -68,34 +68,34 @@ def _radial(outline: Outline, pitch: Floats) -> Floats:
     needed = np.maximum.reduceat(1 / np.where(following == by_ring, np.inf, apart), starts)
     # Cards that are 0.8 of a pitch apart along an axis, or a whole one in any direction, cannot meet.
     step = max(1.0, float((0.8 * needed[1:] / np.arange(1, len(needed))).max()))
-    return np.asarray(direction * outline.depth * step * pitch)
+    return np.asarray(direction * drawn.depth * step * pitch)
 
 
-def _layered(outline: Outline) -> Floats:
+def _layered(drawn: DrawnTree) -> Floats:
     import networkx as nx
 
-    by_level = np.argsort(outline.depth, kind="stable")
-    levels = np.split(by_level, np.flatnonzero(np.diff(outline.depth[by_level])) + 1)
+    by_level = np.argsort(drawn.depth, kind="stable")
+    levels = np.split(by_level, np.flatnonzero(np.diff(drawn.depth[by_level])) + 1)
     subsets = {depth: level.tolist() for depth, level in enumerate(levels)}
-    placed = nx.multipartite_layout(nx.empty_graph(len(outline)), subsets)
-    along, across = np.array([placed[place] for place in range(len(outline))]).T
+    placed = nx.multipartite_layout(nx.empty_graph(len(drawn)), subsets)
+    along, across = np.array([placed[place] for place in range(len(drawn))]).T
     # networkx leaves one unit between levels and between neighbours, and then scales both alike.
     return np.asarray(across / (along[1] - along[0]))
 
 
-def _force(outline: Outline, pitch: Floats) -> Floats:
+def _force(drawn: DrawnTree, pitch: Floats) -> Floats:
     import networkx as nx
 
-    graph: nx.Graph[int] = nx.Graph(list(enumerate(outline.parent.tolist()))[1:])
-    start = _radial(outline, np.ones((2, 1)))
+    graph: nx.Graph[int] = nx.Graph(list(enumerate(drawn.parent.tolist()))[1:])
+    start = _radial(drawn, np.ones((2, 1)))
     placed = nx.kamada_kawai_layout(graph, pos=dict(enumerate(start.T)))
-    centres = np.array([placed[place] for place in range(len(outline))]).T
-    centres /= np.median(np.hypot(*(centres - centres[:, outline.parent]))[1:])
+    centres = np.array([placed[place] for place in range(len(drawn))]).T
+    centres /= np.median(np.hypot(*(centres - centres[:, drawn.parent]))[1:])
     # Springs take no account of the cards' size, so those that still touch are pushed apart.
     centres *= 1.3
     for _ in range(100):
         between = centres[:, :, None] - centres[:, None, :]
-        distance = np.abs(between).max(axis=0) + np.eye(len(outline))
+        distance = np.abs(between).max(axis=0) + np.eye(len(drawn))
         if distance.min() >= 0.85:
             break
         centres += (between * np.maximum(0.95 - distance, 0) / (distance + 1e-9)).sum(axis=2) / 2

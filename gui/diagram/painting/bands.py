@@ -26,7 +26,7 @@ def trunk_width(scene: Scene) -> float:
 
 def paint_band(painter: QPainter, drawing: Drawing, place: int, camera: Camera) -> None:
     scene = drawing.scene
-    parent, axis = int(scene.outline.parent[place]), scene.layout.depth_axis
+    parent, axis = int(scene.drawn.parent[place]), scene.layout.depth_axis
     start, end = camera.to_screen(scene.centre(parent)), camera.to_screen(scene.centre(place))
     trunk = trunk_width(scene) * camera.zoom
     width = float(scene.row_shares[place]) * trunk
@@ -62,7 +62,7 @@ def label_centre(scene: Scene, place: int, camera: Camera, label: Label) -> QPoi
     centre = camera.to_screen(scene.centre(place))
     if scene.layout.depth_axis == 0:
         return QPointF(card.left() - (label.width / 2 + 7) * zoom, centre.y())
-    back = camera.to_screen(scene.centre(int(scene.outline.parent[place]))) - centre
+    back = camera.to_screen(scene.centre(int(scene.drawn.parent[place]))) - centre
     clear_x = (card.width() + (label.width + 12) * zoom) / 2 / max(abs(back.x()), 1e-9)
     clear_y = (card.height() + (label.height + 24) * zoom) / 2 / max(abs(back.y()), 1e-9)
     return centre + back * min(clear_x, clear_y, 0.5)
@@ -70,7 +70,7 @@ def label_centre(scene: Scene, place: int, camera: Camera, label: Label) -> QPoi
 
 def _offset_in_parent(scene: Scene, place: int) -> float:
     """Where a band's first edge leaves its parent's middle, as a share of the top node's rows."""
-    shape, rows, nodes = scene.tree.shape, scene.tree.train.rows, scene.outline.nodes
+    shape, rows, nodes = scene.tree.shape, scene.tree.train.rows, scene.drawn.nodes
     node = nodes[place]
     parent = shape.parent[node]
     before = sum(rows[shape.first_child[parent] : node].tolist())

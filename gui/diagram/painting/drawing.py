@@ -112,23 +112,23 @@ class Drawing:
 
     @cached_property
     def colours(self) -> Rgbs:
-        return scale_colours(self.theme, self.scale, self.scale.values[self.scene.outline.nodes])
+        return scale_colours(self.theme, self.scale, self.scale.values[self.scene.drawn.nodes])
 
     @cached_property
     def _lead_colours(self) -> Rgbs:
         if self.colouring is None:
             return self.colours
-        return scale_colours(self.theme, self.lead, self.lead.values[self.scene.outline.nodes])
+        return scale_colours(self.theme, self.lead, self.lead.values[self.scene.drawn.nodes])
 
     def stripes(self, place: int) -> tuple[tuple[float, int], ...]:
         """The share and colour of each part of the band that leads to a node."""
         if not self.scale.of_classes:
             return ((1.0, int(self.colours[place])),)
-        return self._class_shares(int(self.scene.outline.nodes[place]), by_weight=False)
+        return self._class_shares(int(self.scene.drawn.nodes[place]), by_weight=False)
 
     def label(self, place: int, brief: bool) -> Label:
         scene, labels = self.scene, self._memory.labels
-        key = int(scene.outline.nodes[place]), scene.metrics.label_room(scene.layout), brief
+        key = int(scene.drawn.nodes[place]), scene.metrics.label_room(scene.layout), brief
         if key not in labels:
             labels[key] = label_of(scene.tree, *key)
         return labels[key]
@@ -136,7 +136,7 @@ class Drawing:
     def card(self, place: int) -> Card:
         if place not in self._cards:
             scene, cards = self.scene, self._memory.cards
-            node = int(scene.outline.nodes[place])
+            node = int(scene.drawn.nodes[place])
             facts = _Facts(
                 node,
                 Stop(scene.tree.stop[node]),
@@ -144,7 +144,7 @@ class Drawing:
                 int(self.colours[place]),
                 int(self._lead_colours[place]),
                 int(self.states[place]),
-                scene.hidden_below(place) if scene.outline.folded[place] else 0,
+                scene.hidden_below(place) if scene.drawn.folded[place] else 0,
                 node in self.doomed_folds,
                 self._scale_value(node),
                 not scene.tree.is_leaf[node] and int(scene.tree.shape.column[node]) in self.excluded,

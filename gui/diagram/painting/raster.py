@@ -37,7 +37,7 @@ def rasterise(
     thinnest = max(THINNEST * camera.zoom, 1.0)
     lens = np.array([camera.scale_x, camera.scale_y, camera.x, camera.y, *half_card, trunk, thinnest]) * ratio
     axis = _NO_AXIS if scene.layout.depth_axis is None else scene.layout.depth_axis
-    nodes = scene.centres, scene.outline.depth, drawing.colours, drawing.states, OPACITY
+    nodes = scene.centres, scene.drawn.depth, drawing.colours, drawing.states, OPACITY
     last = np.full((scene.levels, 5), np.inf)
     _draw_edges(pixels, edges, *nodes, lens, last, scene.parent_centres, scene.row_shares, axis)
     _draw_cards(pixels, cards, *nodes, lens, np.full_like(last, np.inf))

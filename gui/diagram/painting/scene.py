@@ -13,25 +13,25 @@ from engine.export.pictures import Layout
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
 from gui.diagram.cards.sizes import TAIL, CardMetrics
+from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.layout import lay_out
-from gui.diagram.layouts.outline import Outline
 from gui.diagram.painting.camera import Camera
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The drawn nodes with their positions. A place is an index into the outline."""
+    """The drawn nodes with their positions. A place is an index into `drawn`."""
 
     tree: Tree
-    outline: Outline
+    drawn: DrawnTree
     layout: Layout
     metrics: CardMetrics
     # Shape (2, places).
     centres: Floats
 
     @staticmethod
-    def of(tree: Tree, outline: Outline, layout: Layout, metrics: CardMetrics) -> Scene:
-        return Scene(tree, outline, layout, metrics, lay_out(outline, layout, metrics))
+    def of(tree: Tree, drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Scene:
+        return Scene(tree, drawn, layout, metrics, lay_out(drawn, layout, metrics))
 
     @cached_property
     def extent(self) -> QRectF:
@@ -50,17 +50,17 @@ class Scene:
 
     @cached_property
     def levels(self) -> int:
-        return int(self.outline.depth.max()) + 1
+        return int(self.drawn.depth.max()) + 1
 
     @cached_property
     def row_shares(self) -> Floats:
         """Each node's share of the top node's rows."""
-        rows = self.tree.train.rows[self.outline.nodes]
+        rows = self.tree.train.rows[self.drawn.nodes]
         return np.asarray(rows / max(rows[0], 1))
 
     @cached_property
     def parent_centres(self) -> Floats:
-        return self.centres.take(self.outline.parent, axis=1)
+        return self.centres.take(self.drawn.parent, axis=1)
 
     @cached_property
     def _edge_boxes(self) -> tuple[Floats, Floats]:
@@ -73,7 +73,7 @@ class Scene:
 
     def hidden_below(self, place: int) -> int:
         """The current nodes under a folded one."""
-        shape, node = self.tree.shape, self.outline.nodes[place]
+        shape, node = self.tree.shape, self.drawn.nodes[place]
         start = shape.position[node]
         return int(self._current_before[start + shape.span[node]] - self._current_before[start]) - 1
 
@@ -88,7 +88,7 @@ class Scene:
         """On the screen, with the name above it."""
         width, height = self.metrics.width * camera.zoom, self.metrics.height * camera.zoom
         rect = QRectF(-width / 2, -height / 2, width, height).translated(camera.to_screen(self.centre(place)))
-        if node_name(self.tree, int(self.outline.nodes[place])):
+        if node_name(self.tree, int(self.drawn.nodes[place])):
             rect.adjust(0, -self.metrics.crown * camera.zoom, 0, 0)
         return rect
 

@@ -34,7 +34,7 @@ class Proof:
 
 
 def prove(picture: Picture, kind: str, room: QSizeF, ratio: float, progress: Progress) -> Proof:
-    cards = len(picture.drawing.scene.outline)
+    cards = len(picture.drawing.scene.drawn)
     summary, problem, sheets = counted(cards, "node"), "", []
     try:
         summary += f" · {describe(picture, kind)}"

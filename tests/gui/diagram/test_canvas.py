@@ -50,11 +50,11 @@ def show(canvas, model):
 
 
 def drawn(canvas):
-    return canvas.drawing.scene.outline.nodes.tolist()
+    return canvas.drawing.scene.drawn.nodes.tolist()
 
 
 def in_state(canvas, state):
-    return set(canvas.drawing.scene.outline.nodes[canvas.drawing.states == state].tolist())
+    return set(canvas.drawing.scene.drawn.nodes[canvas.drawing.states == state].tolist())
 
 
 def first_folded(canvas):
@@ -63,7 +63,7 @@ def first_folded(canvas):
 
 def handle_of(canvas, node):
     scene = canvas.drawing.scene
-    return fold_handle(scene, scene.outline.place_of(node), canvas.camera).center().toPoint()
+    return fold_handle(scene, scene.drawn.place_of(node), canvas.camera).center().toPoint()
 
 
 def is_near(one, other):
@@ -220,9 +220,7 @@ def test_a_fitted_tree_stays_in_view_and_keeps_its_size_through_an_edit(canvas, 
         canvas.document.perform(set_model("Edit", edited))
         assert canvas.camera.zoom == pytest.approx(zoom) and canvas.is_fitted
         scene, view = canvas.drawing.scene, canvas.stage
-        assert all(
-            view.contains(scene.card_rect(place, canvas.camera)) for place in range(len(scene.outline))
-        )
+        assert all(view.contains(scene.card_rect(place, canvas.camera)) for place in range(len(scene.drawn)))
 
 
 def test_a_fold_is_lit_for_the_nodes_under_it(canvas, model):

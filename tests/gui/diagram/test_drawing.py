@@ -124,8 +124,8 @@ def test_no_card_fold_or_label_overlaps_another_in_the_tidy_layouts(layout):
     )
     drawing = drawn(model, model.tree.nodes[9::5].tolist(), layout=layout)
     scene, rects = drawing.scene, []
-    for place in range(len(scene.outline)):
-        rects.append(scene.card_rect(place, Camera()).adjusted(0, 0, 0, 19.5 * scene.outline.folded[place]))
+    for place in range(len(scene.drawn)):
+        rects.append(scene.card_rect(place, Camera()).adjusted(0, 0, 0, 19.5 * scene.drawn.folded[place]))
         if place:
             label = drawing.label(place, brief=False)
             rects.append(label.rect.translated(label_centre(scene, place, Camera(), label)))

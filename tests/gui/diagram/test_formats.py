@@ -140,7 +140,7 @@ def test_tiles_cover_every_card_and_each_is_a_page(export, model):
     picture = Picture(model, PictureOptions(paper=Paper.A4, tiled=True))
     parts = plan_pages(picture).parts.values()
     scene = picture.drawing.scene
-    for place in range(len(scene.outline)):
+    for place in range(len(scene.drawn)):
         assert any(part.contains(picture.camera.to_screen(scene.centre(place))) for part in parts)
     tiled, fitted = (
         export(model, "pdf", *flags)[2].read_bytes() for flags in (["--tile"], ["--paper", "A3"])

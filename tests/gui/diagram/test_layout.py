@@ -4,8 +4,8 @@ import pytest
 from engine.errors import InputError
 from engine.export.pictures import ALL_CARD_PARTS, Layout
 from gui.diagram.cards.sizes import CardMetrics
+from gui.diagram.layouts.drawn import DrawnTree, drawn_part
 from gui.diagram.layouts.layout import lay_out
-from gui.diagram.layouts.outline import Outline, outline_of
 from gui.diagram.layouts.tidy import tidy_offsets
 from tests.support import grown, random_table
 
@@ -22,7 +22,7 @@ def random_children(seed, nodes, most_branches=5):
     return children
 
 
-def outline_from(children):
+def drawn_from(children):
     nodes, parents, depths, waiting = [], [], [], [(0, 0, 0)]
     while waiting:
         node, parent, depth = waiting.pop()
@@ -32,20 +32,20 @@ def outline_from(children):
     for place in range(len(nodes) - 1, 0, -1):
         span[parents[place]] += span[place]
     folded = np.zeros(len(nodes), bool)
-    return Outline(np.array(nodes), np.array(parents), np.array(depths), span, folded, np.argsort(nodes))
+    return DrawnTree(np.array(nodes), np.array(parents), np.array(depths), span, folded, np.argsort(nodes))
 
 
 def offsets_by_node(children):
-    outline = outline_from(children)
-    return tidy_offsets(outline.parent, outline.span)[outline.places]
+    drawn = drawn_from(children)
+    return tidy_offsets(drawn.parent, drawn.span)[drawn.places]
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_tidy_trees_are_ordered_centred_close_and_the_same_in_a_mirror(seed):
     children = random_children(seed, 150, 2 + seed % 5)
-    outline, offsets = outline_from(children), offsets_by_node(children)
-    for depth in range(outline.depth.max() + 1):
-        assert (np.diff(offsets[outline.nodes[outline.depth == depth]]) >= 1 - 1e-9).all()
+    drawn, offsets = drawn_from(children), offsets_by_node(children)
+    for depth in range(drawn.depth.max() + 1):
+        assert (np.diff(offsets[drawn.nodes[drawn.depth == depth]]) >= 1 - 1e-9).all()
     for node, below in enumerate(children):
         if below:
             assert offsets[node] == pytest.approx((offsets[below[0]] + offsets[below[-1]]) / 2)
@@ -67,16 +67,16 @@ def test_a_very_deep_chain_needs_no_recursion():
 @pytest.mark.parametrize("layout", Layout)
 @pytest.mark.parametrize(("seed", "nodes"), [(0, 1), (1, 2), (2, 12), (3, 60)])
 def test_no_two_cards_meet(layout, seed, nodes):
-    outline = outline_from(random_children(seed, nodes))
-    x, y = lay_out(outline, layout, METRICS)
+    drawn = drawn_from(random_children(seed, nodes))
+    x, y = lay_out(drawn, layout, METRICS)
     meet = (np.abs(x - x[:, None]) < METRICS.width) & (np.abs(y - y[:, None]) < METRICS.height)
     assert np.isfinite([x, y]).all()
-    assert meet.sum() == len(outline)
+    assert meet.sum() == len(drawn)
 
 
 def test_the_force_layout_refuses_a_large_tree():
     with pytest.raises(InputError, match="up to 400 nodes"):
-        lay_out(outline_from(random_children(0, 500)), Layout.FORCE, METRICS)
+        lay_out(drawn_from(random_children(0, 500)), Layout.FORCE, METRICS)
 
 
 def test_the_outline_is_what_a_walk_would_meet():
@@ -87,7 +87,7 @@ def test_the_outline_is_what_a_walk_would_meet():
     while waiting:
         met.append(waiting.pop())
         waiting += [] if folded[met[-1]] else reversed(tree.children(met[-1]))
-    outline = outline_of(tree, folded, top=1)
-    assert outline.nodes.tolist() == met
-    assert outline.span.tolist() == [sum(node in tree.shape.path(other) for other in met) for node in met]
-    assert outline.nodes[outline.parent[1:]].tolist() == tree.shape.parent[met[1:]].tolist()
+    drawn = drawn_part(tree, folded, top=1)
+    assert drawn.nodes.tolist() == met
+    assert drawn.span.tolist() == [sum(node in tree.shape.path(other) for other in met) for node in met]
+    assert drawn.nodes[drawn.parent[1:]].tolist() == tree.shape.parent[met[1:]].tolist()

@@ -8,7 +8,7 @@ from tests.support import grown, table_of
 
 def words_of(picture):
     drawing = picture.drawing
-    labels = [drawing.label(place, False) for place in range(1, len(drawing.scene.outline))]
+    labels = [drawing.label(place, False) for place in range(1, len(drawing.scene.drawn))]
     return " ".join(
         [*(line.text for line in picture._lines), *(line for each in labels for line in each.lines)]
     )

@@ -22,7 +22,7 @@ def opened(driver, qtbot):
 
 def test_the_preview_follows_the_choices_and_the_file_has_them(opened, driver, qtbot, tmp_path):
     dialog = opened("export-picture")
-    assert dialog.status.text().startswith(f"{len(driver.window.canvas.drawing.scene.outline)} nodes")
+    assert dialog.status.text().startswith(f"{len(driver.window.canvas.drawing.scene.drawn)} nodes")
     driver.choose(dialog.form.colours, "Dark")
     driver.settle()
     assert dialog.preview.proof.image.pixelColor(1, 1).lightness() < 40

@@ -13,7 +13,7 @@ def canvas(driver):
 
 
 def drawn(canvas):
-    return canvas.drawing.scene.outline.nodes.tolist()
+    return canvas.drawing.scene.drawn.nodes.tolist()
 
 
 def test_keys_fold_unfold_and_focus(driver, canvas):

@@ -12,7 +12,7 @@ from engine.tree.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class DrawnTree:
     """Arrays are indexed by place: a drawn node's position in preorder. The top node has place 0."""
 
     nodes: Ints
@@ -28,7 +28,7 @@ class Outline:
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def has_nodes_of(self, other: Outline) -> bool:
+    def has_nodes_of(self, other: DrawnTree) -> bool:
         """Whether the two have the same nodes in the same pattern, and so the same layout."""
         return np.array_equal(self.nodes, other.nodes) and np.array_equal(self.parent, other.parent)
 
@@ -46,7 +46,7 @@ def fold_mask(folded: frozenset[int], nodes: int) -> Bools:
     return mask
 
 
-def outline_of(tree: Tree, folded: Bools, top: int = 0) -> Outline:
+def drawn_part(tree: Tree, folded: Bools, top: int = 0) -> DrawnTree:
     shape = tree.shape
     nodes = shape.reached(tree.is_leaf | folded, top).astype(np.intp)
     own = np.arange(len(nodes))
@@ -59,4 +59,4 @@ def outline_of(tree: Tree, folded: Bools, top: int = 0) -> Outline:
     drawn_before[position + 1] = 1
     span = np.cumsum(drawn_before)[position + shape.span[nodes]] - own
     depth = (shape.depth[nodes] - shape.depth[top]).astype(np.intp)
-    return Outline(nodes, parent, depth, span, (folded & ~tree.is_leaf)[nodes], places)
+    return DrawnTree(nodes, parent, depth, span, (folded & ~tree.is_leaf)[nodes], places)
