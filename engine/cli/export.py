@@ -74,6 +74,7 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
     group.add_argument("--node", type=int, metavar="NODE", help="Only the subtree of this node.")
     group.add_argument("--unfolded", action="store_true", help="Only what was unfolded, or else can be read.")
     choice("--layout", _USUAL_PICTURE.layout, "How the nodes are placed.")
+    group.add_argument("--align-leaves", action="store_true", help="Tidy layouts: leaves on one baseline.")
     parts = f"What cards show: none, or some of {', '.join(CardPart)}, with commas between. Default: all."
     group.add_argument("--figures", type=_card_parts, default=ALL_CARD_PARTS, metavar="LIST", help=parts)
     group.add_argument("--title", default="", metavar="TEXT", help="A title above the tree.")
@@ -143,6 +144,7 @@ def _picture_options(arguments: Namespace) -> PictureOptions:
         scope=Scope.UNFOLDED if arguments.unfolded else Scope.SUBTREE if arguments.node else Scope.WHOLE,
         node=arguments.node or 0,
         layout=Layout(arguments.layout or _USUAL_PICTURE.layout),
+        aligns_leaves=arguments.align_leaves,
         figures=arguments.figures,
         title=arguments.title,
         legend=not arguments.no_legend,

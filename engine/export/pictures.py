@@ -21,18 +21,28 @@ class Layout(StrEnum):
 
     DOWN = "top-down"
     RIGHT = "left-right"
+    OUTLINE = "outline"
+    ICICLE = "icicle"
     RADIAL = "radial"
     LAYERED = "layered"
     FORCE = "force"
 
     @property
     def words(self) -> str:
-        return f"Tidy, {self}" if self in (Layout.DOWN, Layout.RIGHT) else self.capitalize()
+        return f"Tidy, {self}" if self.is_tidy else self.capitalize()
+
+    @property
+    def is_tidy(self) -> bool:
+        return self in (Layout.DOWN, Layout.RIGHT)
+
+    @property
+    def has_cards(self) -> bool:
+        return self not in (Layout.OUTLINE, Layout.ICICLE)
 
     @property
     def depth_axis(self) -> int | None:
         """0 if levels follow one another along x, 1 along y, None if there are no straight levels."""
-        return {Layout.DOWN: 1, Layout.LAYERED: 1, Layout.RIGHT: 0}.get(self)
+        return {Layout.DOWN: 1, Layout.LAYERED: 1, Layout.RADIAL: None, Layout.FORCE: None}.get(self, 0)
 
     @property
     def most_nodes(self) -> int | None:
@@ -93,6 +103,8 @@ class PictureOptions:
     # The top node, unless the scope is the whole tree.
     node: int = 0
     layout: Layout = Layout.DOWN
+    # Whether a tidy layout puts all leaves on one baseline.
+    aligns_leaves: bool = False
     figures: frozenset[CardPart] = ALL_CARD_PARTS
     title: str = ""
     legend: bool = True
