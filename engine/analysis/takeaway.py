@@ -13,7 +13,7 @@ _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight"
 
 
 def proposed_title(model: Model) -> str:
-    """Such as "Four segments with 25% of the rows hold 54% of those where Status is bad". It needs no rows."""
+    """Such as "Four segments with 25% of the rows hold 54% of those where Status is bad"."""
     segments = Segments.of(model)
     if not model.classes:
         words = _range_of_means(segments)

@@ -24,7 +24,8 @@ def test_the_top_segments_are_the_fewest_that_hold_half_of_the_events(seed):
     rows, held = shares.iloc[count - 1]
     number = ["One", "Two", "Three", "Four", "Five", "Six"][count - 1]
     assert re.fullmatch(
-        f"{number} segments? with {rows:.0%} of the rows holds? {held:.0%} of those where y is {model.event_name}",
+        f"{number} segments? with {rows:.0%} of the rows holds? {held:.0%} "
+        f"of those where y is {model.event_name}",
         proposed_title(model),
     )
 
