@@ -17,6 +17,7 @@ from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.cells import plain_cells
 from engine.data.findings import Declared, Findings
+from engine.data.formulas.columns import derived_again, made_from, with_sources
 from engine.data.inference import categories, conventions, kinds
 from engine.data.inference.building import source_of, with_blanks
 from engine.data.names import folded, meant
@@ -92,9 +93,19 @@ class Schema:
         return replace(self, wanted=(*self.wanted, *names))
 
     @cached_property
+    def used(self) -> frozenset[str]:
+        """The inputs, the extras and all that they are made from. They are loaded of a project's rows."""
+        return frozenset(spec.name for spec in with_sources(self.columns, (*self.inputs, *self.extras)))
+
+    @cached_property
     def needed(self) -> frozenset[str]:
-        """The columns that a file must have, and that are to be loaded of a project's rows."""
-        return frozenset((*self.inputs, *self.extras))
+        """The columns that a file must have. None of them is derived."""
+        return self.used.difference(spec.name for spec in self.derived)
+
+    @property
+    def derived(self) -> list[ColumnSpec]:
+        """The used columns that formulas make, each after those that it is made from."""
+        return [spec for spec in self.columns if spec.formula and spec.name in self.used]
 
     def places(self, cells: pa.Table) -> dict[str, int]:
         """Where each column that the file has is among its cells.
@@ -110,7 +121,7 @@ class Schema:
                 if position not in taken:
                     offered.setdefault(key(name), []).append(position)
             for spec in self.columns:
-                if spec.name not in found:
+                if spec.name not in found and not spec.formula:
                     wanted.setdefault(key(spec.name), []).append(spec.name)
             found |= {
                 own[0]: offered[text][0]
@@ -120,14 +131,19 @@ class Schema:
         return found
 
     def input_cells(self, table: Table | None) -> dict[str, Cells]:
-        """Each input as the table's own file has it. There are no cells without a table."""
+        """Each input, or what it is made from, as the table's own file has it. Without a table, no cells."""
+        names = [spec.name for spec in with_sources(self.columns, self.inputs) if not spec.formula]
         if table is None or table.cells is None:
-            return dict.fromkeys(self.inputs, arrow.from_texts([]))
+            return dict.fromkeys(names, arrow.from_texts([]))
         places = self.places(table.cells)
-        return {name: table.cells.column(places[name]) for name in self.inputs}
+        return {name: table.cells.column(places[name]) for name in names}
+
+    @property
+    def _in_file(self) -> list[ColumnSpec]:
+        return [spec for spec in self.columns if not spec.formula]
 
     def read(self, path: Path, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Table:
-        request = ReadRequest(options, Findings(), progress.part(0, 0.7), self.columns)
+        request = ReadRequest(options, Findings(), progress.part(0, 0.7), self._in_file)
         cells = read_cells(path, request)
         return self.table_of(cells, path.name, options, request.findings, progress.part(0.7, 1))
 
@@ -135,7 +151,7 @@ class Schema:
         self, cells: pa.Table, name: str, options: ReadOptions, findings: Findings, progress: Progress
     ) -> Table:
         """Stops to ask wherever a needed column is in doubt."""
-        specs, needed = self.columns, self.needed
+        specs, needed = self._in_file, self.needed
         if not cells.num_columns:
             raise InputError(f"{name} is empty.")
         if findings.guesses.get("header_row") == 0:
@@ -147,7 +163,7 @@ class Schema:
             count = counted(len(missing), "column")
             raise InputError(LACKS_COLUMNS(file=name, count=count, columns=some_quoted(missing, 50)))
         present = [spec for spec in specs if spec.name in places]
-        needed |= places.keys() & self.wanted
+        needed |= places.keys() & {spec.name for spec in with_sources(self.columns, self.wanted)}
         declared = {spec.name: Declared.of(cells.field(places[spec.name])) for spec in present}
         sources = {
             spec.name: stored_cells(
@@ -181,8 +197,10 @@ class Schema:
             findings.join(read.findings)
         values = {column: read.values for column, read in reads.items()}
         absent = np.full(cells.num_rows, np.nan)
-        columns = tuple(Column(spec, values.get(spec.name, absent)) for spec in specs)
-        return Table(columns, name, tuple(findings.notes), cells, options, source_of(findings))
+        columns = tuple(Column(spec, values.get(spec.name, absent)) for spec in self.columns)
+        table = Table(columns, name, tuple(findings.notes), cells, options, source_of(findings))
+        made = _derived(table, [spec.name for spec in self.columns if spec.formula], self.used)
+        return replace(table, columns=tuple(made.get(column.name, column) for column in columns))
 
 
 def _bare(name: str) -> str:
@@ -356,23 +374,75 @@ def places_in_file(table: Table) -> dict[str, int]:
     return Schema(table.specs, ()).places(table.cells)
 
 
+def names_in_file(table: Table) -> set[str]:
+    """The columns that the file has, and those that can be derived from them."""
+    present = places_in_file(table).keys()
+    absent = [spec.name for spec in table.specs if not spec.formula and spec.name not in present]
+    return {spec.name for spec in table.specs}.difference(absent, made_from(table.specs, absent))
+
+
 def with_unseen_labels(table: Table) -> Table:
     """In a table that a schema has read, a category's unseen values become labels after the known ones."""
     assert table.cells is not None
     cells, places = table.cells, places_in_file(table)
+    unseen = [
+        column
+        for column in table.columns
+        if column.kind is Kind.CATEGORY and (column.values == len(column.spec.labels)).any()
+    ]
+    new = {own.name: _as_written(own, cells, places[own.name]) for own in unseen if not own.spec.formula}
+    new |= _derived(table, [own.name for own in unseen if own.spec.formula], (), lists_unseen=True)
+    return replace(table, columns=tuple(new.get(column.name, column) for column in table.columns))
 
-    def extended(column: Column) -> Column:
-        spec = column.spec
-        unseen = column.values == len(spec.labels)
-        if spec.kind is not Kind.CATEGORY or not unseen.any():
+
+def _as_written(column: Column, cells: pa.Table, place: int) -> Column:
+    """With the cells that are none of its labels as further labels."""
+    spec, values = column.spec, column.values.copy()
+    if spec.kind is Kind.ORDERED:
+        # A split may have had them count as the nearest label.
+        texts, positions = labels.spellings(cells.column(place))
+        named = dict(Declared.of(cells.field(place)).labels)
+        is_new = labels.label_positions(spec, texts) == len(spec.labels)
+        is_new &= labels.label_positions(spec, [named.get(text, text) for text in texts]) == len(spec.labels)
+        is_new &= np.array([text not in ALWAYS_BLANK for text in texts], bool)
+        values[is_new[positions] & ~np.isnan(values)] = len(spec.labels)
+    unseen = values == len(spec.labels)
+    if not unseen.any():
+        return column
+    texts, positions = labels.spellings(arrow.kept(cells.column(place), unseen))
+    named = dict(Declared.of(cells.field(place)).labels)
+    texts = [named.get(text, text) for text in labels.whole_numbers(texts)]
+    new = {folded(text) if spec.ignores_case else text: text for text in sorted(texts, reverse=True)}
+    spec = replace(spec, labels=(*spec.labels, *labels.natural_order(new.values())))
+    values[unseen] = labels.label_positions(spec, texts)[positions]
+    return Column(spec, values)
+
+
+def _derived(
+    table: Table, names: Collection[str], needed: Collection[str], lists_unseen: bool = False
+) -> dict[str, Column]:
+    """These columns, from the file's real texts. One that fails is left out, unless it is needed."""
+    assert table.cells is not None
+    places, written = places_in_file(table), list[Column]()
+    used = with_sources(table.specs, names)
+    scales = {spec.name: spec.labels for spec in used if spec.kind is Kind.ORDERED}
+    for spec in used:
+        column = table[spec.name]
+        if spec.formula:
+            try:
+                before = Table(tuple(written), table.name)
+                written.append(derived_again(before, spec, scales))
+            except InputError as error:
+                if spec.name in needed:
+                    raise InputError(f"Cannot work out {quoted(spec.name)}. {error}") from None
+        elif spec.name in places:
+            has_labels = spec.kind.has_labels
+            written.append(_as_written(column, table.cells, places[spec.name]) if has_labels else column)
+
+    def as_asked(column: Column) -> Column:
+        spec = table[column.name].spec
+        if lists_unseen or len(column.spec.labels) == len(spec.labels):
             return column
-        texts, positions = labels.spellings(arrow.kept(cells.column(places[spec.name]), unseen))
-        named = dict(Declared.of(cells.field(places[spec.name])).labels)
-        texts = [named.get(text, text) for text in labels.whole_numbers(texts)]
-        new = {folded(text) if spec.ignores_case else text: text for text in sorted(texts, reverse=True)}
-        spec = replace(spec, labels=(*spec.labels, *labels.natural_order(new.values())))
-        values = column.values.copy()
-        values[unseen] = labels.label_positions(spec, texts)[positions]
-        return Column(spec, values)
+        return Column(spec, np.minimum(column.values, len(spec.labels)))
 
-    return replace(table, columns=tuple(map(extended, table.columns)))
+    return {column.name: as_asked(column) for column in written if column.name in names}

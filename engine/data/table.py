@@ -69,6 +69,8 @@ class ColumnSpec:
     # A time column's median, roughly, and whether it was written like 45:30, which does not say its unit.
     usual_time: float = 0.0
     has_two_parts: bool = False
+    # What makes a derived column from the columns before it. Empty for a file's own column.
+    formula: str = ""
 
 
 @dataclass(frozen=True, eq=False)

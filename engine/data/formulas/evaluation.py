@@ -104,10 +104,10 @@ def numbers_of(column: Column) -> Floats:
     if not all(map(NUMBER.fullmatch, texts)):
         example = some_quoted(column.spec.labels, 3)
         raise InputError(f"{quoted(column.name)} holds text ({example}), where a number is needed.")
-    return _by_label(column, [float(text) for text in texts])
+    return by_label(column, [float(text) for text in texts])
 
 
-def _by_label(column: Column, values: Sequence[float]) -> Floats:
+def by_label(column: Column, values: Sequence[float]) -> Floats:
     """An unseen value, like a blank, has none."""
     return np.array([*values, np.nan, np.nan], np.float64)[column.codes]
 
@@ -119,7 +119,7 @@ def _made(term: Term, values: Floats, kind: Kind = Kind.NUMBER, labels: Sequence
 
 def _relabelled(column: Column, texts: Sequence[str], positions: dict[str, int]) -> Floats:
     """`texts` take the places of the column's labels. New ones are added to `positions`."""
-    return _by_label(column, [positions.setdefault(text, len(positions)) for text in texts])
+    return by_label(column, [positions.setdefault(text, len(positions)) for text in texts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +131,8 @@ class Evaluator:
     is_strict: bool = False
     # Terms that were worked out elsewhere, as a measure's sums are.
     known: Mapping[Term, Floats] = field(default_factory=dict)
+    # For ordered columns whose labels go on with a later file's new values: the labels that have a place.
+    scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def numbers(self, term: Term) -> Floats:
         return numbers_of(self.column(term))
@@ -199,12 +201,18 @@ class Evaluator:
             spec = measured or ColumnSpec("NULL", Kind.NUMBER)
             values = {term: _on_scale(spec, term, column) for term, column in columns.items()}
         elif needs_order:
-            spec, values = _in_order(columns)
+            spec, values = _in_order({term: self._on_own_scale(each) for term, each in columns.items()})
         else:
             positions: dict[str, int] = {}
             values = {term: _relabelled(each, each.spec.labels, positions) for term, each in columns.items()}
             spec = ColumnSpec("", Kind.CATEGORY, tuple(positions))
         return spec, [values.get(term, np.full(1, np.nan)) for term in terms]
+
+    def _on_own_scale(self, column: Column) -> Column:
+        """A value that has no place in the order is unseen again."""
+        if (labels := self.scales.get(column.name)) is None:
+            return column
+        return Column(replace(column.spec, labels=labels), np.minimum(column.values, len(labels)))
 
     def _compared(self, sign: str, first: Term, second: Term) -> Floats:
         if sign not in _ORDERINGS:
@@ -217,7 +225,7 @@ class Evaluator:
         column = self.column(sought)
         if column.kind.has_labels and all(each.operation == "text" for each in listed):
             wanted = {self._label(column, each.text) for each in listed}
-            return _by_label(column, [label in wanted for label in column.spec.labels])
+            return by_label(column, [label in wanted for label in column.spec.labels])
         if column.kind.has_labels and all(each.operation == "number" for each in listed):
             # Such as Rooms = 2, where other labels are not numbers.
             with suppress(InputError):
@@ -258,7 +266,7 @@ class Evaluator:
         # Arrow takes a backslash as an escape, which standard SQL does not.
         plain = pattern.text.replace("\\", "\\\\")
         labels = pa.array(column.spec.labels, pa.string())
-        return _by_label(column, pc.match_like(labels, plain, ignore_case=True).to_pylist())
+        return by_label(column, pc.match_like(labels, plain, ignore_case=True).to_pylist())
 
     def _left(self, whole: Term, term: Term, count: Term) -> Column:
         column, positions = self._texts(term, "LEFT"), dict[str, int]()
@@ -293,7 +301,7 @@ def _in_order(columns: Mapping[Term, Column]) -> tuple[ColumnSpec, dict[Term, Fl
 
     def places(term: Term, column: Column) -> Floats:
         if term.operation != "text":
-            return _by_label(column, range(len(spec.labels)))
+            return by_label(column, range(len(spec.labels)))
         if not (place := typed_place(spec, term.text)) < len(spec.labels):
             raise InputError(f"{quoted(term.text)} has no place in the order of {quoted(spec.name)}.")
         return np.array([place])

@@ -8,6 +8,8 @@ from functools import lru_cache
 from importlib import import_module
 
 AGGREGATES = ("SUM", "AVG", "COUNT")
+# The operations whose result is true, false or blank.
+CONDITIONS = ("=", "<>", "<", "<=", ">", ">=", "AND", "OR", "NOT", "IS", "IN", "BETWEEN", "LIKE")
 
 
 @dataclass(frozen=True)
