@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from engine.data.formulas.columns import with_derived
 from engine.data.inference.building import table_from_cells, with_kind
 from engine.data.table import Kind
 from engine.learning.fit import grow_model
@@ -16,6 +17,13 @@ def table_of(**columns):
     return table_from_cells(
         pa.table({name: pa.array(cells, from_pandas=True) for name, cells in columns.items()})
     )
+
+
+def deriving(table, **formulas):
+    """With a derived column for each formula."""
+    for name, formula in formulas.items():
+        table = with_derived(table, name, formula)
+    return table
 
 
 def grown(table, target="y", **settings):

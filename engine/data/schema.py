@@ -443,6 +443,8 @@ def _derived(
         spec = table[column.name].spec
         if lists_unseen or len(column.spec.labels) == len(spec.labels):
             return column
-        return Column(spec, np.minimum(column.values, len(spec.labels)))
+        # No cut could say where a new value of an ordered column goes.
+        unseen = len(spec.labels) if spec.kind is Kind.CATEGORY else np.nan
+        return Column(spec, np.where(column.values >= len(spec.labels), unseen, column.values))
 
     return {column.name: as_asked(column) for column in written if column.name in names}

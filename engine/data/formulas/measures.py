@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.formulas.columns import with_sources
 from engine.data.formulas.evaluation import Evaluator, column_named
 from engine.data.formulas.terms import AGGREGATES, Term, parsed
 from engine.data.names import meant
@@ -99,7 +100,8 @@ def _values_or_blank(part: Term, table: Table) -> Floats | float:
         read = dict.fromkeys(column_named(table, name) for name in part.columns)
         if any(np.isnan(column.values).all() for column in read):
             return np.nan
-        own = replace(table, columns=tuple(read))
+        used = with_sources(table.specs, [column.name for column in read])
+        own = replace(table, columns=tuple(table[spec.name] for spec in used))
         return _row_values(Evaluator(own if own.cells is None else with_unseen_labels(own)), part)
     except InputError:
         return np.nan
