@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if not words or words[0] not in COMMANDS:
-        return exit_code_of(partial(_open_window, words))
+        return exit_code_of(partial(_open_window, words), words)
     if argv is None:
         # Seeking cycles among the libraries' objects, as they load and at exit, is a third of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-    return exit_code_of(partial(run_command, words[0], words[1:], _painter))
+    return exit_code_of(partial(run_command, words[0], words[1:], _painter), words)
 
 
 def _painter(model: Model, options: ExportOptions) -> Diagram:

@@ -16,6 +16,7 @@ from engine.analysis.top import Top, top_rows
 from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.inference.kinds import SECONDS
+from engine.data.location import Location, file_of
 from engine.data.names import free_names
 from engine.data.options import ReadOptions
 from engine.data.schema import Schema, places_in_file
@@ -56,7 +57,7 @@ _UNSEEN = Wording(
 
 def score_file(
     predictor: Predictor,
-    source: Path,
+    source: Location,
     output: Path,
     options: ReadOptions,
     progress: Progress = SILENT,
@@ -65,7 +66,7 @@ def score_file(
 ) -> list[Note]:
     """Writes the file's own cells and then the added columns. Returns notes for the user."""
     check_table_path(output)
-    refuse_to_replace(output, source)
+    refuse_to_replace(output, file_of(source))
     table = Schema.of(predictor).read(source, options, progress.part(0, 0.5, "Reading"))
     return write_scored(predictor, table, output, progress.part(0.5, 1), top, with_segment)
 

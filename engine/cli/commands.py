@@ -11,6 +11,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from engine.data.location import is_url, without_passwords
 from engine.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Parser(ArgumentParser):
 def run_command(name: str, words: list[str], painter: Painter) -> int:
     """A command that draws finds the painter as `arguments.painter`."""
     from engine.cli.output import check_output
+    from engine.cli.reading import location_of, refuse_database_flags
 
     command, module = COMMANDS[name], import_module(f"engine.cli.{name}")
     parser = Parser(
@@ -63,6 +65,10 @@ def run_command(name: str, words: list[str], painter: Painter) -> int:
     parser.set_defaults(painter=painter)
     module.add_arguments(parser)
     arguments = parser.parse_args(words)
+    if getattr(arguments, "data", None) is not None:
+        arguments.data = location_of(arguments.data, arguments)
+    elif hasattr(arguments, "data"):
+        refuse_database_flags(arguments)
     if getattr(arguments, "output", None) is not None:
         check_output(arguments, command.writes_project)
     module.run(arguments)
@@ -71,7 +77,7 @@ def run_command(name: str, words: list[str], painter: Painter) -> int:
     return 0
 
 
-def exit_code_of(work: Callable[[], int]) -> int:
+def exit_code_of(work: Callable[[], int], words: list[str]) -> int:
     """Does the work with UTF-8 output. What the user can put right ends it with one line."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -79,7 +85,7 @@ def exit_code_of(work: Callable[[], int]) -> int:
     try:
         return work()
     except InputError as error:
-        return _fail(str(error))
+        return _fail(str(error), words)
     except BrokenPipeError:
         # The reader has gone, as `head` does.
         _drop_unwritten_output()
@@ -87,12 +93,12 @@ def exit_code_of(work: Callable[[], int]) -> int:
     except OSError as error:
         _drop_unwritten_output()
         return _fail(
-            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", words
         )
     except MemoryError:
-        return _fail("There is not enough memory for this.")
+        return _fail("There is not enough memory for this.", words)
     except (KeyboardInterrupt, Cancelled):
-        return _fail("Stopped.", 130)
+        return _fail("Stopped.", words, 130)
 
 
 def _drop_unwritten_output() -> None:
@@ -103,6 +109,10 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _fail(message: str, code: int = 2) -> int:
+def _fail(message: str, words: list[str], code: int = 2) -> int:
+    """A URL that was typed in the wrong place is quoted like any other word."""
+    for word in words:
+        if is_url(url := re.sub(r"^--[\w-]+=", "", word)):
+            message = without_passwords(message, url)
     print("treewright:", " ".join(message.splitlines()), file=sys.stderr)
     return code

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.cli.common import print_notes, report, save, stderr_progress
-from engine.cli.reading import add_read_flags, read_options
+from engine.cli.reading import add_read_flags, location_of, read_options
+from engine.data.location import file_of
 from engine.data.options import ReadOptions
 from engine.data.table import Kind
 from engine.editing.annotating import check_node
@@ -75,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     steps = _with_details(arguments.steps)
     reads_data = any(step.flag == "recount" and step.words for step in steps)
-    if read_options(arguments) != ReadOptions() and not reads_data:
+    if (read_options(arguments) != ReadOptions() or arguments.query or arguments.sample) and not reads_data:
         hint = " To place a split's blanks, use --blanks." if arguments.blank else ""
         raise InputError(f"The flags for reading a file apply only to --recount DATA.{hint}")
     project = load_project(arguments.project, stderr_progress())
@@ -122,14 +123,15 @@ def _operation(model: Model, step: _Step, arguments: argparse.Namespace, notes: 
     if step.flag == "split":
         return _splitting(model, step, notes)
     if step.flag == "recount":
-        return _recounting(model, Path(step.words[0]), arguments) if step.words else trees.recount_on_all()
+        return _recounting(model, step.words[0], arguments) if step.words else trees.recount_on_all()
     edit = edits.EDITS[step.flag]
     typed = zip(edit.words, step.words, strict=True)
     return edit(*(_whole(step, word) if kind in ("NODE", "N") else word for kind, word in typed))
 
 
-def _recounting(model: Model, path: Path, arguments: argparse.Namespace) -> Operation:
-    refuse_to_replace(arguments.output, path)
+def _recounting(model: Model, data: str, arguments: argparse.Namespace) -> Operation:
+    path = location_of(data, arguments)
+    refuse_to_replace(arguments.output, file_of(path))
     return trees.set_recounted(
         path.name, recount_on_file(model, path, read_options(arguments), stderr_progress())
     )

@@ -23,7 +23,7 @@ from engine.validation.assessment import RowSet
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", type=Path, nargs="?", metavar="DATA", help="score this file, which must have the target")
+    add("data", nargs="?", metavar="DATA", help="score this file, which must have the target")
     add(
         "--on",
         type=str.lower,

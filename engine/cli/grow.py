@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 
 from engine.analysis.leaks import leak_notes
 from engine.analysis.wild_targets import wild_targets
@@ -32,7 +31,7 @@ _MOST_COLUMNS_NAMED = 12
 
 def add_arguments(parser: ArgumentParser, algorithm: Algorithm | None = None) -> None:
     """`tune` and `forest` take these too, with a default algorithm of their own."""
-    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("data", metavar="DATA")
     add_result_flags(parser)
     add_settings_flags(parser, algorithm)
     add_read_flags(parser)

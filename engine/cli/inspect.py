@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from engine.cli.common import print_json, printable, stderr_progress
@@ -16,7 +15,7 @@ from engine.parallel import parallel_map
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("data", metavar="DATA")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_read_flags(parser)
 

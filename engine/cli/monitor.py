@@ -25,7 +25,7 @@ from engine.project.storage.archive import load_project
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", type=Path, metavar="DATA", help="the later file, with or without the target")
+    add("data", metavar="DATA", help="the later file, with or without the target")
     add("--no-filter", action="store_true", help="count the rows that fail the training filter too")
     add("--json", action="store_true", help="print the indices and the nodes that moved as JSON")
     add(

@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from engine.data.location import file_of
 from engine.data.reading import read_table
 from engine.errors import InputError
 from engine.files import has_name, refuse_to_replace
@@ -26,7 +27,7 @@ def check_output(arguments: Namespace, writes_project: bool) -> None:
     if output.exists() and not output.is_file():
         raise InputError(f"Cannot write {output}: it is a folder or a device, not a file.")
     data = getattr(arguments, "data", None)
-    refuse_to_replace(output, data, None if writes_project else arguments.project)
+    refuse_to_replace(output, file_of(data), None if writes_project else arguments.project)
     if writes_project:
         arguments.seen = Seen.now(output)
     if not output.is_file() or not output.stat().st_size:

@@ -14,7 +14,7 @@ from engine.project.evaluating import open_predictor
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT")
-    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("data", metavar="DATA")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="OUT", required=True, help="a .csv, .xlsx or .parquet file"
     )

@@ -1,8 +1,10 @@
 """The flags that say how a file is read."""
 
 import argparse
+from pathlib import Path
 
 from engine.data.filters import split_values
+from engine.data.location import Database, Location, is_url
 from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, PERCENT_SCALES, SEPARATORS, ReadOptions
 from engine.data.table import Kind
 from engine.errors import InputError
@@ -46,6 +48,33 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
         "--percent", choices=PERCENT_SCALES, help="in scoring: how the file without percent signs writes 12%%"
     )
     add("--unreadable", choices=["blank"], help="in scoring: let cells that fit no scale count as blank")
+    about = "DATA may be a URL, such as postgresql://user@host/name, with --table or --query."
+    add = parser.add_argument_group("reading a database", about).add_argument
+    add("--query", metavar="SQL", help="a SELECT, in place of a table")
+    add("--sample", type=_sample_size, metavar="ROWS", help="fetch only this many rows, drawn at random")
+
+
+def _sample_size(text: str) -> int:
+    digits = text.strip().replace(",", "").replace("_", "")
+    if not digits.isdecimal() or not int(digits):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of rows, such as 100000")
+    return int(digits)
+
+
+def refuse_database_flags(arguments: argparse.Namespace) -> None:
+    if arguments.query is not None or arguments.sample:
+        raise InputError("--query and --sample need a database URL as DATA, such as sqlite:///shop.db.")
+
+
+def location_of(data: str, arguments: argparse.Namespace) -> Location:
+    """What DATA and the flags for a database name."""
+    if not is_url(data):
+        refuse_database_flags(arguments)
+        return Path(data)
+    if arguments.sheet is not None and arguments.query is not None:
+        raise InputError("Give --table or --query, not both.")
+    seed = getattr(arguments, "seed", None) or 0
+    return Database(data, arguments.sheet, arguments.query, arguments.sample, seed)
 
 
 def _kind(text: str) -> tuple[str, str]:

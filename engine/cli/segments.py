@@ -34,7 +34,7 @@ from engine.project.storage.archive import load_project
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", type=Path, nargs="?", metavar="DATA", help="count this file, which must have the target")
+    add("data", nargs="?", metavar="DATA", help="count this file, which must have the target")
     add(
         "--on",
         type=str.lower,

@@ -1,8 +1,10 @@
 """Telling which name or value someone means, however they typed it, and finding free names."""
 
+import csv
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
+from engine.errors import InputError
 from engine.notes import Note, Wording
 
 _NAME_TAKEN = Wording("name-taken", "The name {wanted!r} is taken, so the added column is {free!r}.")
@@ -26,6 +28,14 @@ def meant(typed: str, names: Collection[str]) -> str | None:
         if len(alike := [name for name in names if key(name) == wanted]) == 1:
             return alike[0]
     return None
+
+
+def table_parts(table: str) -> list[str]:
+    """Points part a database table's name, except inside double quotes."""
+    parts = next(csv.reader([" ".join(table.strip().splitlines())], delimiter="."), [])
+    if not parts or not all(parts):
+        raise InputError(f"{table!r} is not a table's name. Write it as table or schema.table.")
+    return parts
 
 
 def free_names(wanted: Sequence[str], taken: Iterable[str]) -> tuple[list[str], list[Note]]:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +19,7 @@ from engine.data.findings import Declared, Findings
 from engine.data.formulas.columns import derived_again, made_from, with_sources
 from engine.data.inference import categories, conventions, kinds
 from engine.data.inference.building import source_of, with_blanks
+from engine.data.location import Location
 from engine.data.names import folded, meant
 from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.readers.choosing import read_cells
@@ -142,7 +142,9 @@ class Schema:
     def _in_file(self) -> list[ColumnSpec]:
         return [spec for spec in self.columns if not spec.formula]
 
-    def read(self, path: Path, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Table:
+    def read(
+        self, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
+    ) -> Table:
         request = ReadRequest(options, Findings(), progress.part(0, 0.7), self._in_file)
         cells = read_cells(path, request)
         return self.table_of(cells, path.name, options, request.findings, progress.part(0.7, 1))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.location import Location
 from engine.data.options import ReadOptions
 from engine.data.schema import LACKS_COLUMNS, Schema
 from engine.data.table import Column, Table
@@ -65,7 +65,7 @@ def own_sample(problem: Problem, source: RowSet, caveat: str = "") -> ScoredRows
 
 def read_scored_file(
     predictor: Predictor,
-    path: Path,
+    path: Location,
     options: ReadOptions = ReadOptions(),
     progress: Progress = SILENT,
     wanted: Sequence[str] = (),

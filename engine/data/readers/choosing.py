@@ -10,10 +10,18 @@ from pathlib import Path
 import pyarrow as pa
 
 from engine.data.limits import check_bytes
+from engine.data.location import Database, Location
 from engine.data.options import ChoiceNeeded
 from engine.data.readers import archives
 from engine.data.readers.encoding import as_utf8
-from engine.data.readers.registry import BINARY_READERS, DELIMITED, TEXT_READERS, WORKBOOK, reader_for
+from engine.data.readers.registry import (
+    BINARY_READERS,
+    DELIMITED,
+    QUERIED,
+    TEXT_READERS,
+    WORKBOOK,
+    reader_for,
+)
 from engine.data.readers.request import ReadRequest
 from engine.errors import Cancelled, InputError
 
@@ -109,7 +117,9 @@ def _read(path: Path, request: ReadRequest, may_unpack: bool) -> pa.Table:
     return read_text_cells(data, request)
 
 
-def read_cells(path: Path, request: ReadRequest) -> pa.Table:
+def read_cells(path: Location, request: ReadRequest) -> pa.Table:
+    if isinstance(path, Database):
+        return QUERIED.load()(path, request)
     request.progress.report(0, f"Opening {path.name}")
     try:
         if path.suffix.lower() == ".treewright":

@@ -53,6 +53,8 @@ TEXT_READERS = (
 )
 # Any other text.
 DELIMITED = Reader("delimited text", "delimited:read_delimited", b"", "csv tsv tab txt")
+# Its source is a Database.
+QUERIED = Reader("a database", "queried:read_queried", b"")
 
 SUFFIXES = (
     *(suffix for each in (DELIMITED, *TEXT_READERS, *BINARY_READERS) for suffix in each.suffixes.split()),
