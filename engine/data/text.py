@@ -1,5 +1,6 @@
 """Values as people read them."""
 
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -53,6 +54,19 @@ def value_text(spec: ColumnSpec, value: float) -> str:
     if spec.kind is Kind.TIME:
         return time_text(value, spec.minutes_first)
     return date_text(value) if spec.kind is Kind.DATE else exact_number(value)
+
+
+def with_unit(spec: ColumnSpec, value: float) -> str:
+    """A number, date or time, exactly, with the unit that the user gave: $88, 12% or 4 years."""
+    text, unit = value_text(spec, value), spec.display.unit
+    if len(unit) == 1 and unicodedata.category(unit) == "Sc":
+        return f"-{unit}{text[1:]}" if text.startswith("-") else unit + text
+    return text + unit if unit in ("", "%", "°") else f"{text} {unit}"
+
+
+def shown_value(spec: ColumnSpec, value: float) -> str:
+    """As `value_text`, under the label that the user gave it."""
+    return spec.shown(value_text(spec, value))
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

@@ -73,7 +73,7 @@ def _without_unordered(table: Table, schema: Schema) -> tuple[Table, Bools, list
                 rows = counted(int(unknown.sum()), "row")
                 notes.append(_UNORDERED(rows=rows, column=column.name))
         has_blanks = column.spec.has_blanks or bool(np.isnan(values).any())
-        columns.append(Column(replace(column.spec, has_blanks=has_blanks), values))
+        columns.append(Column(replace(column.spec, has_blanks=has_blanks), values).flagged())
     return replace(table, columns=tuple(columns)), unplaced, notes
 
 

@@ -15,6 +15,7 @@ from engine.data.text import some_quoted
 from engine.data.values.labels import label_positions
 from engine.data.values.numbers import ALWAYS_BLANK, BLANK_MARKS, NOT_VALUES
 from engine.learning.model import Model
+from engine.tree.value_order import ValueOrders
 
 # Enough for no label to count as rare.
 _ROWS_A_LABEL = 50
@@ -80,9 +81,10 @@ def with_named_labels(model: Model) -> Model:
             columns[at] = Column(specs[at], codes[columns[at].codes])
     if tuple(specs) == tree.columns:
         return model
-    tree = replace(
-        tree, columns=tuple(specs), estimates=replace(tree.estimates, shape=replace(shape, keys=keys))
-    )
+    # The rows that these are counted from have the old codes.
+    orders = ValueOrders(tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes))
+    estimates = replace(tree.estimates, shape=replace(shape, keys=keys), value_orders=orders)
+    tree = replace(tree, columns=tuple(specs), estimates=estimates)
     if not model.has_rows:
         return replace(model, tree=tree)
     recoded = replace(model.data.table, columns=tuple(columns))
@@ -99,7 +101,8 @@ def _needed_labels(spec: ColumnSpec, named: Bools) -> Bools:
 def _with_labels(spec: ColumnSpec, kept: Bools) -> ColumnSpec:
     labels = dict.fromkeys(label for label, is_kept in zip(spec.labels, kept, strict=True) if is_kept)
     aliases = tuple(alias for alias in spec.aliases if alias[1] in labels)
-    return replace(spec, labels=tuple(labels), aliases=aliases, has_unlisted=True)
+    display = replace(spec.display, labels=tuple(pair for pair in spec.display.labels if pair[0] in labels))
+    return replace(spec, labels=tuple(labels), aliases=aliases, has_unlisted=True, display=display)
 
 
 def without_strays(spec: ColumnSpec, model: Model) -> ColumnSpec:

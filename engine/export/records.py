@@ -17,11 +17,11 @@ from engine.export.writing import Export
 from engine.learning.headline import headline_json
 from engine.learning.model import Model
 from engine.notes import Note
-from engine.tree.conditions import all_rules
+from engine.tree.conditions import Rule, all_rules
 from engine.tree.names import described_nodes, description
 from engine.tree.split import Split
 from engine.tree.tree import Stop, Tree
-from engine.tree.words import branch_label, with_column_name
+from engine.tree.words import branch_words, edge_label
 
 Record = dict[str, Any]
 
@@ -31,14 +31,23 @@ _CLASSES_LISTED = 100
 
 def branch_labels(tree: Tree, most: int | None = None) -> dict[int, str]:
     """The label of the branch to every node but the root."""
+    rules = _rules_if_ordered(tree)
+    return {node: edge_label(tree, node, most, rules.get(node)) for node in tree.nodes[1:].tolist()}
+
+
+def _rules_if_ordered(tree: Tree) -> dict[int, Rule]:
+    """Only a branch on an ordered column takes its words from the whole way there."""
     asks_order = any(tree.columns[column].kind is Kind.ORDERED for column in tree.used_columns)
-    rules = dict(all_rules(tree)) if asks_order else {}
-    labels = {}
+    return dict(all_rules(tree)) if asks_order else {}
+
+
+def _conditions(tree: Tree) -> dict[int, str]:
+    rules, columns, conditions = _rules_if_ordered(tree), tree.as_in_file().columns, {0: "all rows"}
     for node, split in current_splits(tree).items():
         for branch, child in enumerate(tree.children(node)):
-            path = rules[child][split.column] if asks_order else None
-            labels[child] = branch_label(tree.columns[split.column], split, branch, most, path)
-    return labels
+            path = rules[child][split.column] if rules else None
+            conditions[child] = branch_words(columns[split.column], split, branch, path)
+    return conditions
 
 
 def current_splits(tree: Tree) -> dict[int, Split]:
@@ -68,7 +77,7 @@ def record_measures(model: Model) -> list[NodeMeasure]:
 def node_records(model: Model) -> list[Record]:
     """In preorder."""
     tree = model.tree
-    shape, classes, labels = tree.shape, tree.classes, branch_labels(tree)
+    shape, classes, conditions = tree.shape, tree.classes, _conditions(tree)
     parents, depths, columns = shape.parent.tolist(), shape.depth.tolist(), shape.column.tolist()
     predictions, is_leaf = tree.prediction.tolist(), tree.is_leaf.tolist()
     measured = {each.key: _plain_values(each, model) for each in record_measures(model)}
@@ -80,9 +89,7 @@ def node_records(model: Model) -> list[Record]:
             "id": node,
             "parent": parents[node] if node else None,
             "depth": depths[node],
-            "condition": with_column_name(tree.columns[columns[parents[node]]], labels[node])
-            if node
-            else "all rows",
+            "condition": conditions[node],
             "column": None if is_leaf[node] else tree.columns[columns[node]].name,
             "rows": rows[place],
             "counts": no_rows | {classes[label]: count for label, count in entries[node]},

@@ -102,6 +102,15 @@ class Predictor(ABC):
         return None if self.event is None else self.classes[self.event]
 
     @property
+    def shown_classes(self) -> tuple[str, ...]:
+        return self.target_spec.shown_labels
+
+    @property
+    def shown_event(self) -> str | None:
+        """For people to read. Settings, JSON and code take `event_name`."""
+        return None if self.event is None else self.shown_classes[self.event]
+
+    @property
     def used_columns(self) -> tuple[int, ...]:
         return tuple(np.flatnonzero(self.splits).tolist())
 

@@ -21,6 +21,7 @@ from engine.tree.routing import Placement, place
 from engine.tree.shape import Shape
 from engine.tree.statistics import node_statistics
 from engine.tree.tree import NodeEstimates, Tree
+from engine.tree.value_order import ValueOrders
 from engine.validation.groups import Groups, find_groups
 from engine.validation.splitter import Purpose, Splitter
 
@@ -156,7 +157,11 @@ class Problem:
         assert self.settings.criterion is not None
         weights = self.weights if weights is None else weights
         counts = node_statistics(shape, placement or self.placement(shape), self.target, weights)
-        return NodeEstimates(shape, counts, self.settings.criterion, self.costs)
+        return NodeEstimates(shape, counts, self.settings.criterion, self.costs, ValueOrders(None, self.codes_in))
+
+    def codes_in(self, shape: Shape, node: int) -> Ints:
+        """The label positions of a node's training rows, in the column that it asks about."""
+        return self.table.columns[shape.column[node]].codes[self.placement(shape).rows_in(node)]
 
     def tree(self, estimates: NodeEstimates, stop: Ints) -> Tree:
         return Tree(self.table.specs, self.table.position(self.settings.target), estimates, stop)

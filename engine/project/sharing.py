@@ -19,11 +19,12 @@ from engine.learning.problem import COUNTS_GROUPS
 from engine.project.project import Project, Variant
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Stop, Tree
+from engine.tree.value_order import ValueOrders
 
 
 def bare(spec: ColumnSpec) -> ColumnSpec:
     """Without anything that was learned from the cells."""
-    return ColumnSpec(spec.name, spec.kind, as_stored=spec.as_stored)
+    return ColumnSpec(spec.name, spec.kind, as_stored=spec.as_stored, display=replace(spec.display, labels=()))
 
 
 def identifiers_in_copy(project: Project) -> list[str]:
@@ -118,9 +119,11 @@ def _visible(tree: Tree) -> Tree:
         saw_blanks=shape.saw_blanks & asks,
         parent=np.where(kept, shape.parent, np.int32(0)),
     )
+    train = _blanked_statistics(tree.train, kept)
+    orders = ValueOrders(tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes))
     return replace(
         tree,
-        estimates=replace(tree.estimates, shape=shape, train=_blanked_statistics(tree.train, kept)),
+        estimates=replace(tree.estimates, shape=shape, train=train, value_orders=orders),
         stop=np.where(kept, tree.stop[:count], np.int8(Stop.NOT_GROWN)),
         annotations={node: annotation for node, annotation in tree.annotations.items() if node in tree},
     )

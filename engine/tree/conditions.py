@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from engine.data.table import ColumnSpec, Kind
@@ -36,6 +36,8 @@ class Membership:
     codes: frozenset[int]
     negated: bool
     blank: bool
+    # In a rule, the last node that asks about the column. Its rows say which values are the largest.
+    node: int = field(default=0, compare=False)
 
     def admitted(self, spec: ColumnSpec) -> tuple[int, ...]:
         """The column's own labels that pass, in order."""
@@ -97,10 +99,13 @@ def both(first: Condition, second: Condition) -> Condition:
     return Membership(first.codes & second.codes, False, blank)
 
 
-def _extended(rule: Rule, split: Split, branch: int, spec: ColumnSpec) -> Rule:
+def _extended(rule: Rule, node: int, split: Split, branch: int, spec: ColumnSpec) -> Rule:
     condition = branch_condition(split, branch, spec)
-    earlier = rule.get(split.column)
-    return {**rule, split.column: condition if earlier is None else both(earlier, condition)}
+    if earlier := rule.get(split.column):
+        condition = both(earlier, condition)
+    if isinstance(condition, Membership):
+        condition = replace(condition, node=node)
+    return {**rule, split.column: condition}
 
 
 def split_above(tree: Tree, node: int) -> tuple[Split, int]:
@@ -115,7 +120,7 @@ def rule_of(tree: Tree, node: int) -> Rule:
     rule: Rule = {}
     for step in tree.shape.path(node)[1:]:
         split, branch = split_above(tree, step)
-        rule = _extended(rule, split, branch, tree.columns[split.column])
+        rule = _extended(rule, int(tree.shape.parent[step]), split, branch, tree.columns[split.column])
     return rule
 
 
@@ -128,4 +133,4 @@ def all_rules(tree: Tree) -> Iterator[tuple[int, Rule]]:
         if split := tree.split(node):
             first, spec = int(tree.shape.first_child[node]), tree.columns[split.column]
             for branch in reversed(range(split.branches)):
-                waiting.append((first + branch, _extended(rule, split, branch, spec)))
+                waiting.append((first + branch, _extended(rule, node, split, branch, spec)))

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data.table import ColumnSpec, Table
+from engine.data.table import ColumnSpec, Display, Table
 from engine.data.text import counted, rounded_number
 from engine.settings import Criterion
 from engine.tree.actions import NO_ACTION, Action, first_colour
@@ -19,6 +19,7 @@ from engine.tree.routing import route
 from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
+from engine.tree.value_order import ValueOrders
 
 
 class Stop(IntEnum):
@@ -62,6 +63,7 @@ class NodeEstimates:
     criterion: Criterion
     # Indexed [actual, predicted].
     costs: Floats | None = None
+    value_orders: ValueOrders = field(default_factory=ValueOrders)
 
     @cached_property
     def impurity(self) -> Floats:
@@ -134,6 +136,14 @@ class Tree:
         """Empty for a numeric target."""
         return self.target_spec.labels
 
+    @property
+    def shown_classes(self) -> tuple[str, ...]:
+        return self.target_spec.shown_labels
+
+    def as_in_file(self) -> Tree:
+        """Without the user's names for columns and values, for words that programs read."""
+        return replace(self, columns=tuple(replace(spec, display=Display()) for spec in self.columns))
+
     @cached_property
     def is_leaf(self) -> Bools:
         return np.asarray(self.stop != Stop.NONE.value)
@@ -175,6 +185,10 @@ class Tree:
 
     def children(self, node: int) -> range:
         return range(0) if self.is_leaf[node] else self.shape.children(node)
+
+    def largest_first(self, node: int) -> list[int]:
+        """The categories that a node's split names, from that with the most rows there to the fewest."""
+        return self.estimates.value_orders.largest_first(self.shape, node)
 
     def gain(self, node: int) -> float:
         return 0.0 if self.is_leaf[node] else float(self.estimates.gain[node])
@@ -265,7 +279,7 @@ class Tree:
 
     def prediction_text(self, node: int) -> str:
         predicted = self.predicted(node)
-        return predicted if isinstance(predicted, str) else rounded_number(predicted)
+        return self.target_spec.shown(predicted) if isinstance(predicted, str) else rounded_number(predicted)
 
     def probabilities(self, nodes: Ints | list[int]) -> Floats:
         """The classes' shares of the weight that the learner saw, of shape (nodes, classes)."""
@@ -312,6 +326,7 @@ class Tree:
         pruned = shape.preorder[~self.is_current[shape.preorder]]
         order = np.append(shape.breadth_first(self.nodes), shape.breadth_first(pruned))
         estimates = replace(self.estimates, shape=shape.renumbered(order), train=self.train.renumbered(order))
+        estimates = replace(estimates, value_orders=estimates.value_orders.renumbered(order))
         annotated = np.flatnonzero(np.isin(order, list(self.annotations)))
         annotations = {int(node): self.annotations[int(order[node])] for node in annotated}
         return replace(self, estimates=estimates, stop=self.stop[order], annotations=annotations)

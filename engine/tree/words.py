@@ -1,11 +1,18 @@
-"""Conditions in plain words. The results are plain text, never markup."""
+"""Conditions in plain words. The results are plain text, never markup.
+
+Labels and sentences are for the eye. `most` shortens their lists, and `longest` their values, so a text was
+shortened if it differs from the one without those. A number or a column's name is never cut.
+Rules that programs read have a grammar of their own, in `rule_words` and `branch_words`.
+"""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from engine.data.table import ColumnSpec, Kind
-from engine.data.text import value_text
+from engine.data.text import value_text, with_unit
 from engine.tree.conditions import (
     Condition,
     Interval,
@@ -20,8 +27,18 @@ from engine.tree.tree import Tree
 
 # What would read as part of the rule around it: a list's joints, and the words for blanks and for the rest.
 _READS_AS_RULE = re.compile(
-    r""",|\s(?i:or|and)\s|^(or|and|not)\s|\s(or|and)$|^["(]|^(or|and|blank|present|anything|\d+ more)$"""
+    r""",|\s(?i:or|nor|and)\s|^(or|and|not|neither|none of)\s|\s(or|and)$|^["(]"""
+    r"|^(or|and|blank|present|anything|\d+ more)$"
 )
+# A value that is cut here would end in part of a number.
+_PART_OF_NUMBER = re.compile(r"[-+\d.,:]+$")
+
+
+class _Limits(NamedTuple):
+    """How many values a list names, and how many characters a value has. None is no limit."""
+
+    most: int | None = None
+    longest: int | None = None
 
 
 def list_item(text: str) -> str:
@@ -29,31 +46,38 @@ def list_item(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _READS_AS_RULE.search(text) else text
 
 
-def _listed(spec: ColumnSpec, codes: Sequence[int], most: int | None, last: str = "") -> str:
-    """`last` goes before the last item, in place of a comma or of the "and" before the rest's count."""
-    shown = codes if most is None or len(codes) <= most + 1 else codes[:most]
-    labels = [list_item(spec.labels[code]) for code in shown]
-    if len(shown) < len(codes):
-        return f"{', '.join(labels)}{last or ' and '}{len(codes) - len(shown):,} more"
-    if last and len(labels) > 1:
-        return ", ".join(labels[:-1]) + last + labels[-1]
-    return ", ".join(labels)
+def _flag_values(spec: ColumnSpec, interval: Interval) -> list[float]:
+    """Which of 0 and 1 pass, for a column that has no other values."""
+    return [value for value in (0.0, 1.0) if spec.is_flag and interval.low < value <= interval.high]
 
 
-def _interval_words(spec: ColumnSpec, interval: Interval, name_blank: bool) -> str:
+def _interval_words(
+    spec: ColumnSpec, interval: Interval, name_blank: bool, text: Callable[[float], str], as_flag: bool
+) -> str:
     if not interval.admits_values:
         return "is blank" if interval.blank else "has no possible value"
+    blank = " or blank" if interval.blank and name_blank else ""
+    if as_flag and len(values := _flag_values(spec, interval)) == 1:
+        return f"is {list_item(spec.shown(value_text(spec, values[0])))}{blank}"
     bounds = []
     if interval.low > -math.inf:
-        bounds.append(f"> {value_text(spec, interval.low)}")
+        bounds.append(f"> {text(interval.low)}")
     if interval.high < math.inf:
-        bounds.append(f"≤ {value_text(spec, interval.high)}")
+        bounds.append(f"≤ {text(interval.high)}")
     if not bounds:
         return "is anything" if interval.blank else "is present"
-    return " and ".join(bounds) + (" or blank" if interval.blank and name_blank else "")
+    return " and ".join(bounds) + blank
 
 
-def _membership_words(spec: ColumnSpec, membership: Membership, most: int | None, last: str = "") -> str:
+def _exact_interval(spec: ColumnSpec, interval: Interval, name_blank: bool) -> str:
+    return _interval_words(spec, interval, name_blank, partial(value_text, spec), bool(spec.display.labels))
+
+
+def _exact_list(spec: ColumnSpec, codes: Sequence[int]) -> str:
+    return ", ".join(list_item(spec.shown_labels[code]) for code in codes)
+
+
+def _exact_membership(spec: ColumnSpec, membership: Membership) -> str:
     barred = len(membership.codes)
     admitted = len(spec.labels) - barred
     # A shared copy lacks the labels that no split names, so it can only say which are barred.
@@ -61,34 +85,125 @@ def _membership_words(spec: ColumnSpec, membership: Membership, most: int | None
         if not barred:
             return "is anything" if membership.blank else "is present"
         blank = "" if not spec.has_blanks else ", or is blank" if membership.blank else " and not blank"
-        return f"is not {_listed(spec, membership.named, most, last)}{blank}"
+        return f"is not {_exact_list(spec, membership.named)}{blank}"
     codes = membership.admitted(spec)
     if not codes:
         return "is blank" if membership.blank else "has no possible value"
-    return f"is {_listed(spec, codes, most, last)}" + (
-        " or blank" if membership.blank and spec.has_blanks else ""
-    )
+    return f"is {_exact_list(spec, codes)}" + (" or blank" if membership.blank and spec.has_blanks else "")
 
 
-def condition_words(spec: ColumnSpec, condition: Condition, most: int | None = None) -> str:
-    """Such as "Age > 6 or blank". `most` shortens long lists of values.
+def condition_words(spec: ColumnSpec, condition: Condition) -> str:
+    """Such as "Age > 6 or blank".
 
     It is true for every row of the table, and is silent on blanks and values that the table never had.
     """
     if isinstance(condition, Interval):
-        return f"{spec.name} {_interval_words(spec, condition, spec.has_blanks)}"
-    return f"{spec.name} {_membership_words(spec, condition, most)}"
+        return f"{spec.heading} {_exact_interval(spec, condition, spec.has_blanks)}"
+    return f"{spec.heading} {_exact_membership(spec, condition)}"
 
 
-def rule_words(tree: Tree, rule: Rule, most: int | None = None) -> str:
-    parts = [condition_words(tree.columns[column], rule[column], most) for column in rule]
+def rule_words(tree: Tree, rule: Rule) -> str:
+    parts = [condition_words(tree.columns[column], rule[column]) for column in rule]
     if len(parts) > 1:
         parts = [f"({part})" if part.endswith(("or blank", "or is blank")) else part for part in parts]
     return " and ".join(parts) or "all rows"
 
 
+def branch_words(spec: ColumnSpec, split: Split, branch: int, path: Condition | None = None) -> str:
+    """One branch, such as "Pclass is 1st, 2nd". `path` is what the way there demands of the same column."""
+    condition = branch_condition(split, branch, spec)
+    if isinstance(condition, Interval):
+        return f"{spec.heading} {_exact_interval(spec, condition, split.saw_blanks)}"
+    codes = _branch_codes(spec, split, branch, path or condition)
+    blank = " or blank" if condition.blank and split.saw_blanks else ""
+    return f"{spec.heading} is {_unlisted_words(spec, codes, condition) or _exact_list(spec, codes) + blank}"
+
+
+def _branch_codes(spec: ColumnSpec, split: Split, branch: int, path: Condition) -> Sequence[int]:
+    assert isinstance(path, Membership)
+    return sorted(split.groups[branch]) if spec.kind is Kind.CATEGORY else path.admitted(spec)
+
+
+def _unlisted_words(spec: ColumnSpec, codes: Sequence[int], condition: Condition) -> str:
+    """For a branch with no values, or with all."""
+    if not codes:
+        return "blank" if condition.blank else "(other)"
+    return "present" if len(codes) == len(spec.labels) > 1 and not spec.has_unlisted else ""
+
+
+def _item(spec: ColumnSpec, code: int, longest: int | None) -> str:
+    text = spec.shown_labels[code]
+    if longest is not None and len(text) > longest + 1:
+        text = f"{start}…" if (start := _PART_OF_NUMBER.sub("", text[:longest]).rstrip()) else text
+    return list_item(text)
+
+
+def _items(spec: ColumnSpec, codes: Sequence[int], limits: _Limits) -> list[str]:
+    """The last of them counts those that are left out."""
+    named = codes if _is_whole(codes, limits) else codes[: limits.most]
+    rest = [f"{len(codes) - len(named):,} more"] if len(named) < len(codes) else []
+    return [*(_item(spec, code, limits.longest) for code in named), *rest]
+
+
+def _is_whole(codes: Sequence[int], limits: _Limits) -> bool:
+    return limits.most is None or len(codes) <= limits.most + 1
+
+
+def _one_of(spec: ColumnSpec, codes: Sequence[int], or_blank: bool, limits: _Limits) -> str:
+    items = _items(spec, codes, limits)
+    if spec.kind is Kind.ORDERED and not _is_whole(codes, limits) and codes[-1] - codes[0] < len(codes):
+        items = [" up to ".join(_item(spec, code, limits.longest) for code in (codes[0], codes[-1]))]
+    *firsts, last = [*items, "blank"] if or_blank else items
+    return f"{', '.join(firsts)} or {last}" if firsts else last
+
+
+def _none_of(spec: ColumnSpec, codes: Sequence[int], blank: bool | None, limits: _Limits) -> str:
+    """`blank` is whether blanks pass, or None where they are not worth naming."""
+    *firsts, last = _items(spec, codes, limits) + (["blank"] if blank is False else [])
+    if len(firsts) > 1:
+        words = f"none of {', '.join(firsts)} or {last}"
+    else:
+        words = f"neither {firsts[0]} nor {last}" if firsts else f"not {last}"
+    return f"{words}, or is blank" if blank else words
+
+
+def _choice(
+    spec: ColumnSpec, taken: Sequence[int], others: Sequence[int], blank: bool | None, limits: _Limits
+) -> str:
+    """The values that are taken, or else the `others` if all of those can be named, and in less room."""
+    if 0 < len(others) < len(taken) and _is_whole(others, limits):
+        whole = _Limits()
+        if len(_none_of(spec, others, blank, whole)) < len(_one_of(spec, taken, bool(blank), whole)):
+            return _none_of(spec, others, blank, limits)
+    return _one_of(spec, taken, bool(blank), limits)
+
+
+def _in_order(codes: Sequence[int], largest_first: Sequence[int]) -> list[int]:
+    wanted = set(codes)
+    ranked = [code for code in largest_first if code in wanted]
+    return ranked + sorted(wanted.difference(ranked))
+
+
+def _membership_sentence(tree: Tree, spec: ColumnSpec, membership: Membership, limits: _Limits) -> str:
+    taken, blank = membership.admitted(spec), membership.blank if spec.has_blanks else None
+    if not membership.codes or not (taken or spec.has_unlisted):
+        return _exact_membership(spec, membership)
+    if spec.kind is Kind.ORDERED:
+        return f"is {_one_of(spec, taken, bool(blank), limits)}"
+    order = tree.largest_first(membership.node)
+    others = _in_order(list(set(range(len(spec.labels))).difference(taken)), order)
+    # A shared copy lacks the labels that no split names, so it can only say what the splits say.
+    if spec.has_unlisted and membership.negated:
+        return f"is {_none_of(spec, others, blank, limits)}"
+    return f"is {_choice(spec, _in_order(taken, order), () if spec.has_unlisted else others, blank, limits)}"
+
+
+def _interval_sentence(spec: ColumnSpec, interval: Interval, name_blank: bool) -> str:
+    return _interval_words(spec, interval, name_blank, partial(with_unit, spec), True)
+
+
 def rule_sentence(tree: Tree, rule: Rule, most: int | None = None) -> str:
-    """For the eye: "(job is a, b or c) and age > 30". Exports keep to `rule_words`, which programs read."""
+    """Such as "(job is a, b or c) and age > 30"."""
     return " and ".join(rule_clauses(tree, rule, most)) or "all rows"
 
 
@@ -98,45 +213,70 @@ def rule_clauses(tree: Tree, rule: Rule, most: int | None = None) -> list[str]:
     for column, condition in rule.items():
         spec = tree.columns[column]
         if isinstance(condition, Interval):
-            words = _interval_words(spec, condition, spec.has_blanks)
-            is_list = words.endswith("or blank")
+            words = _interval_sentence(spec, condition, spec.has_blanks)
         else:
-            words = _membership_words(spec, condition, most, last=" or ")
-            is_list = " or " in words or " and " in words
-        parts.append(f"({spec.name} {words})" if is_list and len(rule) > 1 else f"{spec.name} {words}")
+            words = _membership_sentence(tree, spec, condition, _Limits(most))
+        clause = f"{spec.shown_name} {words}"
+        parts.append(f"({clause})" if " or " in words and len(rule) > 1 else clause)
     return parts
 
 
-def branch_label(
-    spec: ColumnSpec, split: Split, branch: int, most: int | None = None, path: Condition | None = None
+def branch_label(spec: ColumnSpec, split: Split, branch: int, most: int | None = None) -> str:
+    """Such as "≤ 6" or "1st or 2nd", for a split that is in no tree."""
+    return _label(spec, split, branch, _Limits(most))
+
+
+def _label(
+    spec: ColumnSpec,
+    split: Split,
+    branch: int,
+    limits: _Limits,
+    path: Condition | None = None,
+    largest_first: Sequence[int] = (),
+    names_all: bool = False,
 ) -> str:
-    """Such as "≤ 6" or "1st, 2nd". `path` is what the way there demands of the same column."""
+    """`names_all` says that the split names every value that can reach it."""
     condition = branch_condition(split, branch, spec)
     if isinstance(condition, Interval):
-        return _interval_words(spec, condition, split.saw_blanks).removeprefix("is ")
-    if spec.kind is Kind.CATEGORY:
-        codes = tuple(sorted(split.groups[branch]))
-    else:
-        codes = (path if isinstance(path, Membership) else condition).admitted(spec)
-    if not codes:
-        return "blank" if condition.blank else "(other)"
-    if len(codes) == len(spec.labels) > 1 and not spec.has_unlisted:
-        return "present"
-    return _listed(spec, codes, most) + (" or blank" if condition.blank and split.saw_blanks else "")
+        words = _interval_sentence(spec, condition, split.saw_blanks)
+        # A bare 1 on a branch could be taken for a count.
+        return words if words[:4] in ("is 0", "is 1") else words.removeprefix("is ")
+    codes = _branch_codes(spec, split, branch, path or condition)
+    if words := _unlisted_words(spec, codes, condition):
+        return words
+    others: list[int] = []
+    if len(codes) > 1 and (names_all or branch == split.unseen):
+        others = [code for at, group in enumerate(split.groups) if at != branch for code in group]
+    taken, others = (_in_order(each, largest_first) for each in (codes, others))
+    return _choice(spec, taken, others, condition.blank if split.saw_blanks else None, limits)
 
 
-def edge_label(tree: Tree, node: int, most: int | None = None, rule: Rule | None = None) -> str:
+def edge_label(
+    tree: Tree, node: int, most: int | None = None, rule: Rule | None = None, longest: int | None = None
+) -> str:
     """The label of the branch that leads to a node. Pass the node's rule if it is at hand."""
     split, branch = split_above(tree, node)
-    spec = tree.columns[split.column]
-    path = (rule or rule_of(tree, node))[split.column] if spec.kind is Kind.ORDERED else None
-    return branch_label(spec, split, branch, most, path)
+    spec, parent, limits = tree.columns[split.column], int(tree.shape.parent[node]), _Limits(most, longest)
+    if spec.kind is Kind.ORDERED:
+        return _label(spec, split, branch, limits, (rule or rule_of(tree, node))[split.column])
+    if spec.kind is not Kind.CATEGORY or len(split.groups[branch]) < 2:
+        return _label(spec, split, branch, limits)
+    order = tree.largest_first(parent)
+    names_all = 2 * len(split.groups[branch]) > len(order) and _names_all(tree, parent, spec, order)
+    return _label(spec, split, branch, limits, None, order, names_all)
+
+
+def _names_all(tree: Tree, node: int, spec: ColumnSpec, named: Sequence[int]) -> bool:
+    """Whether the node's split names every value of the table that the way there lets through."""
+    way = rule_of(tree, node).get(int(tree.shape.column[node]), Membership(frozenset(), True, True))
+    assert isinstance(way, Membership)
+    return not (way.negated and spec.has_unlisted) and set(named).issuperset(way.admitted(spec))
 
 
 def with_column_name(spec: ColumnSpec, label: str) -> str:
     """A branch's label as a sentence: "Age ≤ 6", "Sex is female"."""
-    is_comparison = not spec.kind.has_labels and label[0] in "≤>"
-    return f"{spec.name} {label}" if is_comparison else f"{spec.name} is {label}"
+    has_verb = not spec.kind.has_labels and label.startswith(("≤ ", "> ", "is "))
+    return f"{spec.shown_name} {label}" if has_verb else f"{spec.shown_name} is {label}"
 
 
 def edge_words(tree: Tree, node: int, most: int | None = None, rule: Rule | None = None) -> str:

@@ -105,9 +105,10 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
             return None
         progress.report(len(done) / len(specs), "Reading the columns")
         done.append(index)
-        return kinds.measured_column(
+        column = kinds.measured_column(
             sources[index], with_blanks(specs[index], blanks[index]), bool(chosen[index]), found[index]
         )
+        return column and column.flagged()
 
     columns = parallel_map(measured, range(len(specs)))
     used = {text for column in columns if column for text in column.spec.blank_texts}.union(
@@ -217,6 +218,8 @@ def _reread(table: Table, names: Sequence[str], options: ReadOptions) -> Table:
         own = replace(options, date_order=options.date_order or order or None)
         findings.guesses["decimal"] = decimal
         new |= {column.name: column for column in _columns(table.cells.select(group), own, findings, SILENT)}
+    for name, column in new.items():
+        new[name] = column.shown_as(table[name].spec.display)
     reread = set(names)
     notes = [
         note for note in _unanswered(table.notes, options.blanks_of("")) if note.value("column") not in reread
@@ -235,7 +238,7 @@ def as_classes(table: Table, name: str) -> Table:
     """A column of numbers with each number as a label. What was blank among numbers stays blank."""
     old = table[name]
     different = np.unique(old.values[old.values == old.values])
-    spec = replace(old.spec, kind=Kind.CATEGORY, labels=tuple(map(exact_number, different)))
+    spec = replace(old.spec, kind=Kind.CATEGORY, labels=tuple(map(exact_number, different)), is_flag=False)
     new = Column(spec, np.where(old.values == old.values, np.searchsorted(different, old.values), np.nan))
     return replace(table, columns=tuple(new if column is old else column for column in table.columns))
 

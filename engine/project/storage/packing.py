@@ -113,7 +113,7 @@ class _Packer:
         ]
         forest = self._forest(project.forest, project.has_stale_forest) if project.forest else None
         specs = self._specs.records
-        details = {at: spec for at, spec in enumerate(specs) if at not in self._needed and spec != bare(spec)}
+        details = {at: spec for at, spec in enumerate(specs) if at not in self._needed and not _is_bare(spec)}
         make_details = partial(_json, details)
         return records.Manifest(
             format=records.FORMAT,
@@ -240,6 +240,7 @@ class _Packer:
                 for node, annotation in sorted(tree.annotations.items())
             ],
             actions=tuple(tree.action_colours.items()),
+            value_orders=tree.estimates.value_orders.of_splits(shape, tree.internal_nodes),
         )
 
     def _need(self, columns: tuple[ColumnSpec, ...], positions: list[int]) -> None:
@@ -300,6 +301,10 @@ class _Packer:
 
         holdout = None if model.holdout is None else part(Role.HOLDOUT)
         return records.MeasureRecord(measure.name, measure.formula, part(Role.TRAIN), holdout)
+
+
+def _is_bare(spec: ColumnSpec) -> bool:
+    return spec == bare(spec) and not spec.is_flag and not spec.display.labels
 
 
 def _same_numbers(cells: pa.ChunkedArray, column: Column) -> bool:

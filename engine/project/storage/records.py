@@ -147,6 +147,8 @@ class TreeRecord(Struct):
     marks: list[AnnotationRecord]
     # Each action's name and colour, in the order of listing.
     actions: tuple[tuple[str, Colour], ...] = ()
+    # By node: the places of its categories among its keys, from most training rows to fewest.
+    value_orders: dict[Index, tuple[Index, ...]] = {}
 
 
 class CurveRecord(Struct):

@@ -33,6 +33,7 @@ from engine.settings import Criterion
 from engine.tree.shape import Shape
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Annotation, NodeEstimates, Tree
+from engine.tree.value_order import ValueOrders
 from engine.validation.groups import Groups
 
 Item = TypeVar("Item")
@@ -250,9 +251,10 @@ class Unpacker:
         return costs.reshape(classes, classes)
 
     def _read_estimates(
-        self, shape: Shape, statistics: NodeStatistics, criterion: Criterion, costs: Part | None
+        self, shape: Shape, statistics: NodeStatistics, criterion: Criterion, costs: Part | None, problem: Problem | None
     ) -> NodeEstimates:
-        return NodeEstimates(shape, statistics, criterion, self._costs(costs, statistics.classes))
+        orders = ValueOrders(None, None if problem is None else problem.codes_in)
+        return NodeEstimates(shape, statistics, criterion, self._costs(costs, statistics.classes), orders)
 
     def _problem_of(self, sample: int | None, columns: tuple[ColumnSpec, ...], target: int) -> Problem | None:
         if self._problems is None or sample is None:
@@ -309,14 +311,19 @@ class Unpacker:
         checks.check_forest(forest)
         return forest
 
-    def _tree(self, record: records.TreeRecord) -> Tree:
+    def _tree(self, record: records.TreeRecord, sample: int | None) -> Tree:
         columns = self._header(record.header)
         shape = self._shape(record.nodes, record.keys, self._declared_rows(record.stops))
         statistics = self._statistics(record.tally, shape, len(_at(columns, record.target).labels))
+        problem = self._problem_of(sample, columns, record.target)
+        estimates = self._estimates(shape, statistics, record.criterion, record.costs, problem)
+        for order in record.value_orders.values():
+            require(sorted(order) == list(range(len(order))), "a split's categories have no order")
+        estimates.value_orders.learn(record.value_orders)
         tree = Tree(
             columns=columns,
             target=record.target,
-            estimates=self._estimates(shape, statistics, record.criterion, record.costs),
+            estimates=estimates,
             stop=self._arrays(record.stops, records.STOPS)["stop"],
             annotations={
                 annotation.node: Annotation(
@@ -346,7 +353,7 @@ class Unpacker:
 
     def _read_model(self, index: int) -> Model:
         record = _at(self._manifest.models, index)
-        tree = self._tree(record.tree)
+        tree = self._tree(record.tree, record.sample)
         checks.check_resolved(record.settings)
         model = Model(
             tree=tree,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,12 +10,17 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.tree.tree import Tree
-from engine.tree.words import edge_label
-from gui.diagram.text import CENTRE, face
+from engine.tree.words import edge_label, edge_words
+from gui.diagram.text import CENTRE, face, printable
 from gui.widgets.theme import Theme
 
 _PADDING = 7.0
 _MOST_LISTED = 6
+# The lengths that a long value is cut to in turn, once a list can be no shorter.
+_VALUE_LENGTHS = (32, 24, 18, 14, 10, 7, 4)
+_BRIEF_PIXELS = (21, 18, 15)
+# A sign stays with its number.
+_WORD = re.compile(r"(?:[≤>] )?[^ ]+")
 
 
 class Label(NamedTuple):
@@ -24,6 +30,8 @@ class Label(NamedTuple):
     pixels: int
     width: float
     height: float
+    # If the lines leave something out: the whole condition, with its column's name.
+    full: str = ""
 
     @property
     def rect(self) -> QRectF:
@@ -31,12 +39,14 @@ class Label(NamedTuple):
 
 
 def label_of(tree: Tree, node: int, room: float, brief: bool) -> Label:
-    """Lists as many values as fit, and counts the rest."""
-    for most in range(1 if brief else _MOST_LISTED, 0, -1):
-        label, is_whole = _set(edge_label(tree, node, most), room - 2 * _PADDING, brief)
-        if is_whole:
+    """Lists as many values as fit, and counts the rest. A number that does not fit takes more room."""
+    lists = [(most, None) for most in range(1 if brief else _MOST_LISTED, 0, -1)]
+    for most, longest in (*lists, *((1, length) for length in _VALUE_LENGTHS)):
+        text = edge_label(tree, node, most, longest=longest)
+        label = _set(text, room - 2 * _PADDING, brief)
+        if len(label.lines) <= 2 and label.width <= room:
             break
-    return label
+    return label if text == edge_label(tree, node) else label._replace(full=edge_words(tree, node))
 
 
 def paint_label(painter: QPainter, label: Label, theme: Theme) -> None:
@@ -49,17 +59,18 @@ def paint_label(painter: QPainter, label: Label, theme: Theme) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _set(text: str, room: float, brief: bool) -> tuple[Label, bool]:
-    """On one line or two, and whether all of the text is there. What is left out is from the middle."""
-    pixels = 21 if brief else 11
-    lines = [text]
-    if not brief and face(pixels).width(text) > room:
-        pixels = 10
-        lines = face(pixels).wrapped(text, room)
-    is_whole = len(lines) <= 2
-    if not is_whole:
-        lines = [lines[0], " ".join(lines[1:])]
-    fitted = [face(pixels).fitted(line, room, keep_end=not brief) for line in lines]
-    width = max((width for _, width in fitted), default=0.0) + 2 * _PADDING
-    height = 27.0 if brief or len(lines) > 1 else 18.0
-    return Label(tuple(line for line, _ in fitted), pixels, width, height), is_whole
+def _set(text: str, room: float, brief: bool) -> Label:
+    """On one line if it fits, and else on as many as it takes. No word is broken."""
+    text = printable(text)
+    for pixels in _BRIEF_PIXELS if brief else (11,):
+        if (width := face(pixels).width(text)) <= room:
+            return Label((text,), pixels, width + 2 * _PADDING, 27.0 if brief else 18.0)
+    small = face(11 if brief else 10)
+    lines: list[str] = []
+    for word in _WORD.findall(text):
+        if lines and small.width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    width = max(map(small.width, lines), default=0.0) + 2 * _PADDING
+    return Label(tuple(lines), 11 if brief else 10, width, 3.0 + 12 * max(len(lines), 2))
