@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,16 @@ class Kind(StrEnum):
     @property
     def has_labels(self) -> bool:
         return self in (Kind.CATEGORY, Kind.ORDERED)
+
+
+@dataclass(frozen=True)
+class Display:
+    """What the user calls a column and its values. Pictures and rules use it, and code does not."""
+
+    name: str = ""
+    unit: str = ""
+    # (a label, or a number as `value_text` writes it, and what to show for it)
+    labels: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,35 @@ class ColumnSpec:
     has_two_parts: bool = False
     # What makes a derived column from the columns before it. Empty for a file's own column.
     formula: str = ""
+    # These two change only the words for a column, so columns that differ in them are read alike.
+    # Whether the numbers are 0 and 1, and no others.
+    is_flag: bool = field(default=False, compare=False)
+    display: Display = field(default=Display(), compare=False)
+
+    @property
+    def shown_name(self) -> str:
+        return self.display.name or self.name
+
+    @property
+    def heading(self) -> str:
+        """For where no number carries the unit: "Income (k€)"."""
+        return f"{self.shown_name} ({self.display.unit})" if self.display.unit else self.shown_name
+
+    def shown(self, text: str) -> str:
+        """What the user calls a value, given as the file has it."""
+        return self._relabelled.get(text, text)
+
+    @property
+    def shown_labels(self) -> tuple[str, ...]:
+        return self._shown_labels if self.display.labels else self.labels
+
+    @cached_property
+    def _shown_labels(self) -> tuple[str, ...]:
+        return tuple(map(self.shown, self.labels))
+
+    @cached_property
+    def _relabelled(self) -> dict[str, str]:
+        return dict(self.display.labels) if self.kind.has_labels or self.is_flag else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +135,21 @@ class Column:
     def codes(self) -> Ints:
         """Label positions, with -1 for blank."""
         return np.fmax(self.values, -1, out=np.empty(len(self.values), np.int32), casting="unsafe")
+
+    def flagged(self) -> Column:
+        """With `is_flag` set by its values. The first few rule most columns out."""
+        is_flag = self.kind is Kind.NUMBER and all(
+            not ((part != 0) & (part != 1) & (part == part)).any() for part in (self.values[:64], self.values)
+        )
+        is_flag = is_flag and bool((self.values == 0).any() and (self.values == 1).any())
+        return (
+            self if is_flag == self.spec.is_flag else Column(replace(self.spec, is_flag=is_flag), self.values)
+        )
+
+    def shown_as(self, display: Display) -> Column:
+        return (
+            self if display == self.spec.display else Column(replace(self.spec, display=display), self.values)
+        )
 
 
 @dataclass(frozen=True)

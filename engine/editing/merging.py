@@ -41,7 +41,8 @@ def merge_branches(model: Model) -> Model:
         key_count=shape.key_count * ~ended,
     )
     stop = np.where(ended, np.int8(Stop.PRUNED), tree.stop[order])
-    estimates = replace(tree.estimates, shape=shape, train=_pooled(tree.train, into))
+    orders = tree.estimates.value_orders.renumbered(order)
+    estimates = replace(tree.estimates, shape=shape, train=_pooled(tree.train, into), value_orders=orders)
     annotations = {int(into[node]): annotation for node, annotation in tree.annotations.items()}
     return replace(
         model,

@@ -157,7 +157,9 @@ class Problem:
         assert self.settings.criterion is not None
         weights = self.weights if weights is None else weights
         counts = node_statistics(shape, placement or self.placement(shape), self.target, weights)
-        return NodeEstimates(shape, counts, self.settings.criterion, self.costs, ValueOrders(None, self.codes_in))
+        return NodeEstimates(
+            shape, counts, self.settings.criterion, self.costs, ValueOrders(None, self.codes_in)
+        )
 
     def codes_in(self, shape: Shape, node: int) -> Ints:
         """The label positions of a node's training rows, in the column that it asks about."""

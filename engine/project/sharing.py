@@ -24,7 +24,9 @@ from engine.tree.value_order import ValueOrders
 
 def bare(spec: ColumnSpec) -> ColumnSpec:
     """Without anything that was learned from the cells."""
-    return ColumnSpec(spec.name, spec.kind, as_stored=spec.as_stored, display=replace(spec.display, labels=()))
+    return ColumnSpec(
+        spec.name, spec.kind, as_stored=spec.as_stored, display=replace(spec.display, labels=())
+    )
 
 
 def identifiers_in_copy(project: Project) -> list[str]:

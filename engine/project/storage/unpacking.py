@@ -251,7 +251,12 @@ class Unpacker:
         return costs.reshape(classes, classes)
 
     def _read_estimates(
-        self, shape: Shape, statistics: NodeStatistics, criterion: Criterion, costs: Part | None, problem: Problem | None
+        self,
+        shape: Shape,
+        statistics: NodeStatistics,
+        criterion: Criterion,
+        costs: Part | None,
+        problem: Problem | None,
     ) -> NodeEstimates:
         orders = ValueOrders(None, None if problem is None else problem.codes_in)
         return NodeEstimates(shape, statistics, criterion, self._costs(costs, statistics.classes), orders)
