@@ -77,7 +77,7 @@ def test_a_sentence_sets_each_list_of_values_apart():
 
     assert rule_sentence(tree, rule([0])) == "job is a and x > 3"
     assert rule_sentence(tree, rule([0, 1, 2])) == "(job is a, b or c) and x > 3"
-    assert rule_sentence(tree, rule([0, 1], True)) == "(job is not a or b) and x > 3"
+    assert rule_sentence(tree, rule([0, 1], True)) == "job is neither a nor b and x > 3"
     assert rule_sentence(tree, rule(range(5)), most=2) == "(job is a, b or 3 more) and x > 3"
     assert rule_words(tree, rule([0, 1, 2])) == "job is a, b, c and x > 3"
 

@@ -26,7 +26,7 @@ def test_values_with_commas_are_quoted_in_every_rule(shared, tmp_path, capsys):
         assert listed.replace('"', '\\"') in exported(model, form, tmp_path)
     assert listed.replace('"', "#34;") in exported(model, "mermaid", tmp_path)
     sentences = [rule_sentence(model.tree, rule) for _, rule in all_rules(model.tree)]
-    assert 'late: how often is sometimes, Yes or "Yes, often" or blank' in sentences
+    assert 'late: how often is sometimes, Yes, "Yes, often" or blank' in sentences
 
 
 def test_different_conditions_never_have_the_same_words():

@@ -113,7 +113,7 @@ def test_a_long_list_of_values_keeps_its_count():
     values = [f"category {number}" for number in range(500)]
     label = drawn(grown(table_of(x=values, y=[number % 2 for number in range(500)]))).label(1, brief=False)
     words = " ".join(label.lines)
-    assert words.endswith(f"and {250 - words.count('category')} more")
+    assert words.endswith(f"or {250 - words.count('category')} more")
 
 
 @pytest.mark.parametrize("layout", [Layout.DOWN, Layout.RIGHT])
