@@ -29,8 +29,9 @@ class ValueOrders:
 
     def of_splits(self, shape: Shape, nodes: Ints) -> dict[int, Order]:
         """For those nodes at which a branch can have several categories. It needs no rows afterwards."""
-        nodes = nodes[shape.key_count[nodes] > 2]
-        nodes = nodes[shape.key_branch[shape.key_start[nodes]] != CUT]
+        nodes = nodes[shape.key_count[nodes] > 1]
+        first, second = (shape.key_branch[shape.key_start[nodes] + place] for place in (0, 1))
+        nodes = nodes[(first != CUT) & ((shape.key_count[nodes] > 2) | (first == second))]
         return {node: self._order(shape, node) for node in nodes.tolist()}
 
     def learn(self, saved: Mapping[int, Order]) -> None:
@@ -44,7 +45,7 @@ class ValueOrders:
         count = int(shape.key_count[node])
         if len(self._known.get(node, ())) == count:
             return self._known[node]
-        if self._codes_in is None or count <= 2:
+        if self._codes_in is None or count < 2:
             return tuple(range(count))
         keys = _keys(shape, node)
         # A blank's position is -1.

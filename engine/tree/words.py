@@ -190,7 +190,7 @@ def _membership_sentence(tree: Tree, spec: ColumnSpec, membership: Membership, l
         return _exact_membership(spec, membership)
     if spec.kind is Kind.ORDERED:
         return f"is {_one_of(spec, taken, bool(blank), limits)}"
-    order = tree.largest_first(membership.node)
+    order = tree.largest_first(membership.node) if len(spec.labels) > 2 or len(taken) > 1 else []
     others = _in_order(list(set(range(len(spec.labels))).difference(taken)), order)
     # A shared copy lacks the labels that no split names, so it can only say what the splits say.
     if spec.has_unlisted and membership.negated:

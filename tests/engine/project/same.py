@@ -6,8 +6,11 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 import pyarrow as pa
 
+from engine.tree.tree import Tree
+
 # A lineage is compared only with another, and a source is about the file that was just read.
-NOT_SAVED = ("lineage", "source")
+# Orders are counted on demand, so they are compared by their answers.
+NOT_SAVED = ("lineage", "source", "value_orders")
 
 
 def assert_same(before, after, where="project"):
@@ -16,6 +19,12 @@ def assert_same(before, after, where="project"):
         for field in fields(before):
             if field.init and field.name not in NOT_SAVED:
                 assert_same(getattr(before, field.name), getattr(after, field.name), f"{where}.{field.name}")
+        if isinstance(before, Tree):
+            orders = [
+                tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes)
+                for tree in (before, after)
+            ]
+            assert orders[0] == orders[1], where
     elif isinstance(before, np.ndarray):
         assert after.dtype == before.dtype and after.flags.writeable and after.flags.c_contiguous, where
         np.testing.assert_array_equal(after, before, where)
