@@ -35,6 +35,7 @@ JUDGE_PACKAGES = (
     "chromium",
     "chromium-driver",
     "default-jre-headless",
+    "fonts-liberation",
     "graphviz",
     "libreoffice-impress",
     "mariadb-server",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,14 @@ class Decisions:
 
     names: Sequence[str | None]
     positions: Ints
+
+
+@dataclass(frozen=True)
+class OldPolicy:
+    """What the tree's decisions are set against."""
+
+    words: str
+    decide: Callable[[Table], Decisions]
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,7 +74,9 @@ def run(arguments: Namespace) -> None:
         segments = Segments.of(model, OwnRows(arguments.on or OwnRows.TRAINING))
     swap = None
     if arguments.against is not None:
-        swap = swap_set(segments, _old_decisions(project, segments.sample.table, arguments))
+        swap = swap_set(
+            segments, old_decisions(project, arguments.against, segments.sample.table, bool(arguments.data))
+        )
 
     if output is not None:
         segments = replace(segments, model=with_named_labels(model))
@@ -91,9 +93,10 @@ def run(arguments: Namespace) -> None:
         print_lines(segments_text(segments, report).split("\n"))
 
 
-def _old_decisions(project: Project, table: Table, arguments: Namespace) -> Decisions:
-    typed, variants = arguments.against, {variant.name: variant.model for variant in project.variants}
-    if arguments.data:
+def old_decisions(project: Project, typed: str, table: Table, is_other_file: bool = False) -> Decisions:
+    """What --against names: a column or a variant."""
+    variants = {variant.name: variant.model for variant in project.variants}
+    if is_other_file:
         column = file_column(table, typed)
     else:
         column = next((each for each in table.columns if each.name == table.spelled(typed)), None)

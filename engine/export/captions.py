@@ -1,6 +1,7 @@
 """What every export says about the tree and its nodes."""
 
 import re
+from enum import StrEnum
 
 from engine.analysis.node_measures import NumberStyle, added_measures, leading_measure
 from engine.analysis.rules import RuleColumn
@@ -8,7 +9,7 @@ from engine.analysis.segments import action_phrases
 from engine.data.text import rounded_number
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
-from engine.settings import Cost, choice_name
+from engine.settings import ABOUT, Cost, Monotone, Settings, choice_name
 from engine.tree.tree import Tree
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
@@ -21,6 +22,11 @@ _XML_ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "\t\n\r"} | str.maketr
 def one_line(text: str) -> str:
     """So that users' text cannot end a comment or a row."""
     return text if text.isprintable() else _BREAKS.sub(" ", text)
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
 
 
 def xml_text(text: str) -> str:
@@ -53,7 +59,7 @@ def summary(model: Model) -> list[str]:
     if settings.costs:
         lines.append(costs_words(settings.costs))
     scores = [score.words for score in headline_scores(model)]
-    return [*lines, *(words[0].upper() + words[1:] for words in scores)]
+    return [*lines, *map(capitalised, scores)]
 
 
 def event_words(model: Model) -> str:
@@ -89,3 +95,23 @@ def remark(tree: Tree, node: int) -> str:
     annotation = tree.annotations[node]
     parts = (annotation.name, annotation.note, "prediction set by hand" if tree.is_overridden(node) else "")
     return one_line(" · ".join(part for part in parts if part))
+
+
+def settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
+    """The label, value and meaning of each setting that has a value."""
+
+    def words(value: object) -> str:
+        if isinstance(value, tuple):
+            return "; ".join(map(words, value))
+        if isinstance(value, Cost):
+            return f"{value.predicted} for {value.actual}: {value.cost:g}"
+        if isinstance(value, Monotone):
+            return f"{value.column} {value.direction}"
+        return choice_name(value) if isinstance(value, StrEnum) else "yes" if value is True else str(value)
+
+    chosen = ((about, getattr(settings, name)) for name, about in ABOUT.items())
+    return [
+        (about.label, words(value), about.help)
+        for about, value in chosen
+        if value is not None and value is not False and value != ()
+    ]

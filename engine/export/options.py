@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from engine.analysis.rules import ALL_RULES, RuleFilter
+from engine.analysis.swap_set import OldPolicy
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE
 from engine.export.pictures import PictureOptions
 from engine.learning.model import Model
@@ -24,6 +25,8 @@ class ExportOptions:
     folded: frozenset[int] = frozenset()
     # What a picture is coloured by, if not by the prediction.
     colouring: Callable[[Model], NodeScale | None] | None = None
+    # What slides give the swap set against.
+    against: OldPolicy | None = None
 
 
 USUAL = ExportOptions()

@@ -35,6 +35,15 @@ _DIVERGING_IN_THE_DARK = ("#3fa5ff", "#4f9be6", "#628fbf", "#7d8494", "#c9925f",
 _STEPS = 256
 
 
+def with_palette(theme: Theme, palette: tuple[str, ...]) -> Theme:
+    """The classes take a user's colours in order. A scale runs from the first through grey to the second."""
+    if not palette:
+        return theme
+    grey = (_DIVERGING_IN_THE_DARK if theme.is_dark else _DIVERGING)[3]
+    scale = (palette[0], grey, palette[1]) if len(palette) > 1 else (grey, palette[0])
+    return replace(theme, classes=(*palette, *theme.classes[len(palette) :]), scale=scale)
+
+
 def rgb(colour: str) -> int:
     return QColor(colour).rgb()
 
@@ -57,7 +66,7 @@ def class_colours(theme: Theme, classes: int) -> Rgbs:
 def ramp(theme: Theme, diverges: bool) -> Rgbs:
     rising = _RISING_IN_THE_DARK if theme.is_dark else _RISING
     diverging = _DIVERGING_IN_THE_DARK if theme.is_dark else _DIVERGING
-    stops = _RISING_GREYS if theme == GREYS else diverging if diverges else rising
+    stops = theme.scale or (_RISING_GREYS if theme == GREYS else diverging if diverges else rising)
     places = np.linspace(0, len(stops) - 1, _STEPS, endpoint=False).tolist()
     return np.array([mixed(stops[int(at)], stops[int(at) + 1], at % 1).rgb() for at in places], np.uint32)
 

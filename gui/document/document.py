@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from engine.analysis.colourings import scale_by
+from engine.analysis.swap_set import OldPolicy
 from engine.arrays import Ints
 from engine.data.table import Table
 from engine.learning.forest.forest import Forest
@@ -81,6 +82,8 @@ class Document(QObject):
         # By key, the colourings that need more than the model.
         self.own_colourings: dict[str, Callable[[Model], NodeScale | None]] = {}
         self.preview: Preview | None = None
+        # What the swap set compares the tree with, while it shows.
+        self.old_policy: OldPolicy | None = None
         self._folds_by_lineage: dict[object, frozenset[int]] = {}
         self._services: dict[object, Any] = {}
 

@@ -18,10 +18,12 @@ _FONT = re.compile(rb'(<[^<>]*\sfont-family=")%s"' % FAMILY.encode())
 _FORBIDDEN_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
-def as_svg(paint: Callable[[QPainter], None], size: QSize, title: str, version: Version) -> bytes:
+def as_svg(
+    paint: Callable[[QPainter], None], size: QSize, title: str, version: Version, dpi: int = 96
+) -> bytes:
     buffer, generator = QBuffer(), QSvgGenerator(version)
     generator.setOutputDevice(buffer)
-    generator.setResolution(96)
+    generator.setResolution(dpi)
     generator.setSize(size)
     generator.setViewBox(QRect(0, 0, size.width(), size.height()))
     generator.setTitle(title)

@@ -33,6 +33,8 @@ class Theme:
     warning: str
     # The first eight of these follow Okabe and Ito's hues, which colour-blind readers can tell apart.
     classes: tuple[str, ...]
+    # A user's own colours for a scale, from low to high.
+    scale: tuple[str, ...] = ()
 
     def class_colour(self, position: int) -> QColor:
         laps, place = divmod(position, len(self.classes))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict
-from enum import StrEnum
 from functools import cache
 from typing import Any
 
@@ -14,14 +13,13 @@ from engine.analysis.node_measures import leading_measure, node_measures
 from engine.analysis.rules import rule_columns
 from engine.arrays import Floats
 from engine.data.text import rounded_number
-from engine.export.captions import figure_lines, heading, title
+from engine.export.captions import figure_lines, heading, settings_rows, title
 from engine.export.records import branch_labels, class_entries
 from engine.export.templating import render
 from engine.export.writing import Export
 from engine.learning.headline import SEEN_WHILE_EDITING, headline_scores
 from engine.learning.model import Model
 from engine.notes import Note
-from engine.settings import ABOUT, Cost, Monotone, Settings, choice_name
 from engine.tree.conditions import all_rules
 from engine.tree.folding import readable_folds
 from engine.tree.names import described_nodes, description
@@ -42,7 +40,7 @@ def _page(model: Model) -> str:
         title=title(model),
         scores=headline_scores(model),
         about=figure_lines(model),
-        settings=_settings_rows(model.settings),
+        settings=settings_rows(model.settings),
         notes=[note.text for note in model.notes],
         caveat=SEEN_WHILE_EDITING if model.edited and model.holdout is not None else "",
         tree={
@@ -112,21 +110,3 @@ def _node_columns(model: Model) -> dict[str, list[Any]]:
         "counts": [counts[node] for node in ids],
         "shares": [weights[node] for node in ids],
     }
-
-
-def _settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
-    def words(value: object) -> str:
-        if isinstance(value, tuple):
-            return "; ".join(map(words, value))
-        if isinstance(value, Cost):
-            return f"{value.predicted} for {value.actual}: {value.cost:g}"
-        if isinstance(value, Monotone):
-            return f"{value.column} {value.direction}"
-        return choice_name(value) if isinstance(value, StrEnum) else "yes" if value is True else str(value)
-
-    chosen = ((about, getattr(settings, name)) for name, about in ABOUT.items())
-    return [
-        (about.label, words(value), about.help)
-        for about, value in chosen
-        if value is not None and value is not False and value != ()
-    ]

@@ -28,6 +28,7 @@ from engine.analysis.prediction import write_scored
 from engine.analysis.rules import ALL_RULES, RuleFilter, chosen_leaves
 from engine.analysis.segment_report import caveats
 from engine.analysis.segments import CutOff, OwnRows, Segments
+from engine.analysis.swap_set import OldPolicy
 from engine.analysis.top import Top
 from engine.arrays import Ints
 from engine.data.text import counted, percent
@@ -38,7 +39,7 @@ from gui.dialogs.measure import add_measure
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.panels.segments.gains import GainsChart
-from gui.panels.segments.swap import CompareMenu, OldPolicy, SwapView
+from gui.panels.segments.swap import CompareMenu, SwapView
 from gui.panels.segments.table import SegmentTable
 from gui.widgets import theme
 from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, plain_tip, set_role, tool_button
@@ -69,7 +70,6 @@ class SegmentsPanel(Panel):
         # Where the user put the cut-off.
         self._share: float | None = None
         self._lit: Ints | None = None
-        self._policy: OldPolicy | None = None
         self._classes: tuple[str, ...] | None = None
         self._is_following = False
 
@@ -229,8 +229,8 @@ class SegmentsPanel(Panel):
         subject = [segments.subject] if segments.event != model.event else []
         self.filter.setIcon(theme.icon("ph.funnel" if self.keep == ALL_RULES else "ph.funnel-fill"))
         self.count.setText(" · ".join([shown, *subject, *caveats(segments)]))
-        if self._policy is not None:
-            self.swap.compare(segments, self._policy, lambda: None)
+        if self.document.old_policy is not None:
+            self.swap.compare(segments, self.document.old_policy, lambda: None)
 
     def _offer_classes(self, classes: tuple[str, ...]) -> None:
         self._filters.setRowVisible(self.predicts, bool(classes))
@@ -278,7 +278,7 @@ class SegmentsPanel(Panel):
             self._put_out()
 
     def _compare(self, policy: OldPolicy | None) -> None:
-        self._policy = policy
+        self.document.old_policy = policy
         self.chart.setVisible(policy is None)
         self.swap.setVisible(policy is not None)
         self.swap.forget()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -15,6 +14,7 @@ from engine.analysis.segment_report import BLANK_DECISION
 from engine.analysis.segments import WITHOUT_ACTION, Segments
 from engine.analysis.swap_set import (
     Decisions,
+    OldPolicy,
     SwapSet,
     column_decisions,
     condition_decisions,
@@ -37,14 +37,6 @@ from gui.widgets.controls import ElidedLabel, TableView, label, literal, set_rol
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB = "swap set"
-
-
-@dataclass(frozen=True)
-class OldPolicy:
-    """What the tree's decisions are set against."""
-
-    words: str
-    decide: Callable[[Table], Decisions]
 
 
 def _by_column(name: str, table: Table) -> Decisions:

@@ -1,0 +1,78 @@
+"""What the painter drew, as shapes and text, for formats that hold them as objects. Lengths are in points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    """An upright rectangle."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Words(NamedTuple):
+    """One line of text."""
+
+    text: str
+    # As wide as the text, and as high as the font's size, about the middle of its capitals.
+    box: Box
+    is_bold: bool
+    colour: str
+    # The side that stays in place in another font: 0 is the left, 0.5 the middle and 1 the right.
+    align: float
+
+
+class Shape(NamedTuple):
+    """A box, an ellipse, or a run of points."""
+
+    box: Box
+    # Empty for a box or an ellipse.
+    points: tuple[Point, ...]
+    # Of a box's corners. None for an ellipse.
+    radius: float | None
+    # No colour, one, or several that blend from left to right.
+    fills: tuple[str, ...]
+    # Empty if it has no outline.
+    line: str
+    line_width: float
+    is_dashed: bool
+
+
+Mark = Words | Shape
+
+
+class Inks(NamedTuple):
+    """A figure's colours, as #rrggbb, for what is to stand beside it."""
+
+    paper: str
+    text: str
+    muted: str
+    rule: str
+    # The ends of its scale.
+    low: str
+    high: str
+
+
+@dataclass(frozen=True)
+class Artwork:
+    """A figure, taken apart. Its title is left to the format, which has a place for one."""
+
+    marks: list[Mark]
+    title: str
+    title_box: Box
+    title_points: float
+    # The notes that had no room under the figure.
+    overleaf: list[str]
+    inks: Inks
+    # Breaks text of so many points into lines no wider than a room, which it would fit even in bold.
+    wrapped: Callable[[str, float, float], list[str]]
+    # The width of text of so many points, in bold.
+    width_of: Callable[[str, float], float]
