@@ -42,13 +42,18 @@ def rate_text(rate: float) -> str:
     return percent(rate, min(-math.floor(math.log10(rate)) - 1, 5) if 1e-12 < rate < 0.01 else 1)
 
 
+def class_words(name: str) -> str:
+    """A class as it stands beside a figure, of which a bare 1 would seem a part."""
+    return f"class {name}" if name.lstrip("+-−.")[:1].isdigit() else name
+
+
 def lead_words(model: Model, node: int) -> tuple[str, str]:
     """The node's rate or mean, and how it compares with that of all rows. Empty if it has neither."""
     if (model.classes and model.event is None) or not model.train.weight[node] > 0:
         return "", ""
     value, overall = leading_measure(model).values(model, [node, 0]).tolist()
     text = rate_text if model.classes else rounded_number
-    lead = f"{text(value)} {model.event_name}" if model.classes else f"Mean {text(value)}"
+    lead = f"{text(value)} {class_words(model.event_name)}" if model.event_name else f"Mean {text(value)}"
     return lead, f"against {text(overall)} in all rows" if node else ""
 
 

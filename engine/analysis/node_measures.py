@@ -41,6 +41,7 @@ _TAKEN_KEYS = (
     "spread",
     "impurity",
     "gain",
+    "variance explained",
 )
 
 
@@ -320,10 +321,11 @@ def _learner_measures(model: Model) -> list[NodeMeasure]:
     criterion = model.tree.estimates.criterion
     name, meaning = impurity_name(criterion), impurity_meaning(criterion)
     style = NumberStyle.IMPURITY if model.tree.classes else NumberStyle.NUMBER
-    return [
+    measures = [
         NodeMeasure("impurity", name, meaning, style, _impurity, Listing.DETAILS | Listing.RECORDS),
         NodeMeasure("gain", "gain", f"How much the split lowers the {name}.", style, _gain, Listing.RECORDS),
     ]
+    return measures if model.tree.classes else [*measures, EXPLAINED]
 
 
 def _impurity(at: NodeRows) -> Floats:
@@ -345,3 +347,17 @@ def _gain(at: NodeRows) -> Floats:
     if at.role is not Role.TRAIN:
         return np.full(len(at.nodes), np.nan)
     return np.where(tree.is_leaf[at.nodes], 0.0, tree.estimates.gain[at.nodes])
+
+
+def _explained(at: NodeRows) -> Floats:
+    return ratio(_gain(at), _impurity(at))
+
+
+EXPLAINED = NodeMeasure(
+    "variance explained",
+    "variance explained",
+    "The share of the node's variance that the split removes.",
+    NumberStyle.SHARE,
+    _explained,
+    Listing(0),
+)

@@ -15,9 +15,9 @@ from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE, DIAL
 from engine.export.formats import FORMATS, SCORING, Group, formats_in
 from engine.export.options import ExportOptions
 from engine.export.pictures import (
-    ALL_CARD_PARTS,
     DPI_RANGE,
     CardPart,
+    CardStyle,
     Colours,
     Layout,
     Paper,
@@ -75,8 +75,9 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
     group.add_argument("--unfolded", action="store_true", help="Only what was unfolded, or else can be read.")
     choice("--layout", _USUAL_PICTURE.layout, "How the nodes are placed.")
     group.add_argument("--align-leaves", action="store_true", help="Tidy layouts: leaves on one baseline.")
-    parts = f"What cards show: none, or some of {', '.join(CardPart)}, with commas between. Default: all."
-    group.add_argument("--figures", type=_card_parts, default=ALL_CARD_PARTS, metavar="LIST", help=parts)
+    choice("--cards", _USUAL_PICTURE.cards, "The style of the cards.")
+    parts = f"What cards show in place of their style's own: none, or a list of {', '.join(CardPart)}."
+    group.add_argument("--figures", type=_card_parts, metavar="LIST", help=parts)
     group.add_argument("--title", default="", metavar="TEXT", help="A title above the tree.")
     group.add_argument("--no-legend", action="store_true", help="Leave out the legend.")
     group.add_argument("--no-scores", action="store_true", help="Leave out the scores.")
@@ -145,6 +146,7 @@ def _picture_options(arguments: Namespace) -> PictureOptions:
         node=arguments.node or 0,
         layout=Layout(arguments.layout or _USUAL_PICTURE.layout),
         aligns_leaves=arguments.align_leaves,
+        cards=CardStyle(arguments.cards or _USUAL_PICTURE.cards),
         figures=arguments.figures,
         title=arguments.title,
         legend=not arguments.no_legend,

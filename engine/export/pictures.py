@@ -56,6 +56,7 @@ class CardPart(StrEnum):
     SHARE = "share"
     BAR = "bar"
     ROWS = "rows"
+    COUNTS = "counts"
     IMPURITY = "impurity"
     GAIN = "gain"
     REASON = "reason"
@@ -63,6 +64,38 @@ class CardPart(StrEnum):
 
 
 ALL_CARD_PARTS = frozenset(CardPart)
+
+
+class CardStyle(StrEnum):
+    """The form of the cards."""
+
+    RATE = "rate"
+    DETAIL = "detail"
+    # With a plot of the node's rows.
+    DATA = "data"
+    COMPACT = "compact"
+
+    @property
+    def meaning(self) -> str:
+        return {
+            CardStyle.RATE: "The rate or the mean, its bar and the rows.",
+            CardStyle.DETAIL: "With each class's count, the impurity and the gain, as in a textbook.",
+            CardStyle.DATA: "The split's column and its cut, and in a leaf the target.",
+            CardStyle.COMPACT: "The rate or the mean and the rows, in the least room.",
+        }[self]
+
+    @property
+    def parts(self) -> frozenset[CardPart]:
+        """What a picture's cards show, unless others are chosen."""
+        usual = frozenset({CardPart.SHARE, CardPart.BAR, CardPart.ROWS, CardPart.NOTES})
+        textbook = {CardPart.COUNTS, CardPart.IMPURITY, CardPart.GAIN}
+        return (usual | textbook if self is CardStyle.DETAIL else usual) & self.possible_parts
+
+    @property
+    def possible_parts(self) -> frozenset[CardPart]:
+        if self is CardStyle.COMPACT:
+            return frozenset({CardPart.SHARE, CardPart.ROWS, CardPart.NOTES})
+        return ALL_CARD_PARTS - {CardPart.BAR} if self is CardStyle.DATA else ALL_CARD_PARTS
 
 
 class Scope(StrEnum):
@@ -105,7 +138,9 @@ class PictureOptions:
     layout: Layout = Layout.DOWN
     # Whether a tidy layout puts all leaves on one baseline.
     aligns_leaves: bool = False
-    figures: frozenset[CardPart] = ALL_CARD_PARTS
+    cards: CardStyle = CardStyle.RATE
+    # None leaves it to the style of the cards.
+    figures: frozenset[CardPart] | None = None
     title: str = ""
     legend: bool = True
     scores: bool = True

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, Qt
@@ -14,6 +17,7 @@ from gui.widgets import theme
 # Line breaks, and whatever XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+_shortened: ContextVar[dict[str, str] | None] = ContextVar("shortened", default=None)
 
 
 class Face:
@@ -57,11 +61,30 @@ class Face:
         """`y` is the middle of the capitals. Returns the width that was used."""
         if not text:
             return 0.0
-        text, width = self.fitted(text, room)
+        whole, (text, width) = printable(text), self.fitted(text, room)
+        if text != whole and (noted := _shortened.get()) is not None:
+            noted[whole] = text
         painter.setFont(self.font)
         painter.setPen(ink)
         painter.drawText(QPointF(x - width * align, y + self._drop), text)
         return width
+
+
+@contextmanager
+def noting_shortened() -> Iterator[dict[str, str]]:
+    """Gathers each text that is shortened as it is drawn on this thread, with what is shown of it."""
+    noted: dict[str, str] = {}
+    token = _shortened.set(noted)
+    try:
+        yield noted
+    finally:
+        _shortened.reset(token)
+
+
+def fitting_face(text: str, room: float, sizes: tuple[int, ...], bold: bool = False) -> Face:
+    """The first of the sizes at which the text has room, or else the last."""
+    faces = [face(pixels, bold) for pixels in sizes]
+    return next((letters for letters in faces if letters.width(text) <= room), faces[-1])
 
 
 def printable(text: str) -> str:

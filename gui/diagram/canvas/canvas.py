@@ -10,7 +10,7 @@ from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent,
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from engine.errors import InputError, error_in_window
-from engine.export.pictures import ALL_CARD_PARTS, Layout
+from engine.export.pictures import CardPart, CardStyle, Layout
 from engine.learning.model import Model
 from gui.diagram.canvas.breadcrumb import Breadcrumb
 from gui.diagram.canvas.framing import fitting_zoom
@@ -50,6 +50,7 @@ class Canvas(Viewport):
         super().__init__(parent)
         self.document = document
         self.tree_layout = Layout.DOWN
+        self.card_style = CardStyle.RATE
         self.breadcrumb = Breadcrumb(document, self)
         self._model: Model | None = None
         self._pointer: QPointF | None = None
@@ -70,6 +71,10 @@ class Canvas(Viewport):
 
         check_size(layout, len(self.drawing.scene.drawn) if self.drawing else 0)
         self.tree_layout = layout
+        self._restage()
+
+    def set_card_style(self, style: CardStyle) -> None:
+        self.card_style = style
         self._restage()
 
     def once_laid_out(self, step: Callable[[], None]) -> None:
@@ -121,7 +126,8 @@ class Canvas(Viewport):
             # This stages the tree again, and the menus learn of the new layout.
             self.document.view_changed.emit()
             return
-        tree, layout, metrics = model.tree, self.tree_layout, metrics_of(model, ALL_CARD_PARTS)
+        tree, layout = model.tree, self.tree_layout
+        metrics = metrics_of(model, self.card_style.parts | {CardPart.REASON}, self.card_style)
         old = self.drawing.scene if self.drawing else None
         if old and (old.layout, old.metrics) == (layout, metrics) and old.drawn.has_nodes_of(drawn):
             self._show(model, replace(old, tree=tree, drawn=drawn))
@@ -165,7 +171,9 @@ class Canvas(Viewport):
         if scene.centres is old.centres or was_at is None:
             return
         self.place(scene.centre(int(scene.drawn.places[anchor])), was_at)
-        if pointed is None and scene.layout != old.layout:
+        if pointed is None and (
+            scene.layout != old.layout or (was_fitted and scene.metrics.style != old.metrics.style)
+        ):
             self.fit()
         elif pointed is None and was_fitted:
             fitting = fitting_zoom(scene, self.stage)

@@ -1,7 +1,7 @@
 """A node in full and in plain words, for tooltips and screen readers."""
 
 from engine.analysis.explanation import lead_words, node_figures, weighting_words
-from engine.analysis.node_measures import node_measures
+from engine.analysis.node_measures import EXPLAINED, node_measures
 from engine.data.text import counted
 from engine.tree.names import node_title
 from engine.tree.tree import Stop
@@ -34,10 +34,9 @@ def node_tip(drawing: Drawing, place: int) -> str:
     if card.is_leaf:
         lines.append(f"A leaf: {Stop(tree.stop[node]).words}")
     else:
-        gain = node_measures(model)["gain"]
-        lines.append(
-            f"{gain.heading} of “{card.foot}”: {gain.style.text(gain.value(model, node))}. {gain.meaning}"
-        )
+        gain = node_measures(model)["gain"] if tree.classes else EXPLAINED
+        joint, figure = "of" if tree.classes else "by", gain.style.text(gain.value(model, node))
+        lines.append(f"{gain.heading} {joint} “{card.foot}”: {figure}. {gain.meaning}")
     if card.scale_value:
         lines.append(f"{drawing.scale.title}: {card.scale_value}")
     if card.hidden:

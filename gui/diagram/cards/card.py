@@ -9,9 +9,21 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, qGray
 
 from engine.data.text import counted
-from gui.diagram.cards.sizes import BAR, FOOT, HEAD, LEAD, LINE, NAME, PADDING, SMALL_LINE, CardMetrics
+from engine.export.pictures import CardStyle
+from gui.diagram.cards.sizes import (
+    BAR,
+    COMPACT,
+    COMPACT_LINE,
+    HEAD,
+    LEAD,
+    LINE,
+    NAME,
+    PADDING,
+    SMALL_LINE,
+    CardMetrics,
+)
 from gui.diagram.colours import mixed
-from gui.diagram.text import CENTRE, LEFT, RIGHT, face
+from gui.diagram.text import CENTRE, LEFT, RIGHT, face, fitting_face
 from gui.widgets.theme import Theme
 
 RADIUS = 8.0
@@ -52,7 +64,7 @@ class Card(NamedTuple):
     rows_share: str
     # The lift, or a word that the shares are weighted.
     aside: str
-    # The further measures, each a name and a value.
+    # The classes' counts and the further measures, each a name and a value.
     lines: tuple[tuple[str, str], ...]
     impurity: str
     gain: str
@@ -79,14 +91,18 @@ def paint_card(
 ) -> None:
     """A brief card has few words, in large letters, for a small zoom."""
     body = QRectF(-metrics.width / 2, -metrics.height / 2, metrics.width, metrics.height)
+    is_compact = metrics.style is CardStyle.COMPACT
     if card.hidden:
-        _paint_fold(painter, card, body, theme, brief)
-    _paint_frame(painter, card, body, theme, brief)
-    inside = body.adjusted(PADDING, 0, -PADDING, 0)
-    (_paint_brief if brief else _paint_figures)(painter, card, inside, theme)
+        _paint_fold(painter, card, body, theme, brief, is_compact)
+    _paint_frame(painter, card, body, metrics.foot, theme, brief)
+    if is_compact:
+        _paint_compact(painter, card, body, metrics, theme)
+    else:
+        inside = body.adjusted(PADDING, 0, -PADDING, 0)
+        (_paint_brief if brief else _paint_figures)(painter, card, inside, metrics, theme)
     top = body.top() - NAME if card.name else body.top()
     for index, badge in enumerate(card.badges):
-        _paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
+        paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
 
 
 def _box(
@@ -97,28 +113,29 @@ def _box(
     painter.drawRoundedRect(rect, radius, radius)
 
 
-def _paint_frame(painter: QPainter, card: Card, body: QRectF, theme: Theme, brief: bool) -> None:
+def _paint_frame(painter: QPainter, card: Card, body: QRectF, foot: float, theme: Theme, brief: bool) -> None:
     """Leaves take their colour, and so do folds that have a rate or mean. Questions have a darker foot."""
     whole = body.adjusted(0, -NAME, 0, 0) if card.name else body
-    tinted = card.is_leaf or bool(card.scale_value) or (bool(card.hidden) and card.overall is not None)
+    is_rated_fold = bool(card.hidden) and card.overall is not None
+    tinted = card.is_leaf or bool(card.scale_value) or is_rated_fold or not foot
     if not card.is_dashed:
         _box(
             painter, whole.adjusted(-0.5, 2, 0.5, 2), RADIUS + 1, QColor(0, 0, 0, 70 if theme.is_dark else 14)
         )
-    tint = 0.22 if card.scale_value else 0.17 if theme.is_dark else 0.12
+    tint = 0.22 if card.scale_value or (card.is_leaf and not foot) else 0.17 if theme.is_dark else 0.12
     _box(painter, whole, RADIUS, mixed(theme.card, card.colour, tint if tinted else 0.0))
-    if not card.is_leaf:
+    if foot and not card.is_leaf:
         shade = (
             mixed(theme.card, card.colour, 0.34 if card.scale_value else 0.24)
             if tinted
             else mixed(theme.card, theme.muted, 0.09)
         )
-        _paint_cap(painter, body, body.bottom(), -FOOT, shade)
+        _paint_cap(painter, body, body.bottom(), -foot, shade)
     if card.name:
         _paint_cap(painter, whole, whole.top(), NAME, QColor(theme.accent_soft))
         room = body.width() - 2 * PADDING - 17 * len(card.badges) * 0.8
         ink = QColor(theme.accent)
-        letters = face(16 if brief else 11, True)
+        letters = face(16 if brief else 11 if foot else COMPACT, True)
         letters.draw(painter, card.name, body.left() + PADDING, body.top() - NAME / 2, room, ink)
     edge = mixed(theme.card, card.colour, 0.75) if tinted else mixed(theme.border, theme.muted, 0.15)
     pen = QPen(QColor(theme.accent), 1.6) if card.is_outlined else QPen(edge, 1)
@@ -145,15 +162,38 @@ def _lead_ink(card: Card, theme: Theme) -> QColor:
     return mixed(card.lead_colour, theme.text, 0.3 if card.classes else 0.42)
 
 
-def _paint_figures(painter: QPainter, card: Card, inside: QRectF, theme: Theme) -> None:
+def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMetrics, theme: Theme) -> None:
+    """The question hangs below the card, where it may be wider."""
+    room, text = body.width() - 4, QColor(theme.text)
+    lines = [line for line in (card.beside, card.rows) if line]
+    y = body.center().y() - (len(lines) + bool(card.action)) * COMPACT_LINE / 2
+    face(COMPACT, True).draw(painter, card.lead, 0, y, room, _lead_ink(card, theme), CENTRE)
+    for line in lines:
+        y += COMPACT_LINE
+        face(COMPACT).draw(painter, line, 0, y, room, text, CENTRE)
+    if card.action:
+        chip = QRectF(-room / 2, y + COMPACT_LINE / 2, room, COMPACT_LINE + 1)
+        paint_action(painter, card.action, chip, COMPACT, CENTRE, theme)
+    if not card.is_leaf and not card.hidden:
+        letters = face(COMPACT, True)
+        width = max(letters.width(card.foot) + 12, body.width())
+        tab, edge = QRectF(-width / 2, body.bottom() - 1, width, 18), mixed(theme.border, theme.muted, 0.15)
+        _box(painter, tab, 5, mixed(theme.card, theme.muted, 0.09), QPen(edge, 1))
+        letters.draw(painter, card.foot, 0, tab.center().y(), width, text, CENTRE)
+
+
+def _paint_figures(painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme) -> None:
     left, right, room = inside.left(), inside.right(), inside.width()
     text, muted = QColor(theme.text), QColor(theme.muted)
-    y = inside.top() + HEAD / 2 + 1.5
+    has_foot = bool(card.foot or card.verdict or card.action or card.scale_value)
+    top = inside.top() + (0 if has_foot else metrics.foot / 2 - 3)
+    y = top + HEAD / 2 + 1.5
     free = room - face(10).draw(painter, card.number, right, y, room / 2, muted, RIGHT) - 4
-    kept = min(face(12).width(card.beside) + 4, 52) if card.beside else 0
+    # Only a class's name is ever too long, and it gives way to the figure.
+    kept = face(12).width(card.beside) + 4 if metrics.leads_with_class and card.beside else 0
     used = face(LEAD, True).draw(painter, card.lead, left, y, free - kept, _lead_ink(card, theme)) + 4
     face(12).draw(painter, card.beside, left + used, y + 1, free - used + 0.1, text)
-    y = inside.top() + HEAD
+    y = top + HEAD
     if card.classes or card.overall is not None:
         _paint_bar(painter, card, QRectF(left, y, room, 7), theme)
         y += BAR
@@ -170,23 +210,29 @@ def _paint_figures(painter: QPainter, card: Card, inside: QRectF, theme: Theme) 
         y += LINE
     used = face(10).draw(painter, card.impurity, left, y + SMALL_LINE / 2, room, muted)
     face(10).draw(painter, card.gain, right, y + SMALL_LINE / 2, room - used - 2, muted, RIGHT)
-    y = inside.bottom() - FOOT / 2
+    y = inside.bottom() - metrics.foot / 2
     if card.is_leaf and (card.foot or card.verdict or card.action):
         painter.setPen(QPen(mixed(theme.card, card.colour, 0.35), 0.8))
-        painter.drawLine(QLineF(left, y - FOOT / 2, right, y - FOOT / 2))
+        painter.drawLine(QLineF(left, y - metrics.foot / 2, right, y - metrics.foot / 2))
     if card.scale_value:
-        room -= _paint_chip(painter, card, right + 3, y) + 1
+        words = card.action[0] if card.action else card.verdict or card.foot
+        if face(12, True).width(f"{words} {card.scale_value}") + 10 <= room:
+            room -= _paint_chip(painter, card, right + 3, y) + 1
+        else:
+            _paint_chip(painter, card, right + PADDING + 6, inside.bottom() + 4)
     if card.is_leaf:
         _paint_leaf_foot(painter, card, QRectF(left, y - 8, room, 16), theme)
     else:
-        face(12, True).draw(painter, card.foot, left, y, room, text)
+        lines = face(12, True).wrapped(card.foot, room)
+        for index, line in enumerate(lines):
+            face(12, True).draw(painter, line, left, y + (index - (len(lines) - 1) / 2) * LINE, room, text)
 
 
 def _paint_leaf_foot(painter: QPainter, card: Card, foot: QRectF, theme: Theme) -> None:
     """The action or the prediction, and then the reason if there is room for it."""
     y, muted = foot.center().y(), QColor(theme.muted)
     if card.action:
-        used = _paint_action(painter, card.action, foot.adjusted(-2, 0, 0, 0), 11, LEFT, theme)
+        used = paint_action(painter, card.action, foot.adjusted(-2, 0, 0, 0), 11, LEFT, theme)
     else:
         used = face(11, True).draw(painter, card.verdict, foot.left(), y, foot.width(), QColor(theme.text))
     scissors = 15 if card.is_pruned else 0
@@ -194,11 +240,11 @@ def _paint_leaf_foot(painter: QPainter, card: Card, foot: QRectF, theme: Theme) 
     reason = card.foot if not used or letters.width(card.foot) <= free else ""
     start = foot.right() - letters.width(reason) - scissors if used else foot.left()
     if card.is_pruned and free >= 0:
-        _paint_scissors(painter, start, y, muted)
+        paint_scissors(painter, start, y, muted)
     letters.draw(painter, reason, start + scissors, y, free + 1, muted)
 
 
-def _paint_action(
+def paint_action(
     painter: QPainter, action: tuple[str, int], room: QRectF, pixels: int, align: float, theme: Theme
 ) -> float:
     """Returns the chip's width."""
@@ -208,12 +254,12 @@ def _paint_action(
     chip = QRectF(room.left() + (room.width() - width) * align, room.top(), width, height)
     fill = QColor(theme.text) if theme.accent == theme.text else QColor(colour)
     _box(painter, chip, height / 2, fill)
-    ink = _ink_on(fill.rgb())
+    ink = ink_on(fill.rgb())
     letters.draw(painter, name, chip.center().x(), chip.center().y(), width - height / 2, ink, CENTRE)
     return width
 
 
-def _ink_on(colour: int) -> QColor:
+def ink_on(colour: int) -> QColor:
     return QColor("black" if qGray(colour) > 135 else "white")
 
 
@@ -221,20 +267,24 @@ def _paint_chip(painter: QPainter, card: Card, right: float, y: float) -> float:
     """The figure that the card is coloured by, on that colour. Returns its width."""
     width = face(11, True).width(card.scale_value) + 12
     _box(painter, QRectF(right - width, y - 8, width, 16), 8, QColor(card.colour))
-    ink = _ink_on(card.colour)
+    ink = ink_on(card.colour)
     face(11, True).draw(painter, card.scale_value, right - width / 2, y, width, ink, CENTRE)
     return width
 
 
-def _paint_brief(painter: QPainter, card: Card, inside: QRectF, theme: Theme) -> None:
+def _paint_brief(painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme) -> None:
     left, room, top, height = inside.left(), inside.width(), inside.top(), inside.height()
-    face(26, True).draw(painter, card.lead, 0, top + height * 0.25, room + 8, _lead_ink(card, theme), CENTRE)
+    letters = fitting_face(card.lead, room + 8, (26, 20, LEAD), True)
+    letters.draw(painter, card.lead, 0, top + height * 0.25, room + 8, _lead_ink(card, theme), CENTRE)
     _paint_bar(painter, card, QRectF(left, top + height * 0.47, room, 9), theme)
     if card.action:
-        _paint_action(painter, card.action, QRectF(left, inside.bottom() - 30, room, 26), 19, CENTRE, theme)
+        paint_action(painter, card.action, QRectF(left, inside.bottom() - 30, room, 26), 19, CENTRE, theme)
         return
     words, ink = (card.rows, QColor(theme.muted)) if card.is_leaf else (card.foot, QColor(theme.text))
-    face(20, not card.is_leaf).draw(painter, words, 0, inside.bottom() - FOOT / 2 - 2, room + 10, ink, CENTRE)
+    letters = fitting_face(words, room + 10, (20, 17, LEAD, 12), not card.is_leaf)
+    lines, y = letters.wrapped(words, room + 10), inside.bottom() - metrics.foot / 2 - 1
+    for index, line in enumerate(lines):
+        letters.draw(painter, line, 0, y + (index - (len(lines) - 1) / 2) * LINE, room + 10, ink, CENTRE)
 
 
 def _paint_bar(painter: QPainter, card: Card, bar: QRectF, theme: Theme) -> None:
@@ -268,7 +318,9 @@ def _paint_bar(painter: QPainter, card: Card, bar: QRectF, theme: Theme) -> None
         left += share * (width + 1)
 
 
-def _paint_fold(painter: QPainter, card: Card, body: QRectF, theme: Theme, brief: bool) -> None:
+def _paint_fold(
+    painter: QPainter, card: Card, body: QRectF, theme: Theme, brief: bool, is_compact: bool
+) -> None:
     """More cards behind this one, and how many."""
     painter.save()
     if card.is_fold_doomed:
@@ -277,8 +329,8 @@ def _paint_fold(painter: QPainter, card: Card, body: QRectF, theme: Theme, brief
     for step in (2, 1):
         behind = QRectF(body.left() + 6 * step, body.bottom() - 20 + 4 * step, body.width() - 12 * step, 20)
         _box(painter, behind, RADIUS - 1, QColor(theme.card), pen)
-    letters = face(17 if brief else 10, True)
-    words = f"+ {card.hidden:,}" if brief else f"+ {counted(card.hidden, 'node')}"
+    letters = face(COMPACT if is_compact else 17 if brief else 10, True)
+    words = f"+ {card.hidden:,}" if brief or is_compact else f"+ {counted(card.hidden, 'node')}"
     width = letters.width(words) + 16
     pill = QRectF(-width / 2, body.bottom() + (1 if brief else 3), width, 20 if brief else 16)
     _box(painter, pill, 8, QColor(theme.accent_soft), QPen(mixed(theme.accent_soft, theme.accent, 0.45), 1))
@@ -286,7 +338,7 @@ def _paint_fold(painter: QPainter, card: Card, body: QRectF, theme: Theme, brief
     painter.restore()
 
 
-def _paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
+def paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
     painter.setPen(QPen(ink, 1, c=Qt.PenCapStyle.RoundCap))
     painter.setBrush(_NO_BRUSH)
     for side in (-1, 1):
@@ -294,7 +346,7 @@ def _paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
         painter.drawLine(QLineF(x + 3.4, y + 1.7 * side, x + 10.5, y - 3.4 * side))
 
 
-def _paint_badge(painter: QPainter, badge: Badge, centre: QPointF, theme: Theme) -> None:
+def paint_badge(painter: QPainter, badge: Badge, centre: QPointF, theme: Theme) -> None:
     """Drawn with lines, as an icon font would be missing wherever an SVG is opened."""
     painter.save()
     painter.translate(centre)

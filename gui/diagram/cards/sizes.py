@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from engine.analysis.node_measures import Listing, NodeMeasure, listed_measures, node_measures
-from engine.export.pictures import CardPart, Layout
+import numpy as np
+
+from engine.analysis.explanation import class_words, rate_text
+from engine.analysis.node_measures import Listing, NodeMeasure, NumberStyle, listed_measures, node_measures
+from engine.arrays import Floats
+from engine.data.text import percent, rounded_number
+from engine.export.pictures import CardPart, CardStyle, Layout
 from engine.learning.model import Model
 from engine.tree.names import node_name
-from gui.diagram.text import face
+from engine.tree.tree import Tree
+from gui.diagram.text import face, printable
 
 PADDING = 9.0
 HEAD, BAR, LINE, SMALL_LINE, FOOT, NAME = 25.0, 10.0, 15.0, 13.0, 22.0, 19.0
@@ -16,7 +24,15 @@ HEAD, BAR, LINE, SMALL_LINE, FOOT, NAME = 25.0, 10.0, 15.0, 13.0, 22.0, 19.0
 LEAD = 15
 # What a fold takes below its card.
 TAIL = 22.0
-_NARROWEST, _WIDEST = 132.0, 236.0
+PLOT = 92.0
+# A compact card's one size of letters, and the height of its lines.
+COMPACT, COMPACT_LINE = 12, 13.0
+# Twelve leaves fit across a slide, and their labels have room.
+_COMPACT_PITCH = 82.0
+# Beyond the widest, a class's name is shortened and a column's name takes more lines.
+_NARROWEST, _NARROWEST_WITH_PLOT, _NARROWEST_COMPACT, _WIDEST = 132.0, 208.0, 48.0, 236.0
+_MOST_COUNTS, _MOST_MEASURED = 4, 40
+_BROAD_DIGITS = str.maketrans("012356789", "4" * 9)
 WEIGHTED = "weighted"
 
 
@@ -30,18 +46,30 @@ class CardMetrics:
     crown: float
     weighted: bool
     figures: frozenset[CardPart]
+    style: CardStyle = CardStyle.RATE
+    leads_with_class: bool = False
+    # The height of the strip that holds the question; 0 if the question hangs below the card.
+    foot: float = FOOT
+    # How far such a question may reach beyond each side.
+    overhang: float = 0.0
+    # Between cards that stand side by side.
+    gap: float = 12.0
 
     def label_room(self, layout: Layout) -> float:
-        return {1: self.width + 6, 0: 124.0, None: 92.0}[layout.depth_axis]
+        return {
+            1: self.width + self.gap - 6,
+            0: 124.0,
+            None: 92.0,
+        }[layout.depth_axis]
 
     def pitch(self, layout: Layout) -> tuple[float, float]:
         """The least distance between cards' centres, along x and along y."""
         height = self.height + self.crown
         if layout.depth_axis == 1:
-            return self.width + 12, height + 54
+            return self.width + self.gap, height + 54
         if layout.depth_axis == 0:
-            return self.width + self.label_room(layout) + 20, height + TAIL + 4
-        return self.width + self.label_room(layout) + 12, height * 1.3 + 50
+            return self.width + self.overhang + self.label_room(layout) + 20, height + TAIL + 4
+        return self.width + self.overhang + self.label_room(layout) + 12, height * 1.3 + 50
 
 
 def further_measures(model: Model, figures: frozenset[CardPart]) -> list[NodeMeasure]:
@@ -49,40 +77,139 @@ def further_measures(model: Model, figures: frozenset[CardPart]) -> list[NodeMea
     return listed_measures(model, Listing.CARD)[1:] if CardPart.ROWS in figures else []
 
 
-def metrics_of(model: Model, figures: frozenset[CardPart]) -> CardMetrics:
-    tree, measures, further = model.tree, node_measures(model), further_measures(model, figures)
-    weighted = "weight" in measures
-    height = HEAD + LINE * len(further) + 2 + FOOT
-    if CardPart.BAR in figures:
-        height += BAR
-    if CardPart.ROWS in figures:
-        height += LINE
-    if figures & {CardPart.IMPURITY, CardPart.GAIN}:
-        height += SMALL_LINE
+def counted_classes(model: Model, figures: frozenset[CardPart]) -> int:
+    """How many lines the classes' counts take."""
+    return min(len(model.classes), _MOST_COUNTS) if CardPart.COUNTS in figures else 0
 
-    def widest(texts: list[str], pixels: int, bold: bool = True) -> float:
-        longest = sorted(texts, key=len)[-8:]
-        return max((face(pixels, bold).width(text) for text in longest), default=0.0)
 
-    small = face(10)
-    if model.event is not None:
-        head = widest([f"00.0% {model.event_name}"], LEAD)
+def metrics_of(
+    model: Model, figures: frozenset[CardPart] | None = None, style: CardStyle = CardStyle.RATE
+) -> CardMetrics:
+    """Every figure and every column's name has room. Pruned nodes count, so pruning changes no size."""
+    tree = model.tree
+    figures = style.parts if figures is None else figures & style.possible_parts
+    questions = [question(tree, column) for column in tree.estimates.split_columns]
+    crown = NAME if any(node_name(tree, node) for node in tree.annotations) else 0.0
+    facts = (
+        crown,
+        model.settings.weight is not None,
+        figures,
+        style,
+        bool(tree.classes) and model.event is None,
+    )
+    if style is CardStyle.COMPACT:
+        width, height = _compact_size(model, figures)
+        widest = _widest(questions, COMPACT, True) + 14
+        # Two questions are at least two cards apart.
+        gap = max(_COMPACT_PITCH, width + 8, widest / 2 + 2) - width
+        return CardMetrics(width, height, *facts, foot=0.0, overhang=max((widest - width) / 2, 0.0), gap=gap)
+    names = max(_widest(questions, 12, True), _names_width(model, figures))
+    least = _NARROWEST_WITH_PLOT if style is CardStyle.DATA else _NARROWEST
+    edges = 2 * PADDING + 2
+    width = 2 * math.ceil(max(_figures_width(model, figures) + edges, min(names + edges, _WIDEST), least) / 2)
+    lines = max((len(face(12, True).wrapped(text, width - 2 * PADDING)) for text in questions), default=1)
+    foot = FOOT + LINE * (lines - 1)
+    heights = (
+        (PLOT, style is CardStyle.DATA),
+        (BAR, CardPart.BAR in figures),
+        (LINE, CardPart.ROWS in figures),
+        (LINE * (len(further_measures(model, figures)) + counted_classes(model, figures)), True),
+        (SMALL_LINE, bool(figures & {CardPart.IMPURITY, CardPart.GAIN})),
+    )
+    height = HEAD + sum(part for part, is_shown in heights if is_shown) + 2 + foot
+    return CardMetrics(width, height, *facts, foot=foot)
+
+
+def question(tree: Tree, column: int) -> str:
+    return f"{tree.columns[column].name}?"
+
+
+def _widest(texts: Iterable[str], pixels: int, bold: bool = False) -> float:
+    longest = sorted(texts, key=len)[-_MOST_MEASURED:]
+    return max((face(pixels, bold).width(printable(text)) for text in longest), default=0.0)
+
+
+def _samples(values: Floats, text: Callable[[float], str]) -> list[str]:
+    """Texts as wide as those of any of the values: broad digits, at each size that they come in."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    least, most = np.log10([sizes.min(), sizes.max()]).tolist() if len(sizes) else (0.0, 0.0)
+    sign = -1 if (values < 0).any() else 1
+    return [
+        text(sign * 0.4444444 * 10.0 ** min(power + 1, 308))
+        for power in range(math.floor(least), math.floor(most) + 1)
+    ]
+
+
+def _lead_texts(model: Model) -> list[str]:
+    """The figures that cards may lead with. The smallest rate is one row in all."""
+    if not model.classes:
+        return _samples(model.tree.prediction, rounded_number)
+    return [] if model.event is None else ["44.4%", rate_text(0.44 / model.train.rows[0])]
+
+
+def _class_names(model: Model) -> list[str]:
+    return [class_words(name) for name in model.classes]
+
+
+def _compact_size(model: Model, figures: frozenset[CardPart]) -> tuple[float, float]:
+    has_classes, actions = bool(model.classes) and model.event is None, model.tree.actions
+    rows = [f"n={model.train.rows[0]:,}".translate(_BROAD_DIGITS)] if CardPart.ROWS in figures else []
+    numbers = max(_widest(_lead_texts(model), COMPACT, True), _widest(rows, COMPACT))
+    names = max(
+        _widest(_class_names(model) if has_classes else [], COMPACT, True),
+        _widest((f"{action.name} " for action in actions), COMPACT, True) + 4,
+    )
+    lines = 1 + len(rows) + (has_classes and CardPart.SHARE in figures) + bool(actions)
+    return 2 * math.ceil(
+        max(numbers, min(names, _WIDEST / 2), _NARROWEST_COMPACT) / 2
+    ) + 10, lines * COMPACT_LINE + 6
+
+
+def _number_width(model: Model) -> float:
+    return face(10).width(f"#{'4' * len(str(len(model.tree.shape)))}") + 4
+
+
+def _names_width(model: Model, figures: frozenset[CardPart]) -> float:
+    """What the lines need that hold a class's or a measure's name, which may be shortened."""
+    if model.event_name is not None and CardPart.SHARE in figures:
+        head = _widest(_lead_texts(model), LEAD, True) + 4 + face(12).width(class_words(model.event_name))
     else:
-        head = widest(list(tree.classes) or [tree.prediction_text(0) + "00"], LEAD)
-        head += 48 if CardPart.SHARE in figures else 0
-    # Pruned nodes and splits count too, so that pruning never changes the size of the cards.
-    head += small.width(f"  #{'0' * len(str(len(tree.shape)))}")
-    foot = widest([f"{tree.columns[column].name}?" for column in tree.estimates.split_columns], 12)
+        head = _widest(_class_names(model), LEAD, True) + face(12).width("· 44.4%") + 4
+    names = [measure.label for measure in further_measures(model, figures)]
+    names += _class_names(model) if counted_classes(model, figures) else []
+    verdict = _widest((f"→ {name}" for name in _class_names(model)), 11, True)
+    action = _widest((action.name for action in model.tree.actions), 11, True) + 8
+    return max(head + _number_width(model), _widest(names, 11) + 56, verdict, action)
+
+
+def _figures_width(model: Model, figures: frozenset[CardPart]) -> float:
+    """What the lines need whose numbers must be whole."""
+    small, has_share = face(10), CardPart.SHARE in figures
+    head = _widest(_lead_texts(model), LEAD, True) + _number_width(model)
+    if has_share and not model.classes:
+        spreads = _samples(np.sqrt(model.train.variance), NumberStyle.NUMBER.short_text)
+        head += _widest((f"± {text}" for text in spreads), 12) + 4
     rows = learning = 0.0
     if CardPart.ROWS in figures:
-        rows = face(11).width(f"{measures['rows'].phrase(model.train.rows[0])} · 100%")
-        rows += small.width(f"  {WEIGHTED if weighted else 'lift 0.00'}")
-    if CardPart.IMPURITY in figures:
-        learning += small.width(measures["impurity"].short_phrase(model, 0))
+        rows = face(11).width(f"{model.train.rows[0]:,} rows · 44%".translate(_BROAD_DIGITS)) + 4
+        if has_share and model.settings.weight is not None:
+            rows += small.width(WEIGHTED) + 4
+        elif has_share and model.event is not None:
+            lift = 1 / max(model.baseline[model.event], 1e-9)
+            rows += small.width(f"lift {lift:.2f}".translate(_BROAD_DIGITS)) + 4
     if CardPart.GAIN in figures:
-        learning += small.width("  gain 0.000")
-    lines = widest([f"{measure.label}   -00,000" for measure in further], 11, bold=False)
-    needed = max(head, rows, learning, foot, lines) + 2 * PADDING + 2
-    width = 2 * round(min(max(needed, _NARROWEST), _WIDEST) / 2)
-    is_any_named = any(node_name(tree, node) for node in tree.annotations)
-    return CardMetrics(width, height, NAME if is_any_named else 0.0, weighted, figures)
+        learning += small.width("gain <0.444" if model.classes else explained_words(0.444)) + 4
+    if shows_impurity(model, figures):
+        learning += small.width(f"{node_measures(model)['impurity'].label} <0.444") + (
+            0 if model.classes else 16
+        )
+    return max(head, rows, learning)
+
+
+def shows_impurity(model: Model, figures: frozenset[CardPart]) -> bool:
+    """For a number, the share of the variance that is explained takes its place."""
+    return CardPart.IMPURITY in figures and (bool(model.classes) or CardPart.GAIN not in figures)
+
+
+def explained_words(share: float) -> str:
+    return f"explains {percent(share)} of variance"

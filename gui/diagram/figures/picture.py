@@ -83,7 +83,7 @@ class Picture:
             x=_MARGIN + width / 2 - scene.bounds.center().x(), y=self._y - scene.bounds.top()
         )
         self._y += scene.bounds.height()
-        if CardPart.NOTES in options.figures:
+        if CardPart.NOTES in scene.metrics.figures:
             for node, annotation in sorted(model.tree.annotations.items()):
                 if annotation.note and scene.drawn.place_of(node) is not None:
                     self._write(
@@ -160,4 +160,4 @@ def _scene(model: Model, options: PictureOptions, folded: frozenset[int]) -> Sce
             f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(drawn):,}. "
             "Choose what is unfolded or one subtree, or export the HTML report."
         )
-    return Scene.of(tree, drawn, options.layout, metrics_of(model, options.figures))
+    return Scene.of(tree, drawn, options.layout, metrics_of(model, options.figures, options.cards))

@@ -13,11 +13,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.analysis.colourings import lead_scale
-from engine.analysis.explanation import rate_text
-from engine.analysis.node_measures import MISSING, NodeMeasure, NumberStyle, node_measures
+from engine.analysis.explanation import class_words, rate_text
+from engine.analysis.node_measures import EXPLAINED, MISSING, NodeMeasure, NumberStyle, node_measures
 from engine.arrays import Ints
 from engine.data.text import percent
-from engine.export.pictures import CardPart
+from engine.export.pictures import CardPart, CardStyle
 from engine.learning.model import Model
 from engine.learning.monotone import broken_splits
 from engine.tree.distribution import round_step
@@ -25,7 +25,14 @@ from engine.tree.names import node_name
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, NodeEstimates, Stop
 from gui.diagram.cards.card import Badge, Card
-from gui.diagram.cards.sizes import WEIGHTED, further_measures
+from gui.diagram.cards.sizes import (
+    WEIGHTED,
+    counted_classes,
+    explained_words,
+    further_measures,
+    question,
+    shows_impurity,
+)
 from gui.diagram.colours import Rgbs, class_colours, rgb, scale_colours
 from gui.diagram.painting.labels import Label, label_of
 from gui.diagram.painting.scene import Scene
@@ -213,11 +220,10 @@ class Drawing:
 
     @cached_property
     def _span(self) -> tuple[float, float]:
-        """The range of a numeric target that the cards' bars cover."""
-        tree, train = self.scene.tree, self.model.train
-        values, deviation = tree.prediction[tree.nodes], math.sqrt(train.variance[0])
-        low, high = min(values.min(), train.mean[0] - deviation), max(values.max(), train.mean[0] + deviation)
-        return float(low), float(high)
+        """The range of a numeric target that the cards' bars cover. Every node's spread lies within it."""
+        tree = self.scene.tree
+        means, deviations = tree.estimates.value[tree.nodes], np.sqrt(self.model.train.variance[tree.nodes])
+        return float(np.nanmin(means - deviations)), float(np.nanmax(means + deviations))
 
     def _on_bar(self, value: float) -> float:
         low, high = (0.0, self.bar_end) if self.scene.tree.classes else self._span
@@ -230,11 +236,33 @@ class Drawing:
     def _head(self, node: int) -> tuple[str, str]:
         """What a card leads with, and what stands beside that."""
         model, tree, has_share = self.model, self.scene.tree, CardPart.SHARE in self.scene.metrics.figures
-        if model.event_name is not None and has_share:
-            return rate_text(self.lead.values[node]), model.event_name
+        is_compact = self.scene.metrics.style is CardStyle.COMPACT
+        if model.event_name is not None and (has_share or is_compact):
+            return rate_text(self.lead.values[node]), "" if is_compact else class_words(model.event_name)
         measure = self._measures["confidence" if tree.classes else "spread"]
         text = measure.style.short_text(measure.value(model, node)) if has_share else MISSING
-        return tree.prediction_text(node), "" if text == MISSING else text if tree.classes else f"± {text}"
+        if not tree.classes:
+            return tree.prediction_text(node), "" if text == MISSING or is_compact else f"± {text}"
+        return class_words(
+            tree.prediction_text(node)
+        ), "" if text == MISSING else text if is_compact else f"· {text}"
+
+    def _counts(self, node: int) -> tuple[tuple[str, str], ...]:
+        """Each class's rows. Of many classes, the node's commonest and then the rest."""
+        classes, lines = self.model.classes, counted_classes(self.model, self.scene.metrics.figures)
+        if not lines:
+            return ()
+        rows = self.model.train.class_rows([node])[0]
+        named = np.arange(lines) if lines == len(classes) else np.argsort(-rows, kind="stable")[: lines - 1]
+        counts = [(class_words(classes[place]), f"{rows[place]:,}") for place in named]
+        rest = f"{len(classes) - len(named):,} others", f"{rows.sum() - rows[named].sum():,}"
+        return (*counts, rest)[:lines]
+
+    def _gain(self, node: int) -> str:
+        if self.model.classes:
+            return self._measures["gain"].short_phrase(self.model, node)
+        share = EXPLAINED.value(self.model, node)
+        return "" if math.isnan(share) else explained_words(share)
 
     def _aside(self, node: int) -> str:
         if self.scene.metrics.weighted:
@@ -247,7 +275,8 @@ class Drawing:
         model, metrics, node, annotation = self.model, self.scene.metrics, facts.node, facts.annotation
         tree, shown, has_event = model.tree, metrics.figures, model.event is not None
         is_leaf, overridden = facts.stop is not Stop.NONE, tree.is_overridden(node)
-        rows, impurity, gain = (self._measures[key] for key in ("rows", "impurity", "gain"))
+        count, impurity = model.train.rows[node], self._measures["impurity"]
+        rows = f"n={count:,}" if metrics.style is CardStyle.COMPACT else self._measures["rows"].phrase(count)
         lead, beside = self._head(node)
         reason = "set by hand" if overridden else facts.stop.words if CardPart.REASON in shown else ""
         badges = (
@@ -269,22 +298,26 @@ class Drawing:
             spread=self._spread(node) if has_bar and not tree.classes else None,
             rate=self._on_bar(rate) if has_bar and has_event and not math.isnan(rate) else None,
             overall=self._on_bar(self.lead.middle) if has_bar and self.lead.middle is not None else None,
-            rows=rows.phrase(rows.value(model, node)) if has_rows else "",
+            rows=rows if has_rows else "",
             rows_share=_share_text(model.train.rows[node] / model.train.rows[0])
             if has_rows and has_share
             else "",
             aside=self._aside(node) if has_share else "",
-            lines=facts.lines,
-            impurity=impurity.short_phrase(model, node) if CardPart.IMPURITY in shown else "",
-            gain=gain.short_phrase(model, node) if CardPart.GAIN in shown and not is_leaf else "",
-            foot=reason if is_leaf else f"{tree.columns[tree.shape.column[node]].name}?",
-            verdict=f"→ {tree.prediction_text(node)}" if is_leaf and has_event and has_share else "",
+            lines=self._counts(node) + facts.lines,
+            impurity=impurity.short_phrase(model, node) if shows_impurity(model, shown) else "",
+            gain=self._gain(node) if CardPart.GAIN in shown and not is_leaf else "",
+            foot=reason if is_leaf else question(tree, tree.shape.column[node]),
+            verdict=f"→ {class_words(tree.prediction_text(node))}"
+            if is_leaf and has_event and has_share
+            else "",
             action=facts.action,
             scale_value=facts.scale_value,
             name=node_name(tree, node),
             badges=tuple(badge for badge, applies in badges if applies),
             is_leaf=is_leaf,
-            is_pruned=facts.stop in (Stop.PRUNED, Stop.PRUNED_BY_HAND) and not overridden,
+            is_pruned=facts.stop in (Stop.PRUNED, Stop.PRUNED_BY_HAND)
+            and not overridden
+            and CardPart.REASON in shown,
             hidden=facts.hidden,
             is_fold_doomed=facts.is_fold_doomed,
             is_dashed=facts.state in (State.GHOST, State.ADDED),

@@ -42,7 +42,9 @@ class Scene:
     def reach(self) -> QRectF:
         """All that a card may cover, about its centre."""
         width, height = self.metrics.width, self.metrics.height
-        return QRectF(-width / 2, -height / 2, width, height).adjusted(-8, -8 - self.metrics.crown, 8, TAIL)
+        side = max(self.metrics.overhang, 8.0)
+        body = QRectF(-width / 2, -height / 2, width, height)
+        return body.adjusted(-side, -8 - self.metrics.crown, side, TAIL)
 
     @cached_property
     def bounds(self) -> QRectF:

@@ -9,7 +9,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from engine.export.formats import FORMATS, Group, formats_in
-from engine.export.pictures import DPI_RANGE, CardPart, Colours, Layout, Paper, PictureOptions, Scope
+from engine.export.pictures import (
+    DPI_RANGE,
+    CardPart,
+    CardStyle,
+    Colours,
+    Layout,
+    Paper,
+    PictureOptions,
+    Scope,
+)
 from gui.document.document import Document
 from gui.widgets.controls import Choice, plain_tip
 
@@ -18,6 +27,7 @@ _CARD_PARTS = {
     CardPart.SHARE: ("Share", "The predicted class's share, or a number's standard deviation."),
     CardPart.BAR: ("Bar", "The classes' shares, or a number's mean and spread."),
     CardPart.ROWS: ("Rows", "The training rows in the node, and their weight."),
+    CardPart.COUNTS: ("Class counts", "The training rows of each class."),
     CardPart.IMPURITY: ("Impurity", "How much the node's rows differ."),
     CardPart.GAIN: ("Gain", "How much the question lowers the impurity."),
     CardPart.REASON: ("Why a leaf", "Such as pure, too deep or pruned."),
@@ -52,8 +62,11 @@ class PictureForm(QWidget):
         self.title.setAccessibleName("Title")
         self.title.textChanged.connect(self.changed)
         self._form.addRow("&Title", self.title)
-        self.figures = {part: self._tick(*_CARD_PARTS[part], part in options.figures) for part in CardPart}
-        self._add_ticks("Cards", list(self.figures.values()))
+        self.cards = self._choice("Car&ds", {each: each.capitalize() for each in CardStyle}, options.cards)
+        self.cards.currentIndexChanged.connect(self._tick_usual_parts)
+        shown = options.cards.parts if options.figures is None else options.figures
+        self.figures = {part: self._tick(*_CARD_PARTS[part], part in shown) for part in CardPart}
+        self._add_ticks("On cards", list(self.figures.values()))
         self.legend = self._tick("Legend", "What the colours mean.", options.legend)
         self.scores = self._tick(
             "Scores", "The tree's scores, with the rows that each is from.", options.scores
@@ -77,12 +90,17 @@ class PictureForm(QWidget):
     def value_of(self, box: Choice) -> str:
         return self._values[box][box.currentIndex()]
 
+    def _tick_usual_parts(self) -> None:
+        for part, tick in self.figures.items():
+            tick.setChecked(part in CardStyle(self.value_of(self.cards)).parts)
+
     def options(self) -> PictureOptions:
         scope = Scope(self.value_of(self.scope))
         return PictureOptions(
             scope=scope,
             node=self._tops.get(scope, 0),
             layout=Layout(self.value_of(self.tree_layout)),
+            cards=CardStyle(self.value_of(self.cards)),
             figures=frozenset(part for part, tick in self.figures.items() if tick.isChecked()),
             title=self.title.text(),
             legend=self.legend.isChecked(),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from engine.export.pictures import Layout
+from engine.export.pictures import CardStyle, Layout
 from engine.tree.folding import readable_folds
 from gui.diagram.canvas.viewport import ZOOM_STEP
 from gui.document.document import Document
@@ -66,6 +66,17 @@ def _layout(layout: Layout, tip: str) -> Action:
         "View/Layout",
         tip=tip,
         checked=lambda window: window.canvas.tree_layout is layout,
+    )
+
+
+def _cards(style: CardStyle) -> Action:
+    return Action(
+        f"cards-{style}",
+        style.capitalize(),
+        lambda window: window.canvas.set_card_style(style),
+        "View/Cards",
+        tip=style.meaning,
+        checked=lambda window: window.canvas.card_style is style,
     )
 
 
@@ -149,6 +160,7 @@ ACTIONS: tuple[Action, ...] = (
     _layout(Layout.RADIAL, "The root in the middle, and a ring for each level."),
     _layout(Layout.LAYERED, "Each level packed close and centred."),
     _layout(Layout.FORCE, "Nodes joined by springs. For small trees."),
+    *map(_cards, CardStyle),
     Action(
         "fit",
         "Fit",
