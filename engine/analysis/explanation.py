@@ -53,7 +53,7 @@ def lead_words(model: Model, node: int) -> tuple[str, str]:
         return "", ""
     value, overall = leading_measure(model).values(model, [node, 0]).tolist()
     text = rate_text if model.classes else rounded_number
-    lead = f"{text(value)} {class_words(model.event_name)}" if model.event_name else f"Mean {text(value)}"
+    lead = f"{text(value)} {class_words(model.shown_event)}" if model.shown_event else f"Mean {text(value)}"
     return lead, f"against {text(overall)} in all rows" if node else ""
 
 

@@ -121,7 +121,7 @@ def metrics_of(
 
 
 def question(tree: Tree, column: int) -> str:
-    return f"{tree.columns[column].name}?"
+    return f"{tree.columns[column].shown_name}?"
 
 
 def _widest(texts: Iterable[str], pixels: int, bold: bool = False) -> float:
@@ -148,7 +148,7 @@ def _lead_texts(model: Model) -> list[str]:
 
 
 def _class_names(model: Model) -> list[str]:
-    return [class_words(name) for name in model.classes]
+    return [class_words(name) for name in model.shown_classes]
 
 
 def _compact_size(model: Model, figures: frozenset[CardPart]) -> tuple[float, float]:
@@ -171,8 +171,8 @@ def _number_width(model: Model) -> float:
 
 def _names_width(model: Model, figures: frozenset[CardPart]) -> float:
     """What the lines need that hold a class's or a measure's name, which may be shortened."""
-    if model.event_name is not None and CardPart.SHARE in figures:
-        head = _widest(_lead_texts(model), LEAD, True) + 4 + face(12).width(class_words(model.event_name))
+    if model.shown_event is not None and CardPart.SHARE in figures:
+        head = _widest(_lead_texts(model), LEAD, True) + 4 + face(12).width(class_words(model.shown_event))
     else:
         head = _widest(_class_names(model), LEAD, True) + face(12).width("· 44.4%") + 4
     names = [measure.label for measure in further_measures(model, figures)]

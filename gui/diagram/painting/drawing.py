@@ -237,8 +237,8 @@ class Drawing:
         """What a card leads with, and what stands beside that."""
         model, tree, has_share = self.model, self.scene.tree, CardPart.SHARE in self.scene.metrics.figures
         is_compact = self.scene.metrics.style is CardStyle.COMPACT
-        if model.event_name is not None and (has_share or is_compact):
-            return rate_text(self.lead.values[node]), "" if is_compact else class_words(model.event_name)
+        if model.shown_event is not None and (has_share or is_compact):
+            return rate_text(self.lead.values[node]), "" if is_compact else class_words(model.shown_event)
         measure = self._measures["confidence" if tree.classes else "spread"]
         text = measure.style.short_text(measure.value(model, node)) if has_share else MISSING
         if not tree.classes:
@@ -249,7 +249,7 @@ class Drawing:
 
     def _counts(self, node: int) -> tuple[tuple[str, str], ...]:
         """Each class's rows. Of many classes, the node's commonest and then the rest."""
-        classes, lines = self.model.classes, counted_classes(self.model, self.scene.metrics.figures)
+        classes, lines = self.model.shown_classes, counted_classes(self.model, self.scene.metrics.figures)
         if not lines:
             return ()
         rows = self.model.train.class_rows([node])[0]

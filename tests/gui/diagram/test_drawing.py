@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from engine.analysis.colourings import prediction_scale
 from engine.analysis.node_measures import NumberStyle
 from engine.data.text import percent
-from engine.export.pictures import Colours, Layout, PictureOptions, Scope
+from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, PictureOptions, Scope
 from engine.tree.actions import Action
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, Stop
@@ -28,9 +28,11 @@ def drawn(model, folded=(), **options):
 
 
 def test_a_card_has_the_textbook_figures():
-    card = drawn(grown(table_of(x=[0] * 8 + [1] * 6, y=list("aaaaaabbaaabbb")))).card(0)
+    card = drawn(grown(table_of(x=[0] * 8 + [1] * 6, y=list("aaaaaabbaaabbb"))), cards=CardStyle.DETAIL).card(
+        0
+    )
     assert (card.lead, card.beside, card.number) == ("35.7%", "b", "#0")
-    assert (card.rows, card.rows_share, card.lines) == ("14 rows", "100%", ())
+    assert (card.rows, card.rows_share, card.lines) == ("14 rows", "100%", (("a", "9"), ("b", "5")))
     assert (card.impurity, card.gain, card.foot) == ("Gini impurity 0.459", "gain 0.031", "x?")
     assert card.rate == card.overall == pytest.approx(5 / 14)
 
@@ -51,7 +53,7 @@ def test_the_event_leads_and_colour_runs_both_ways_in_both_themes():
 def test_without_an_event_the_commonest_class_leads():
     model = grown(table_of(x=[0] * 4 + [1] * 4, y=list("aaabbccc")))
     card = drawn(model).card(1)
-    assert (card.lead, card.beside, card.overall) == ("a", "75.0%", None)
+    assert (card.lead, card.beside, card.overall) == ("a", "· 75.0%", None)
     assert [share for share, _ in card.classes] == [0.75, 0.25]
     card = drawn(model.with_event("b")).card(1)
     assert (card.lead, card.beside, card.classes, card.overall) == ("25.0%", "b", (), 0.25)
@@ -84,7 +86,7 @@ def test_rows_and_weights_are_shown_apart():
 
 
 def test_a_number_has_its_mean_and_spread():
-    drawing = drawn(grown(table_of(x=[1, 2, 3, 4], y=[1, 3, 10, 14]), max_depth=1))
+    drawing = drawn(grown(table_of(x=[1, 2, 3, 4], y=[1, 3, 10, 14]), max_depth=1), figures=ALL_CARD_PARTS)
     low, high = drawing.card(1), drawing.card(2)
     assert (low.lead, low.beside, high.lead, high.beside) == ("2", "± 1", "12", "± 2")
     assert low.spread[2] < high.spread[0] and low.colour != high.colour
@@ -93,7 +95,9 @@ def test_a_number_has_its_mean_and_spread():
 
 def test_folded_and_pruned_nodes_differ():
     model = grown(random_table(0))
-    pruned = drawn(model.with_tree(model.tree.with_stop([1], Stop.PRUNED_BY_HAND))).card(1)
+    cut_back = model.with_tree(model.tree.with_stop([1], Stop.PRUNED_BY_HAND))
+    pruned, unasked = drawn(cut_back, figures=ALL_CARD_PARTS).card(1), drawn(cut_back).card(1)
+    assert (unasked.is_pruned, unasked.foot) == (False, "")
     folded = drawn(model, [1]).card(1)
     assert (pruned.is_leaf, pruned.is_pruned, pruned.hidden, pruned.foot) == (True, True, 0, "pruned by hand")
     assert (folded.is_leaf, folded.is_pruned) == (False, False) and folded.foot.endswith("?")
