@@ -43,13 +43,13 @@ def lead_scale(model: Model) -> NodeScale:
     """What the cards lead with: the event's rate, a numeric target's mean, or else the predicted class."""
     if model.event is None:
         return prediction_scale(model)
-    title = f"{'Rate' if model.settings.weight is None else 'Weighted rate'} of {model.event_name}"
+    title = f"{'Rate' if model.settings.weight is None else 'Weighted rate'} of {model.shown_event}"
     rates = _values(model, leading_measure(model))
     return _around(model, title, rates, float(rates[0]), is_share=True)
 
 
 def prediction_scale(model: Model) -> NodeScale:
-    tree, name = model.tree, model.target_spec.name
+    tree, name = model.tree, model.target_spec.heading
     if tree.classes:
         return NodeScale(name, tree.prediction, 0, len(tree.classes) - 1, of_classes=True)
     return _around(model, f"Mean of {name}", tree.prediction, model.baseline[0])

@@ -39,7 +39,7 @@ def moved_words(moved: Movement) -> str:
 def level_name(model: Model) -> str:
     if not model.classes:
         return "Mean"
-    return "Commonest class" if model.event is None else f"Rate of {model.classes[model.event]}"
+    return "Commonest class" if model.event is None else f"Rate of {model.shown_classes[model.event]}"
 
 
 def level_change(model: Model, moved: Movement, position: int) -> str:
@@ -48,7 +48,7 @@ def level_change(model: Model, moved: Movement, position: int) -> str:
     old, new = ("–" if np.isnan(level[position]) else written(level[position]) for level in moved.level)
     if moved.labels is None or model.event is not None:
         return f"{old} → {new}"
-    return f"{model.classes[moved.labels[position]]} {old} → {new}"
+    return f"{model.shown_classes[moved.labels[position]]} {old} → {new}"
 
 
 def reach_change(moved: Movement, position: int) -> str:

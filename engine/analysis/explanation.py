@@ -99,7 +99,7 @@ def _class_lines(model: Model, node: int, counts: list[NodeStatistics]) -> list[
     ranked.sort(key=lambda place: place != model.event)
     named = ranked if len(ranked) <= _MOST_CLASSES + 1 else ranked[:_MOST_CLASSES]
     lines = [
-        line(model.tree.classes[place], [place])
+        line(model.tree.shown_classes[place], [place])
         for place in sorted(named, key=lambda place: (place != model.event, place))
     ]
     if rest := ranked[len(named) :]:
@@ -117,7 +117,7 @@ def prediction_remark(model: Model, node: int) -> str:
     tree, settings = model.tree, model.settings
     if tree.is_overridden(node):
         fitted = float(tree.estimates.value[node])
-        text = tree.classes[int(fitted)] if tree.classes else rounded_number(fitted)
+        text = tree.shown_classes[int(fitted)] if tree.classes else rounded_number(fitted)
         return f"Set by hand. The rows alone give {text}."
     if tree.train.weight[node] == 0:
         return "No training row comes here, so it predicts as the node above does."
@@ -142,12 +142,12 @@ def exclusion_words(model: Model, node: int) -> str:
     split = model.tree.split(node)
     if split is None or split.column not in model.excluded:
         return ""
-    name = model.tree.columns[split.column].name
+    name = model.tree.columns[split.column].shown_name
     return f"{name} is left out, but this split stays until you prune or replace it."
 
 
 def barred_words(model: Model, barred: Candidate) -> str:
-    name, rows = model.tree.columns[barred.split.column].name, counted(min(barred.rows), "row")
+    name, rows = model.tree.columns[barred.split.column].shown_name, counted(min(barred.rows), "row")
     limit = f"“{ABOUT['min_leaf'].label}” is {model.settings.min_leaf:,}"
     return f"{name} has a useful split, but it leaves {rows} in a branch, and {limit}."
 
@@ -209,8 +209,8 @@ def question_words(tree: Tree, node: int) -> str:
     if split.branches == 2:
         return edge_words(tree, tree.children(node)[0], SHORT_GROUP)
     if split.cuts and not spec.kind.has_labels:
-        return f"{spec.name}, cut at {', '.join(value_text(spec, cut) for cut in split.cuts)}"
-    return f"{spec.name}, in {split.branches:,} branches"
+        return f"{spec.heading}, cut at {', '.join(value_text(spec, cut) for cut in split.cuts)}"
+    return f"{spec.shown_name}, in {split.branches:,} branches"
 
 
 def odd_values(tree: Tree, node: int) -> str:

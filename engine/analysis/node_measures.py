@@ -245,7 +245,7 @@ def _class_measures(model: Model, event: int | None) -> list[NodeMeasure]:
     predicted = "the predicted class"
     if event is None:
         return [rate("confidence", predicted, None, in_both), lift(predicted)]
-    named = f"the class {model.tree.classes[event]!r}"
+    named = f"the class {model.tree.shown_classes[event]!r}"
     events, listed = f"The node's rows that have {named}.", Listing.RULES | Listing.RECORDS
     return [
         NodeMeasure("events", "events", events, NumberStyle.COUNT, partial(_events, event), listed),

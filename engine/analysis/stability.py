@@ -85,9 +85,11 @@ class Stability:
         return f"Nine cuts in ten fell {f'at {low}' if low == high else f'from {low} to {high}'}."
 
     def words(self, tree: Tree) -> str:
-        rivals = ", ".join(f"{tree.columns[column].name} {share:.0%}" for column, share in self.rivals[:3])
+        rivals = ", ".join(
+            f"{tree.columns[column].shown_name} {share:.0%}" for column, share in self.rivals[:3]
+        )
         parts = [
-            f"{tree.columns[self.column].name} in {self.share:.0%} of {self.source_words}.",
+            f"{tree.columns[self.column].shown_name} in {self.share:.0%} of {self.source_words}.",
             f"Rivals: {rivals}." if rivals else "",
             self.wander_words(tree),
         ]

@@ -141,8 +141,8 @@ def print_json(value: object) -> None:
 def print_model(model: Model) -> None:
 
     _clear_progress()
-    tree, event = model.tree, model.event_name
-    lines = [f"{tree.target_spec.name}: {tree.size_words}"]
+    tree, event = model.tree, model.shown_event
+    lines = [f"{tree.target_spec.heading}: {tree.size_words}"]
     lines += [score.full_words for score in headline_scores(model)] + [""]
     shares = leading_measure(model).values(model, tree.nodes) if tree.classes else [np.nan] * len(tree.nodes)
     measures, broken = phrases(model, Listing.CARD, tree.nodes), broken_splits(model)

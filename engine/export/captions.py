@@ -36,9 +36,8 @@ def xml_text(text: str) -> str:
 
 def title(model: Model) -> str:
     tree, edited = model.tree, ", edited by hand" if model.edited else ""
-    return one_line(
-        f"{choice_name(model.settings.algorithm)} tree for {tree.target_spec.name}: {tree.size_words}{edited}"
-    )
+    learner = choice_name(model.settings.algorithm)
+    return one_line(f"{learner} tree for {tree.target_spec.heading}: {tree.size_words}{edited}")
 
 
 def costs_words(costs: tuple[Cost, ...], most: int | None = None) -> str:
@@ -64,7 +63,7 @@ def summary(model: Model) -> list[str]:
 
 def event_words(model: Model) -> str:
     rate = NumberStyle.SHARE.text(leading_measure(model).value(model, 0))
-    return one_line(f"The event is {model.event_name}, with a rate of {rate} in training")
+    return one_line(f"The event is {model.shown_event}, with a rate of {rate} in training")
 
 
 def figure_lines(model: Model, has_shares: bool = True) -> list[str]:

@@ -60,10 +60,10 @@ def _cards(model: Model) -> Iterator[tuple[int, list[str], int]]:
         if model.event is None:
             lines = [predicted + ("" if math.isnan(share) else f" {percent(share, 0)}"), *own]
         else:
-            lines = [f"{NumberStyle.SHARE.short_text(share)} {model.event_name}", *own]
+            lines = [f"{NumberStyle.SHARE.short_text(share)} {model.shown_event}", *own]
             lines += [f"predicts {predicted}"] if tree.is_leaf[node] else []
         if not tree.is_leaf[node]:
-            lines.append(f"{tree.columns[columns[node]].name}?")
+            lines.append(f"{tree.columns[columns[node]].shown_name}?")
         elif action := tree.action_name(node):
             lines.append(f"action: {action}")
         if said := remark(tree, node):
@@ -197,10 +197,14 @@ def _graphml(model: Model) -> str:
     ]
     for record in node_records(model):
         node, asked = record["id"], record["column"]
-        record["label"] = tree.prediction_text(node) if asked is None else f"{asked}?"
+        record["label"] = (
+            tree.prediction_text(node)
+            if asked is None
+            else f"{tree.columns[tree.shape.column[node]].shown_name}?"
+        )
         record |= {key: record["measures"][name] for key, name in added.items()}
         if model.event is not None and record["rate"] is not None:
-            record["label"] = f"{percent(record['rate'])} {model.event_name}, {record['label']}"
+            record["label"] = f"{percent(record['rate'])} {model.shown_event}, {record['label']}"
         values = [
             f'<data key="{key}">{text(value) if kind == "string" else str(value).lower()}</data>'
             for key, kind in types.items()

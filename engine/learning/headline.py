@@ -89,7 +89,7 @@ def headline_of(
     )
     rows, weight = int(outcomes.rows.sum()), predictor.settings.weight
     guess = predictor.guess
-    baseline = (main.baseline(outcomes, guess), predictor.classes[int(guess)]) if has_classes else None
+    baseline = (main.baseline(outcomes, guess), predictor.shown_classes[int(guess)]) if has_classes else None
     choice = choice_of_rows(predictor.settings, source)
     return Score(source, main, main.of(outcomes), rows, weight, caveat, others, baseline, choice)
 

@@ -96,11 +96,11 @@ def _find_broken(model: Model) -> dict[int, str]:
     }
     values = _values(model.train, model.event)[tree.estimates.basis] if tree.classes else tree.prediction
     boxes, broken = Boxes(tree, values, signs), dict[int, str]()
-    what = f"the rate of {model.event_name}" if tree.classes else "the mean"
+    what = f"the rate of {model.shown_event}" if tree.classes else "the mean"
     for leaf in boxes.leaves():
         for _, other, split in boxes.clashes(leaf):
             if split.node not in broken:
-                name = tree.columns[split.column].name
+                name = tree.columns[split.column].shown_name
                 first, second = sorted((leaf, other), key=lambda box: box.sides[split.column].low)
                 start, end = (
                     f"{box.value:.1%}" if tree.classes else rounded_number(box.value)

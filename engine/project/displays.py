@@ -43,7 +43,12 @@ def values_to_label(spec: ColumnSpec) -> tuple[str, ...]:
 def checked_display(project: Project, spec: ColumnSpec, typed: Display) -> Display:
     """Tidied. Two columns, or two values, that looked alike would change what a rule means."""
     name, unit = (" ".join(text.split()) for text in (typed.name, typed.unit))
-    taken = {folded(text): s.name for s in _specs(project) if s.name != spec.name for text in (s.name, s.shown_name)}
+    taken = {
+        folded(text): s.name
+        for s in _specs(project)
+        if s.name != spec.name
+        for text in (s.name, s.shown_name)
+    }
     if name and name != spec.name and folded(name) in taken:
         raise InputError(f"{quoted(name)} already stands for the column {quoted(taken[folded(name)])}.")
     if unit and unit != spec.display.unit and spec.kind is not Kind.NUMBER:
@@ -93,12 +98,16 @@ def with_displays(project: Project, displays: Mapping[str, Display]) -> Project:
 
     forest = project.forest
     if forest is not None and differs(forest.columns):
-        forest = replace(forest, columns=specs(forest.columns), problem=forest.problem and problem(forest.problem))
+        forest = replace(
+            forest, columns=specs(forest.columns), problem=forest.problem and problem(forest.problem)
+        )
     made = replace(
         project,
         table=project.table and table(project.table),
         model=project.model and model(project.model),
-        variants=tuple(v if model(v.model) is v.model else Variant(v.name, model(v.model)) for v in project.variants),
+        variants=tuple(
+            v if model(v.model) is v.model else Variant(v.name, model(v.model)) for v in project.variants
+        ),
         forest=forest,
     )
     parts = ("table", "model", "variants", "forest")

@@ -100,6 +100,10 @@ class Evaluation:
         return [value_text(self.target, label) for label in range(count)]
 
     @property
+    def shown_classes(self) -> list[str]:
+        return [self.target.shown(name) for name in self.classes]
+
+    @property
     def guess_text(self) -> str:
         return value_text(self.target, self.guess) if self.target.labels else rounded_number(self.guess)
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QTableView, QVBoxLayout, QWidget
 
+from engine.data.table import ColumnSpec
 from engine.data.text import exact_number
 from engine.editing.typed import typed_number
 from engine.errors import InputError, error_in_window
@@ -33,9 +34,10 @@ class CostsModel(QAbstractTableModel):
 
     refused = Signal(str)
 
-    def __init__(self, classes: tuple[str, ...], costs: tuple[Cost, ...], parent: QObject) -> None:
+    def __init__(self, target: ColumnSpec, costs: tuple[Cost, ...], parent: QObject) -> None:
         super().__init__(parent)
-        self._classes = classes
+        self._classes = classes = target.labels
+        self._shown = target.shown_labels
         known = [entry for entry in costs if entry.actual in classes and entry.predicted in classes]
         self._costs = {(entry.actual, entry.predicted): entry.cost for entry in known}
 
@@ -57,7 +59,7 @@ class CostsModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         verb = "predicted" if orientation == Qt.Orientation.Horizontal else "actual"
-        return f"{verb} {self._classes[section]}" if role == Role.DisplayRole else None
+        return f"{verb} {self._shown[section]}" if role == Role.DisplayRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
@@ -91,12 +93,12 @@ class CostsDialog(Dialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
         assert document.table is not None
         settings = document.settings
-        classes = with_usable_target(document.table, settings)[settings.target].spec.labels
-        if not classes:
+        target = with_usable_target(document.table, settings)[settings.target].spec
+        if not (classes := target.labels):
             raise InputError(f"Costs need classes to predict, and {settings.target!r} holds numbers.")
         super().__init__("Costs of mistakes", parent)
         self._document = document
-        self.matrix = CostsModel(classes, settings.costs, self)
+        self.matrix = CostsModel(target, settings.costs, self)
         self.table = QTableView()
         self.table.setAccessibleName("Costs")
         self.table.setTabKeyNavigation(False)

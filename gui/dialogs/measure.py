@@ -61,7 +61,7 @@ class MeasureDialog(Dialog):
         self.columns.setAccessibleName("Column")
         self.columns.itemSelectionChanged.connect(self._write)
         self.columns.itemDoubleClicked.connect(lambda: self.apply.click())
-        self.events_only = QCheckBox(literal(f"Only rows that are {self._model.event_name}"))
+        self.events_only = QCheckBox(literal(f"Only rows that are {self._model.shown_event}"))
         self.events_only.toggled.connect(self._write)
         self.name, self.formula = QLineEdit(), QLineEdit(placeholderText="Choose a column, or type a formula")
         self.formula.setToolTip(plain_tip(_FORMULA_TIP))

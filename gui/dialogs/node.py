@@ -91,7 +91,7 @@ class OverrideDialog(NodeDialog):
         self.field: QComboBox | QLineEdit
         if tree.classes:
             self.field = QComboBox()
-            self.field.addItems([own, *tree.classes])
+            self.field.addItems([own, *tree.shown_classes])
             self.field.setCurrentIndex(0 if override is None else int(override) + 1)
             self.field.currentIndexChanged.connect(self._preview)
         else:
@@ -103,7 +103,7 @@ class OverrideDialog(NodeDialog):
 
     def _preview(self) -> None:
         if isinstance(self.field, QComboBox):
-            typed = self.field.currentText() if self.field.currentIndex() else ""
+            typed = ("", *self.model.classes)[self.field.currentIndex()]
         else:
             typed = self.field.text().strip()
         overriding = edits.override(self.node, typed)

@@ -42,7 +42,9 @@ class RelabelDialog(Dialog):
         form.addRow("Display name", self.name)
         form.addRow("Unit", self.unit)
         form.addRow(self.labels)
-        form.setRowVisible(self.unit, bool(spec.display.unit) or (spec.kind is Kind.NUMBER and not spec.is_flag))
+        form.setRowVisible(
+            self.unit, bool(spec.display.unit) or (spec.kind is Kind.NUMBER and not spec.is_flag)
+        )
         form.setRowVisible(self.labels, bool(self._values))
         whole = QVBoxLayout(self)
         whole.setContentsMargins(16, 14, 16, 14)
@@ -76,10 +78,14 @@ class RelabelDialog(Dialog):
         assert project is not None
         # A cell that is being typed in hands over its text when it is left.
         self.labels.setCurrentCell(-1, -1)
-        typed = {value: item.text() for row, value in enumerate(self._values) if (item := self.labels.item(row, 1))}
+        typed = {
+            value: item.text() for row, value in enumerate(self._values) if (item := self.labels.item(row, 1))
+        }
         labels = tuple((dict(self._spec.display.labels) | typed).items())
         try:
-            display = checked_display(project, self._spec, Display(self.name.text(), self.unit.text(), labels))
+            display = checked_display(
+                project, self._spec, Display(self.name.text(), self.unit.text(), labels)
+            )
         except InputError as error:
             show_or_hide(self.problem, error_in_window(error))
             return

@@ -117,7 +117,7 @@ class ImportancePanel(Panel):
             figures.append(
                 FigureColumn("Permutation importance", "", np.zeros(len(used)), lambda _: "…", has_bars=True)
             )
-        self.table.show_figures([model.columns[column].name for column in used], figures)
+        self.table.show_figures([model.columns[column].shown_name for column in used], figures)
         self.caption.setText(caption)
         if chosen is not None:
             self.table.choose(chosen)
@@ -140,5 +140,5 @@ class ImportancePanel(Panel):
             self._highlighter.put_out()
             return
         nodes = splitting_nodes(tree, self._columns[chosen])
-        name = tree.columns[self._columns[chosen]].name
+        name = tree.columns[self._columns[chosen]].shown_name
         self._highlighter.light(nodes, f"{name} is asked about in {counted(len(nodes), 'split')}.")

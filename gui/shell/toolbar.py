@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QWidget
 
 from engine.data.profile import few_numbers
 from engine.learning.problem import predicts_classes
+from engine.project.displays import spec_to_show
 from engine.project.event_choice import EventChoice, event_choice
 from engine.project.operations.settings import (
     change_settings,
@@ -51,7 +52,7 @@ class Toolbar(QToolBar):
         self.target_kind.offer({"as classes": True, "as a number": False})
         self.event_class = Choice("Event", "The class whose rate the cards, tables and exports lead with.")
         self.event_class.setFixedWidth(104)
-        self._event_classes: tuple[str, ...] = ()
+        self._event_classes: dict[str, str] = {}
         self.algorithm = Choice("Algorithm", "The way in which the tree is learned.")
         self.algorithm.setFixedWidth(136)
         self.algorithm.offer({choice_name(each): each for each in Algorithm})
@@ -109,8 +110,8 @@ class Toolbar(QToolBar):
 
     def _list_columns(self) -> None:
         table = self._document.table
-        names = [column.name for column in table.columns] if table else [self._document.settings.target]
-        self.target.offer({name: name for name in names})
+        target = self._document.settings.target
+        self.target.offer({spec.shown_name: spec.name for spec in table.specs} if table else {target: target})
 
     def _show_settings(self) -> None:
         document = self._document
@@ -126,10 +127,11 @@ class Toolbar(QToolBar):
     def _show_event(self) -> None:
         project = self._document.project
         classes, event = event_choice(project) if project else EventChoice()
-        if classes != self._event_classes:
-            self._event_classes = classes
+        shown = spec_to_show(project, project.settings.target).shown if project and classes else str
+        if (offered := {shown(name): name for name in classes}) != self._event_classes:
+            self._event_classes = offered
             optional: dict[str, str | None] = {"(any class)": None} if len(classes) > 2 else {}
-            self.event_class.offer(optional | {name: name for name in classes})
+            self.event_class.offer(optional | offered)
         self.event_class.show_value(event)
         for place in self._event_places:
             place.setVisible(len(classes) > 1)

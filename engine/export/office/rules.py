@@ -78,10 +78,10 @@ def also_takes(tree: Tree, rule: Rule) -> str:
     for column, condition in rule.items():
         spec = tree.columns[column]
         if condition.blank and not spec.has_blanks:
-            blank.append(spec.name)
+            blank.append(spec.heading)
         # An ordered column's unseen values go by their place on its scale.
         if isinstance(condition, Membership) and condition.negated and spec.kind is Kind.CATEGORY:
-            unseen.append(spec.name)
+            unseen.append(spec.heading)
     parts = (("blank ", blank), ("unseen ", unseen))
     return "; ".join(sort + ", ".join(map(list_item, names)) for sort, names in parts if names)
 
@@ -143,7 +143,7 @@ class RuleBook:
     def _prediction(self, leaf: int) -> str:
         predicted = self.tree.predicted(leaf)
         if isinstance(predicted, str):
-            return predicted
+            return self.tree.prediction_text(leaf)
         # Enough digits to tell leaves apart, however far from zero the target lies.
         spread = float(self.model.train.variance[0]) ** 0.5
         is_fine = abs(predicted) > 100 * spread or self.tree.is_overridden(leaf)
@@ -154,7 +154,7 @@ class RuleBook:
         return [f"Node {node}: {remark(self.tree, node)}" for node in inner]
 
     def text(self) -> str:
-        target, headings = self.tree.target_spec.name, self._headings()
+        target, headings = self.tree.target_spec.heading, self._headings()
         lines = list(self.preface)
         for entry, texts in zip(self.entries, self._measure_texts(), strict=True):
             said = remark(self.tree, entry.leaf)
@@ -178,7 +178,7 @@ class RuleBook:
 
         first, *rest = map(literal, self.preface)
         has_remarks = bool(described_nodes(self.tree))
-        names = ["leaf", "rule", literal(self.tree.target_spec.name), *map(literal, self._headings())]
+        names = ["leaf", "rule", literal(self.tree.target_spec.heading), *map(literal, self._headings())]
         last = ["also takes", "remarks"] if has_remarks else ["also takes"]
         last += ["action"] if self.tree.actions else []
         aligns = ["--:", "---", "---", *["--:"] * len(self.measured), *["---"] * len(last)]
@@ -201,7 +201,7 @@ class RuleBook:
         columns = {
             "leaf": arrow.from_numpy(self.leaves.astype(np.int64)),
             "rule": arrow.from_texts([entry.words for entry in self.entries]),
-            "prediction": prediction_cells(tree.classes, tree.prediction[self.leaves]),
+            "prediction": prediction_cells(tree.shown_classes, tree.prediction[self.leaves]),
         }
         for column, name in zip(self.measured, self._column_names, strict=True):
             values = arrow.from_numpy(column.values)

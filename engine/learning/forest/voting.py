@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.text import counted, percent, rounded_number, value_text
+from engine.data.text import counted, percent, rounded_number, shown_value
 from engine.errors import InputError
 from engine.learning.forest.bagging import draw_of
 from engine.learning.forest.forest import Forest, decide, no_votes
@@ -68,7 +68,7 @@ class Votes:
     probabilities: Floats | None
 
     def text(self, value: float) -> str:
-        return self.forest.classes[int(value)] if self.forest.classes else rounded_number(value)
+        return self.forest.shown_classes[int(value)] if self.forest.classes else rounded_number(value)
 
     @property
     def counts(self) -> list[tuple[int, int]]:
@@ -89,7 +89,7 @@ class Votes:
             named = [f"{count:,} for {self.text(label)}" for label, count in self.counts[:_CLASSES_NAMED]]
             more = ", …" if len(self.counts) > _CLASSES_NAMED else ""
             votes = f"Votes: {', '.join(named)}{more}."
-        actual = value_text(forest.target_spec, problem.target.values[self.row]) or "blank"
+        actual = shown_value(forest.target_spec, problem.target.values[self.row]) or "blank"
         return (
             f"The forest predicts {self.text(self.decision)}{chance}. {votes} "
             f"In this {_ROLE_WORDS[Role(problem.roles[self.row])]}, {forest.target_spec.name} is {actual}."

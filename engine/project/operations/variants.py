@@ -7,6 +7,7 @@ from itertools import count
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.progress import Progress
+from engine.project.displays import displays_of, with_displays
 from engine.project.in_force import showing
 from engine.project.operations.base import Operation, quick
 from engine.project.project import Project, Variant
@@ -22,7 +23,8 @@ def with_variant(project: Project, name: str, model: Model, show: bool = False) 
     names = (f"{name} {number}" if number > 1 else name for number in count(1))
     variant = Variant(next(free for free in names if free not in taken), model)
     project = replace(project, variants=(*project.variants, variant))
-    return showing(project, model) if show else project
+    project = with_displays(project, displays_of(project))
+    return showing(project, project.variants[-1].model) if show else project
 
 
 def _with_shown_kept(project: Project, name: str) -> Project:

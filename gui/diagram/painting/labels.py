@@ -11,10 +11,11 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.tree.tree import Tree
 from engine.tree.words import edge_label, edge_words
+from gui.diagram.cards.sizes import COMPACT
 from gui.diagram.text import CENTRE, face, printable
 from gui.widgets.theme import Theme
 
-_PADDING = 7.0
+_PADDING, _COMPACT_PADDING = 7.0, 3.0
 _MOST_LISTED = 6
 # The lengths that a long value is cut to in turn, once a list can be no shorter.
 _VALUE_LENGTHS = (32, 24, 18, 14, 10, 7, 4)
@@ -38,12 +39,12 @@ class Label(NamedTuple):
         return QRectF(-self.width / 2, -self.height / 2, self.width, self.height)
 
 
-def label_of(tree: Tree, node: int, room: float, brief: bool) -> Label:
+def label_of(tree: Tree, node: int, room: float, brief: bool, compact: bool = False) -> Label:
     """Lists as many values as fit, and counts the rest. A number that does not fit takes more room."""
     lists = [(most, None) for most in range(1 if brief else _MOST_LISTED, 0, -1)]
     for most, longest in (*lists, *((1, length) for length in _VALUE_LENGTHS)):
         text = edge_label(tree, node, most, longest=longest)
-        label = _set(text, room - 2 * _PADDING, brief)
+        label = _set(text, room, brief, compact)
         if len(label.lines) <= 2 and label.width <= room:
             break
     return label if text == edge_label(tree, node) else label._replace(full=edge_words(tree, node))
@@ -59,18 +60,19 @@ def paint_label(painter: QPainter, label: Label, theme: Theme) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _set(text: str, room: float, brief: bool) -> Label:
+def _set(text: str, room: float, brief: bool, compact: bool = False) -> Label:
     """On one line if it fits, and else on as many as it takes. No word is broken."""
-    text = printable(text)
-    for pixels in _BRIEF_PIXELS if brief else (11,):
-        if (width := face(pixels).width(text)) <= room:
-            return Label((text,), pixels, width + 2 * _PADDING, 27.0 if brief else 18.0)
-    small = face(11 if brief else 10)
+    text, margins = printable(text), 2 * (_COMPACT_PADDING if compact else _PADDING)
+    for pixels in _BRIEF_PIXELS if brief else (COMPACT if compact else 11,):
+        if (width := face(pixels).width(text) + margins) <= room:
+            return Label((text,), pixels, width, 27.0 if brief else 18.0)
+    pixels = COMPACT if compact else 11 if brief else 10
+    small = face(pixels)
     lines: list[str] = []
     for word in _WORD.findall(text):
-        if lines and small.width(f"{lines[-1]} {word}") <= room:
+        if lines and small.width(f"{lines[-1]} {word}") + margins <= room:
             lines[-1] += f" {word}"
         else:
             lines.append(word)
-    width = max(map(small.width, lines), default=0.0) + 2 * _PADDING
-    return Label(tuple(lines), 11 if brief else 10, width, 3.0 + 12 * max(len(lines), 2))
+    width = max(map(small.width, lines), default=0.0) + margins
+    return Label(tuple(lines), pixels, width, 3.0 + (pixels + 2) * len(lines))

@@ -53,7 +53,7 @@ class SplitDialog(NodeDialog):
         self.split: Split | None = None
         self._live = LiveSplit(document, self)
         self.column = Choice("Column")
-        self.column.offer({spec.name: at for at, spec in enumerate(tree.columns) if at != tree.target})
+        self.column.offer({spec.shown_name: at for at, spec in enumerate(tree.columns) if at != tree.target})
         self._scale = lead_scale(self.model)
         self.cuts, self.groups = CutEditor(), GroupEditor(self._scale)
         self.cuts.view.scale = self._scale
@@ -226,7 +226,7 @@ class SplitDialog(NodeDialog):
         header = self.branches.horizontalHeader()
         header.resizeSection(1, 72)
         # For the longest class, so that the column keeps still while a cut moves.
-        widest = f"{max(stump.classes, key=len, default='')} 100%"
+        widest = f"{max(stump.shown_classes, key=len, default='')} 100%"
         needed = QFontMetrics(theme.font(strong=True)).horizontalAdvance(widest) + 20
         header.resizeSection(2, min(max(needed, 100), 170))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -58,7 +58,11 @@ class ColumnsModel(QAbstractListModel):
         self._arrange()
 
     def _arrange(self) -> None:
-        found = [line for line in self._all if self._search in line.column.name.casefold()]
+        found = [
+            line
+            for line in self._all
+            if self._search in f"{line.column.name}\n{line.column.spec.shown_name}".casefold()
+        ]
         aside = [line for line in found if line.reason]
         self.beginResetModel()
         self.lines = [*(line for line in found if not line.reason), *([None] if aside else []), *aside]

@@ -23,6 +23,7 @@ from engine.project.operations.settings import leave_out, set_monotone, set_tabl
 from engine.settings import ABOUT, Direction, Settings
 from gui.dialogs.reading.column_editor import ColumnEditor
 from gui.dialogs.reading.opening import review_import
+from gui.dialogs.relabel import RelabelDialog
 from gui.dialogs.row_filter import RowFilter
 from gui.document.document import Document
 from gui.panels.base import Panel
@@ -318,6 +319,9 @@ class ColumnsPanel(Panel):
             action.setCheckable(True)
             action.setChecked(kind is line.column.kind)
         menu.addSeparator()
+        menu.addAction(
+            "Name and labels…", lambda: RelabelDialog(self.document, line.column.name, self).open()
+        )
         menu.addAction("Declare values blank…", partial(self._edit, line))
         menu.addAction("Filter the rows by it…", partial(self._filter_rows, line))
         if self.model.direction(line) or not (self.model.part(line) or line.column.kind is Kind.CATEGORY):

@@ -59,7 +59,7 @@ class _Painter(QStyledItemDelegate):
         _write(
             painter,
             text.adjusted(0, 2, 0, -16),
-            line.column.name,
+            line.column.spec.heading,
             colours.text if active else colours.muted,
             13,
             part == "target",

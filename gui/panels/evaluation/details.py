@@ -134,7 +134,9 @@ class Details(QWidget):
         name = _NAMES[tab] if has_classes else "Predicted against actual"
         self.figure.setAccessibleName(name)
         self.plot.view.setAccessibleName(name)
-        lead = "Actual down, predicted across" if has_classes and tab == _MATRIX else evaluation.target.name
+        lead = (
+            "Actual down, predicted across" if has_classes and tab == _MATRIX else evaluation.target.heading
+        )
         self.caption.setText(f"{lead} · {evaluation.words}")
         self._pages.setCurrentIndex(min(tab, _FIRST_CURVE) if has_classes else _FIRST_CURVE)
         if not isinstance(outcomes, ClassOutcomes):
@@ -146,7 +148,7 @@ class Details(QWidget):
             if evaluation.origin.weight:
                 figures.append(_summed("Weight", "The sum of their weights.", outcomes.class_weight))
             figures += [_measured(*pair) for pair in class_metrics(outcomes).items()]
-            self.classes.show_figures(evaluation.classes, figures)
+            self.classes.show_figures(evaluation.shown_classes, figures)
         else:
             chosen = self.chosen_class()
             labels = range(len(self._labels)) if chosen is None else [chosen]

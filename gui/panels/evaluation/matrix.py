@@ -24,7 +24,7 @@ class _Cells(TextTable):
     """Has the same headings down as across, and centres all."""
 
     def show_matrix(self, evaluation: Evaluation, outcomes: ClassOutcomes, unit: str) -> None:
-        classes, is_weighted = evaluation.classes, evaluation.origin.weight is not None
+        classes, is_weighted = evaluation.shown_classes, evaluation.origin.weight is not None
         counts = outcomes.confusion(weighted=False)
         weights = outcomes.confusion() if is_weighted else counts
 

@@ -257,7 +257,7 @@ class EvaluationPanel(Panel):
             )
         else:
             leaves = leaves_behind(evaluation.outcomes, *cell)
-            actual, predicted = (evaluation.classes[label] for label in cell)
+            actual, predicted = (evaluation.shown_classes[label] for label in cell)
             where = counted(len(leaves), "leaf", "leaves")
             self._highlighter.light(leaves, f"Rows of {actual} are predicted as {predicted} in {where}.")
 

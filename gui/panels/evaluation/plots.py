@@ -98,7 +98,7 @@ def draw_curves(
     legend = []
     for label in labels:
         ranking, colour = outcomes.ranking(label), colours.class_colour(label)
-        name = evaluation.target.labels[label]
+        name = evaluation.target.shown_labels[label]
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         line = curve_line(ranking, curve)
         if line is None:

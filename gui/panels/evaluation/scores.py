@@ -55,7 +55,11 @@ class Scores(QWidget):
         what = "mean"
         if isinstance(evaluation.outcomes, ClassOutcomes):
             what = "commonest class" if evaluation.outcomes.costs is None else "class that costs least"
-        guess = quoted(evaluation.guess_text) if evaluation.target.labels else evaluation.guess_text
+        guess = (
+            quoted(evaluation.target.shown(evaluation.guess_text))
+            if evaluation.target.labels
+            else evaluation.guess_text
+        )
         guessing = f"Guessing: always {guess}, the {what} in training."
         self._guess.setToolTip(plain_tip(guessing))
         for line, estimate in zip(self.lines, evaluation.estimates, strict=False):

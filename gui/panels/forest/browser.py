@@ -103,7 +103,7 @@ class ForestBrowser(Dialog):
             value = votes.predicted[number]
             colour = theme.current().class_colour(int(value)) if forest.classes else None
             vote = Cell(votes.text(value), colour=colour, strong=bool(forest.classes))
-        first = forest.columns[member.column[0]].name if len(member.column) else ""
+        first = forest.columns[member.column[0]].shown_name if len(member.column) else ""
         return [Cell(f"{number + 1:,}"), Cell(f"{member.leaves:,}"), Cell(first), vote]
 
     def _choose(self, number: int) -> None:

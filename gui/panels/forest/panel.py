@@ -208,7 +208,7 @@ class ForestPanel(SearchPanel):
                     permutation.title, about, lost, lambda row: permutation.metric.text(lost[row]), True
                 )
             )
-        self.importance.show_figures([forest.columns[column].name for column in ranked], figures)
+        self.importance.show_figures([forest.columns[column].shown_name for column in ranked], figures)
 
     def _advance(self, curve: Floats) -> None:
         self._growing = curve, *self._growing[1:]

@@ -118,7 +118,7 @@ class StabilitySection(Panel):
 
     def _show(self, tree: Tree, found: Stability) -> None:
         shares = [(found.column, found.share), *found.rivals[:_RIVALS_SHOWN]]
-        named = [(tree.columns[column].name, share) for column, share in shares]
+        named = [(tree.columns[column].shown_name, share) for column, share in shares]
         self.bars.show_shares([*named, ("(no split)", found.unsplit)] if found.unsplit > 0 else named)
         self.verdict.setText(found.verdict)
         show_or_hide(self.wander, found.wander_words(tree))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QHBoxLayout, Q
 
 from engine.analysis.row_list import FAR_OFF, RowList, may_predict, node_rows, whole_table
 from engine.data.table import Kind
-from engine.data.text import counted, rounded_number, value_text
+from engine.data.text import counted, rounded_number, shown_value
 from engine.data.writing import TABLE_FILES, clipboard_text, write_table
 from engine.errors import InputError
 from engine.learning.problem import Role
@@ -48,7 +48,7 @@ _LONGEST_TEXT = 500
 def show_list(table: TextTable, rows: RowList) -> None:
     headings = [
         Heading(
-            column.name,
+            column.name if at < rows.added else column.spec.heading,
             _TIPS[column.name.rstrip("_")] if at < rows.added else f"{column.name} ({column.kind})",
             column.kind is Kind.NUMBER,
         )
@@ -63,11 +63,11 @@ def widths(rows: RowList, metrics: QFontMetrics) -> list[int]:
     found = []
     for at, column in enumerate(rows.columns[:_MEASURED_COLUMNS]):
         texts = [_cell(rows, place, at).text for place in sample] + [
-            label[:40] for label in column.spec.labels[:20]
+            label[:40] for label in column.spec.shown_labels[:20]
         ]
         texts.append("blank" if at >= rows.added else "")
         widest = max(metrics.horizontalAdvance(text) + 16 for text in texts)
-        found.append(min(max(widest, metrics.horizontalAdvance(column.name) + 20), 220))
+        found.append(min(max(widest, metrics.horizontalAdvance(column.spec.heading) + 20), 220))
     return found
 
 
@@ -82,7 +82,7 @@ def _cell(rows: RowList, place: int, at: int) -> Cell:
         tint.setAlpha(30)
     if value != value:
         return Cell("" if added else "blank", colour=QColor(colours.faint), background=tint)
-    text = value_text(column.spec, value)[:_LONGEST_TEXT]
+    text = shown_value(column.spec, value)[:_LONGEST_TEXT]
     if added in ("wrong", "far off"):
         return Cell("✕" if is_wrong else "", colour=QColor(colours.warning), background=tint, strong=True)
     if added in ("prediction", "error") and column.kind is Kind.NUMBER:
