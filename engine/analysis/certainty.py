@@ -51,7 +51,8 @@ def _effective_rows(segments: Segments) -> Floats:
             sample.groups.ids[sample.rows].astype(np.int64) * len(totals) + ranks, return_inverse=True
         )
         ranks, weights = cells % len(totals), np.bincount(within, weights).astype(np.float64)
-    squares = np.bincount(ranks, weights**2, len(totals))
+    squared = weights**2 if sample.tally is None else sample.tally.squared.weight[sample.rows]
+    squares = np.bincount(ranks, squared, len(totals))
     return np.nan_to_num(ratio(totals.weight**2, squares.astype(np.float64)))
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
 from engine.analysis.movement import Counted, Movement, movement
 from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.filters import matching_rows, parse_test
+from engine.data.location import Location
 from engine.data.options import ReadOptions
 from engine.data.schema import Schema, places_in_file, with_unseen_labels
 from engine.data.table import Column, ColumnSpec, Kind, Table
@@ -18,9 +20,11 @@ from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
 from engine.learning.problem import checked_weights
+from engine.learning.tally import Tally, row_count
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.tree.routing import place
+from engine.tree.shape import Shape
 
 # An empty bin would make the index infinite, so a share counts as at least this.
 _LEAST_SHARE = 1e-4
@@ -63,6 +67,41 @@ class Drift:
     notes: tuple[Note, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """How a column's values are put in bins, as its training values suggest. Blanks have the first."""
+
+    count: int
+    # A value goes up to an edge. Without edges, `of_label` has the bin of each label, of others, of a blank.
+    edges: Floats | None = None
+    of_label: Ints | None = None
+
+    def of(self, values: Floats) -> Ints:
+        if self.of_label is not None:
+            return self.of_label[np.fmax(values, -1).astype(np.intp)]
+        assert self.edges is not None
+        return np.where(np.isnan(values), 0, np.searchsorted(self.edges, values) + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class LaterRows:
+    """A file's rows, or a database's groups of them."""
+
+    table: Table
+    # Which pass the training filter; None if it is not applied.
+    passing: Bools | None
+    # The model's columns that they lack.
+    absent: Collection[str]
+    # The weight in each bin of a column, given the rows that count and the column that weighs them.
+    histogram: Callable[[Ints, str | None, str, Bins], Floats]
+    tally: Tally | None = None
+
+    def counted(self, shape: Shape, rows: Ints, target: Column, weights: Floats | None) -> Counted:
+        if self.tally is None:
+            return Counted.of(shape, place(shape, self.table, rows), target, weights)
+        return Counted.of_tally(shape, self.tally, rows, target)
+
+
 def stability_index(then: Floats | Ints, now: Floats | Ints) -> float:
     """From the weight in each bin."""
     old, new = (np.maximum(weights / weights.sum(), _LEAST_SHARE) for weights in (then, now))
@@ -70,7 +109,7 @@ def stability_index(then: Floats | Ints, now: Floats | Ints) -> float:
 
 
 def read_later_file(
-    model: Model, path: Path, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
+    model: Model, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> Table:
     """It must have the columns that the tree asks about. The target and the weight may be absent."""
     schema, settings = Schema.of(model), model.settings
@@ -88,101 +127,123 @@ def read_later_file(
 
 def monitor(model: Model, table: Table, filtered: bool = True, progress: Progress = SILENT) -> Drift:
     """For a table from `read_later_file`. Unless `filtered`, rows that fail the training filter count too."""
+    absent, passing = _absent(table), None
+    if filtered and model.settings.where:
+        check_filter(table.name, _filter_columns(model, table), absent)
+        # A copy without rows lists only the labels that its splits name.
+        passing = matching_rows(table if model.has_rows else with_unseen_labels(table), model.settings.where)
+    return drift_of(model, LaterRows(table, passing, absent, partial(_histogram, table)), progress)
+
+
+def _histogram(table: Table, rows: Ints, weight: str | None, name: str, bins: Bins) -> Floats:
+    weights = None if weight is None else table[weight].values[rows]
+    return np.bincount(bins.of(table[name].values[rows]), weights, bins.count).astype(np.float64)
+
+
+def drift_of(model: Model, later: LaterRows, progress: Progress) -> Drift:
+    table, tally = later.table, later.tally
     settings, shape, notes = model.settings, model.tree.shape, list(table.notes)
-    usable = _passing(model, table, notes) if filtered and settings.where else np.ones(table.rows, bool)
+    usable = _passing(model, later, notes)
     weight, weights = settings.weight, None
     if weight is not None and np.isnan(table[weight].values).all():
         notes.append(_NO_WEIGHTS(file=table.name, column=weight))
         weight = None
     if weight is not None:
         weights = checked_weights(table, weight, settings.target)
-        if weightless := int(np.count_nonzero(usable & ~(weights > 0))):
+        if weightless := row_count(usable & ~(weights > 0), tally):
             notes.append(_WEIGHTLESS(rows=counted(weightless, "row")))
-        usable &= weights > 0
+        usable = usable & (weights > 0)
         if not usable.any():
             raise InputError(f"No row of {table.name} that is left has a weight in {quoted(weight)}.")
     rows = np.flatnonzero(usable).astype(np.int32)
     nothing = Column(ColumnSpec("", Kind.NUMBER), np.zeros(table.rows))
-    every = Counted.of(shape, place(shape, table, rows), nothing, weights)
-    moved = movement(model, every, _outcomes(model, table, rows, weights, notes), progress.part(0, 0.8))
+    every = later.counted(shape, rows, nothing, weights)
+    # In a database, the columns are most of the work.
+    split = 0.8 if tally is None else 0.1
+    moved = movement(model, every, _outcomes(model, later, rows, weights, notes), progress.part(0, split))
     if moved.has_outcomes and moved.source == "training":
         notes.append(_FLATTERED)
     leaves = model.tree.leaves
     psi = stability_index(model.train.weight[leaves], every.statistics.weight[leaves])
-    columns = _column_indices(model, table, rows, weights, notes, progress.part(0.8, 1))
-    return Drift(table.name, len(rows), weight, psi, columns, moved, tuple(notes))
+    columns = _column_indices(model, later, rows, weight, notes, progress.part(split, 1))
+    return Drift(table.name, row_count(rows, tally), weight, psi, columns, moved, tuple(notes))
 
 
 def _filter_columns(model: Model, table: Table) -> list[str]:
     return list(dict.fromkeys(parse_test(table, text).column for text in model.settings.where))
 
 
-def _absent(table: Table, names: list[str]) -> list[str]:
+def _absent(table: Table) -> list[str]:
     present = places_in_file(table)
-    return [name for name in names if name not in present and np.isnan(table[name].values).all()]
+    return [each.name for each in table.columns if each.name not in present and np.isnan(each.values).all()]
 
 
-def _passing(model: Model, table: Table, notes: list[Note]) -> Bools:
-    where = model.settings.where
-    if absent := _absent(table, _filter_columns(model, table)):
-        raise InputError(_CANNOT_FILTER(file=table.name, columns=some_quoted(absent)))
-    # A copy without rows lists only the labels that its splits name.
-    passing = matching_rows(table if model.has_rows else with_unseen_labels(table), where)
+def check_filter(name: str, columns: Sequence[str], absent: Collection[str]) -> None:
+    if lacking := [column for column in columns if column in absent]:
+        raise InputError(_CANNOT_FILTER(file=name, columns=some_quoted(lacking)))
+
+
+def _passing(model: Model, later: LaterRows, notes: list[Note]) -> Bools:
+    table, passing, where = later.table, later.passing, model.settings.where
+    if passing is None:
+        return np.ones(table.rows, bool)
     if not passing.any():
         raise InputError(_NONE_PASS(file=table.name, filter=" and ".join(where)))
-    if failing := int(np.count_nonzero(~passing)):
+    if failing := row_count(~passing, later.tally):
         notes.append(_FILTERED(rows=counted(failing, "row"), filter=" and ".join(where)))
     return passing
 
 
 def _outcomes(
-    model: Model, table: Table, rows: Ints, weights: Floats | None, notes: list[Note]
+    model: Model, later: LaterRows, rows: Ints, weights: Floats | None, notes: list[Note]
 ) -> Counted | None:
+    table, size = later.table, partial(row_count, tally=later.tally)
     target, classes, shape = table[model.settings.target], model.classes, model.tree.shape
     known = rows[~np.isnan(target.values[rows])]
     if not len(known):
         notes.append(_NO_OUTCOMES(file=table.name, column=target.name))
         return None
-    if blanks := len(rows) - len(known):
+    if blanks := size(rows) - size(known):
         notes.append(_SOME_OUTCOMES(rows=counted(blanks, "row"), column=target.name))
-    if classes and (unseen := int(np.count_nonzero(target.values[known] == len(classes)))):
-        if unseen == len(known):
+    if classes and (unseen := size(known[target.values[known] == len(classes)])):
+        if unseen == size(known):
             raise InputError(
                 f"No value of {quoted(target.name)} in {table.name} is one of the tree's classes: "
                 f"{some_quoted(classes)}."
             )
         notes.append(_NEW_CLASSES(rows=counted(unseen, "row"), column=target.name))
         target = Column(replace(target.spec, labels=(*classes, "")), target.values)
-    return Counted.of(shape, place(shape, table, known), target, weights)
+    return later.counted(shape, known, target, weights)
 
 
 def _column_indices(
-    model: Model, table: Table, rows: Ints, weights: Floats | None, notes: list[Note], progress: Progress
+    model: Model, later: LaterRows, rows: Ints, weight: str | None, notes: list[Note], progress: Progress
 ) -> dict[str, float]:
     if not model.has_rows:
         notes.append(_NO_COLUMNS)
         return {}
     problem, target = model.data, model.settings.target
     trained, indices = problem.rows(), {}
-    absent = _absent(table, [column.name for column in table.columns])
+    absent, columns = later.absent, problem.table.columns
     if lacking := [name for name in absent if name not in (target, model.settings.weight)]:
-        notes.append(_ABSENT(file=table.name, columns=some_quoted(lacking)))
+        notes.append(_ABSENT(file=later.table.name, columns=some_quoted(lacking)))
     then = weights_of(problem.row_weights, trained)
-    for at, column in enumerate(table.columns):
-        progress.report(at / len(table.columns), "Comparing columns")
-        # An outcome that is not in yet is no change in the population.
-        own = rows[~np.isnan(column.values[rows])] if column.name == target else rows
-        if column.name not in absent and len(own):
-            old, new = _binned(column.spec, problem.table[column.name].values[trained], column.values[own])
-            bins = int(max(old.max(), new.max())) + 1
-            indices[column.name] = stability_index(
-                np.bincount(old, then, bins), np.bincount(new, weights_of(weights, own), bins)
-            )
+    for at, column in enumerate(columns):
+        progress.report(at / len(columns), "Comparing columns")
+        if column.name in absent:
+            continue
+        values = column.values[trained]
+        bins = _bins(column.spec, values)
+        now = later.histogram(rows, weight, column.name, bins)
+        if column.name == target:
+            # An outcome that is not in yet is no change in the population.
+            now[0] = 0
+        if now.any():
+            indices[column.name] = stability_index(np.bincount(bins.of(values), then, bins.count), now)
     return dict(sorted(indices.items(), key=lambda item: -item[1]))
 
 
-def _binned(spec: ColumnSpec, then: Floats, now: Floats) -> tuple[Ints, Ints]:
-    """Each value's bin. Blanks have the first to themselves."""
+def _bins(spec: ColumnSpec, then: Floats) -> Bins:
     present = then[~np.isnan(then)]
     if spec.kind is Kind.CATEGORY or (spec.kind is Kind.ORDERED and len(spec.labels) <= _MOST_CATEGORIES):
         counts = np.bincount(present.astype(np.intp), minlength=len(spec.labels) + 1)
@@ -190,8 +251,7 @@ def _binned(spec: ColumnSpec, then: Floats, now: Floats) -> tuple[Ints, Ints]:
         # Rarer values share a bin with new ones, or a column of names would always seem to have changed.
         bins = np.ones(len(counts) + 1, np.intp)
         bins[commonest], bins[-1] = np.arange(len(commonest)) + 2, 0
-        old, new = (bins[np.fmax(values, -1).astype(np.intp)] for values in (then, now))
-        return old, new
+        return Bins(len(commonest) + 2, of_label=bins)
     edges = np.unique(present)
     if len(edges) > _BINS:
         top, edges = edges[-1], np.unique(np.quantile(present, np.arange(1, _BINS) / _BINS))
@@ -199,5 +259,4 @@ def _binned(spec: ColumnSpec, then: Floats, now: Floats) -> tuple[Ints, Ints]:
         edges = np.where(edges == top, np.nextafter(top, -np.inf), edges)
     else:
         edges = edges[:-1] / 2 + edges[1:] / 2
-    old, new = (np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (then, now))
-    return old, new
+    return Bins(len(edges) + 2, edges)

@@ -7,7 +7,7 @@ squares: Statistics whose weights are the squares of the rows' own. Unequal weig
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from engine.data.table import Column
 from engine.learning.cross_validation import fold_count
 from engine.learning.model import Model
 from engine.learning.problem import Role
+from engine.learning.tally import Moments, Tally
 from engine.progress import SILENT, Progress
 from engine.tree.routing import Placement
 from engine.tree.shape import Shape
@@ -52,6 +53,33 @@ class Counted(NamedTuple):
         if weights is None:
             return Counted(statistics, statistics)
         return Counted(statistics, node_statistics(shape, placement, target, weights**2))
+
+    @staticmethod
+    def of_tally(shape: Shape, tally: Tally, groups: Ints, target: Column) -> Counted:
+        """A group adds up as two rows of half its weight would, one deviation either side of its mean."""
+        # Classes are counted where the shape ends, which may be below a pruned leaf.
+        ends = tally.leaves[groups]
+        while shape.branches[ends].any():
+            ends = np.where(shape.branches[ends] > 0, shape.first_child[ends], ends)
+        places = np.tile(shape.position[ends], 2)
+        order = np.argsort(places, kind="stable")
+        start, end = np.searchsorted(places[order], [shape.position, shape.position + shape.span.clip(0)])
+        placement = Placement(order, start, end)
+
+        def added(moments: Moments) -> NodeStatistics:
+            values = np.tile(target.values[groups], 2)
+            if not target.spec.labels:
+                mean, deviation = moments.mean[groups], np.sqrt(moments.variance[groups])
+                values = np.append(mean - deviation, mean + deviation)
+            halves = np.tile(moments.weight[groups], 2) / 2
+            return node_statistics(shape, placement, Column(target.spec, values), halves)
+
+        sizes = added(tally.plain._replace(weight=tally.rows))
+        rows, entry_rows = sizes.weight.astype(np.int64), sizes.entry_weight.astype(np.int64)
+        plain, squared = (
+            replace(added(each), rows=rows, entry_rows=entry_rows) for each in (tally.plain, tally.squared)
+        )
+        return Counted(plain, squared)
 
     @staticmethod
     def own(model: Model, role: Role = Role.TRAIN) -> Counted:

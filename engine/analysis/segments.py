@@ -114,7 +114,14 @@ class Segments:
         tree = self.model.tree
         ranks = np.zeros(len(tree.shape), np.int64)
         ranks[self.leaves] = np.arange(len(self.leaves))
-        return ranks[tree.leaf_of(self.sample.table, self.sample.rows)]
+        sample, tally = self.sample, self.sample.tally
+        if tally is None:
+            return ranks[tree.leaf_of(sample.table, sample.rows)]
+        # The tree may have been pruned since it was counted.
+        position = tree.shape.position
+        leaves = tree.leaves[np.argsort(position[tree.leaves])]
+        above = np.searchsorted(position[leaves], position[tally.leaves[sample.rows]], side="right") - 1
+        return ranks[leaves[above]]
 
     @cached_property
     def totals(self) -> Totals:
@@ -242,6 +249,16 @@ class Segments:
         """Such as "14.0% bad" or "mean 3,210"."""
         text = self.rate_style.text(rate)
         return f"mean {text}" if self.event is None else f"{text} {self.event_name}"
+
+
+def tally_suits(counted: Model, model: Model) -> bool:
+    """Whether what a database counted by one model gives the segments of another, as after a prune."""
+    return (
+        model.tree.shape is counted.tree.shape
+        and bool(np.isin(model.tree.nodes, counted.tree.nodes).all())
+        and set(model.measures) <= set(counted.measures)
+        and (model.columns, model.settings.weight) == (counted.columns, counted.settings.weight)
+    )
 
 
 def action_phrases(model: Model, source: OwnRows = OwnRows.TRAINING) -> dict[str, str]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.analysis.segments import Segments
 from engine.analysis.totals import Totals, row_totals
-from engine.arrays import Ints
+from engine.arrays import Bools, Ints
 from engine.data.filters import matching_rows
 from engine.data.findings import Findings
 from engine.data.inference.building import table_from_cells
@@ -42,12 +42,49 @@ class Decisions:
     positions: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class OldTree:
+    """A variant, which decides by its leaves."""
+
+    model: Model
+    name: str
+
+    def decisions(self, leaves: Ints) -> Decisions:
+        by_node = _by_node(self.model.tree, f"The variant {quoted(self.name)}")
+        return Decisions(by_node.names, by_node.positions[leaves])
+
+
+@dataclass(frozen=True)
+class IfThen:
+    """Such as Decline if "Records is yes", and otherwise Approve."""
+
+    condition: str
+    then: str
+    otherwise: str
+
+    def decisions(self, meets: Bools) -> Decisions:
+        names = list(dict.fromkeys([self.then, self.otherwise]))
+        return Decisions(names, np.where(meets, 0, names.index(self.otherwise)))
+
+
+# What old decisions go by. A str names a column that holds them.
+Basis = str | OldTree | IfThen
+
+
 @dataclass(frozen=True)
 class OldPolicy:
     """What the tree's decisions are set against."""
 
     words: str
-    decide: Callable[[Table], Decisions]
+    basis: Basis
+
+    def decide(self, table: Table) -> Decisions:
+        basis = self.basis
+        if isinstance(basis, OldTree):
+            return basis.decisions(tree_leaves(basis.model, table))
+        if isinstance(basis, IfThen):
+            return basis.decisions(matching_rows(table, [basis.condition]))
+        return column_decisions(table[basis])
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +158,6 @@ def decision_columns(model: Model) -> list[str]:
     ]
 
 
-def tree_decisions(other: Model, name: str, table: Table) -> Decisions:
-    """A variant's."""
-    decisions = _by_node(other.tree, f"The variant {quoted(name)}")
-    return Decisions(decisions.names, decisions.positions[tree_leaves(other, table)])
-
-
 def tree_leaves(other: Model, table: Table) -> Ints:
     """For each row of another tree's table, which may be another file or have other kinds of column."""
     schema = Schema.of(other)
@@ -139,13 +170,17 @@ def tree_leaves(other: Model, table: Table) -> Ints:
     return other.tree.leaf_of(table)
 
 
-def column_decisions(column: Column) -> Decisions:
-    values, positions = np.unique(column.values, return_inverse=True)
-    if len(values) > MOST_DECISIONS:
+def check_decisions(name: str, different: int) -> None:
+    if different > MOST_DECISIONS:
         raise InputError(
-            f"{quoted(column.name)} has {len(values):,} different values, "
+            f"{quoted(name)} has {different:,} different values, "
             f"and a column of decisions can have at most {MOST_DECISIONS}."
         )
+
+
+def column_decisions(column: Column) -> Decisions:
+    values, positions = np.unique(column.values, return_inverse=True)
+    check_decisions(column.name, len(values))
     return Decisions([value_text(column.spec, value) or None for value in values.tolist()], positions)
 
 
@@ -154,9 +189,3 @@ def file_column(table: Table, name: str) -> Column | None:
     assert table.cells is not None
     found = meant(name, table.cells.column_names)
     return None if found is None else table_from_cells(table.cells.select([found]), table.name).columns[0]
-
-
-def condition_decisions(table: Table, condition: str, then: str, otherwise: str) -> Decisions:
-    """Such as Decline if "Records is yes", and otherwise Approve."""
-    names = list(dict.fromkeys([then, otherwise]))
-    return Decisions(names, np.where(matching_rows(table, [condition]), 0, names.index(otherwise)))

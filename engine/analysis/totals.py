@@ -118,7 +118,7 @@ def node_totals(model: Model, nodes: Ints, role: Role, event: int | None) -> Tot
 
 
 def row_totals(model: Model, sample: ScoredRows, groups: Ints, count: int, event: int | None) -> Totals:
-    """`groups` has the group of each of the sample's rows."""
+    """`groups` has the group of each of the sample's rows. Without outcomes, what needs them is NaN."""
     weights = weights_of(sample.weights, sample.rows)
     target = sample.table[model.settings.target].values[sample.rows]
     outcome = target if event is None else (target == event).astype(np.float64)
@@ -126,10 +126,23 @@ def row_totals(model: Model, sample: ScoredRows, groups: Ints, count: int, event
     def total(values: Floats) -> Floats:
         return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
-    events = np.full(count, np.nan) if event is None else total(outcome)
-    squares = total(weights * (target - model.baseline[0]) ** 2) if event is None else np.zeros(count)
-    by_name = measure_sums(model.measures, sample.table, sample.rows, groups, count, sample.weights)
+    tally = sample.tally
+    sizes = np.ones(len(groups)) if tally is None else tally.rows[sample.rows]
+    events = np.full(count, np.nan) if event is None else total(sizes * outcome)
+    spread = 0.0 if tally is None else tally.plain.variance[sample.rows]
+    squares = np.zeros(count)
+    if event is None:
+        squares = total(weights * ((target - model.baseline[0]) ** 2 + spread))
+    outcome = total(weights * outcome)
+    if np.isnan(target[:1]).any():
+        events = outcome = squares = np.full(count, np.nan)
+    if tally is None:
+        by_name = measure_sums(model.measures, sample.table, sample.rows, groups, count, sample.weights)
+    else:
+        # A measure that cannot be had is so for an empty group too.
+        by_name = {
+            name: np.column_stack([total(part[sample.rows]) + 0 * part[0] for part in own.T])
+            for name, own in tally.sums.items()
+        }
     sums = {measure: by_name[measure.name] for measure in model.measures}
-    return Totals(
-        total(np.ones(len(groups))), total(weights), events, total(weights * outcome), squares, sums
-    )
+    return Totals(total(sizes), total(weights), events, outcome, squares, sums)

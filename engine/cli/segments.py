@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.analysis.segment_report import segments_json, segments_table, segments_text
 from engine.analysis.segments import OwnRows, Segments
-from engine.analysis.swap_set import Decisions, column_decisions, file_column, swap_set, tree_decisions
+from engine.analysis.swap_set import Decisions, OldPolicy, OldTree, column_decisions, file_column, swap_set
 from engine.cli.common import (
     add_identifiers_flag,
     check_identifiers,
@@ -20,13 +20,16 @@ from engine.cli.common import (
 )
 from engine.cli.reading import add_read_flags, read_options
 from engine.data.names import meant
+from engine.data.schema import Schema
 from engine.data.table import Table
 from engine.data.text import quoted, some_quoted
 from engine.data.writing import check_table_path, write_table
 from engine.errors import InputError
 from engine.export.privacy import with_named_labels
 from engine.files import atomic_path
-from engine.learning.samples import read_scored_file
+from engine.learning.model import Model
+from engine.learning.samples import ScoredRows, usable_rows
+from engine.progress import Progress
 from engine.project.project import Project, model_in
 from engine.project.storage.archive import load_project
 
@@ -34,7 +37,7 @@ from engine.project.storage.archive import load_project
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", nargs="?", metavar="DATA", help="count this file, which must have the target")
+    add("data", nargs="?", metavar="DATA", help="count this file or database, with or without the target")
     add(
         "--on",
         type=str.lower,
@@ -66,17 +69,13 @@ def run(arguments: Namespace) -> None:
     if output is not None:
         check_identifiers(model, arguments)
     if arguments.data:
-        sample = read_scored_file(
-            model, arguments.data, read_options(arguments), progress, model.measure_columns
-        )
+        sample, old = _counted(project, model, arguments, progress)
         segments, notes = Segments.of(model, sample), list(sample.origin.notes)
     else:
-        segments = Segments.of(model, OwnRows(arguments.on or OwnRows.TRAINING))
-    swap = None
-    if arguments.against is not None:
-        swap = swap_set(
-            segments, old_decisions(project, arguments.against, segments.sample.table, bool(arguments.data))
-        )
+        segments, old = Segments.of(model, OwnRows(arguments.on or OwnRows.TRAINING)), None
+    if old is None and arguments.against is not None:
+        old = old_decisions(project, arguments.against, segments.sample.table, bool(arguments.data))
+    swap = None if old is None else swap_set(segments, old)
 
     if output is not None:
         segments = replace(segments, model=with_named_labels(model))
@@ -93,19 +92,34 @@ def run(arguments: Namespace) -> None:
         print_lines(segments_text(segments, report).split("\n"))
 
 
+def _counted(
+    project: Project, model: Model, arguments: Namespace, progress: Progress
+) -> tuple[ScoredRows, Decisions | None]:
+    """A database gives the old decisions too, since its rows are not at hand afterwards."""
+    schema = Schema.of(model).wanting(model.settings.target, *model.measure_columns)
+    return usable_rows(schema.read(arguments.data, read_options(arguments), progress), model.settings), None
+
+
 def old_decisions(project: Project, typed: str, table: Table, is_other_file: bool = False) -> Decisions:
     """What --against names: a column or a variant."""
-    variants = {variant.name: variant.model for variant in project.variants}
-    if is_other_file:
+    column = next((each for each in table.columns if each.name == table.spelled(typed)), None)
+    if is_other_file and not (column and column.spec.formula):
         column = file_column(table, typed)
-    else:
-        column = next((each for each in table.columns if each.name == table.spelled(typed)), None)
+    if variant := _variant_meant(project, typed, column.name if column else None, table.name):
+        return OldPolicy(variant.name, variant).decide(table)
+    assert column is not None
+    return column_decisions(column)
+
+
+def _variant_meant(project: Project, typed: str, column: str | None, table: str) -> OldTree | None:
+    """None if the column is meant."""
+    variants = {variant.name: variant.model for variant in project.variants}
     variant = meant(typed, variants)
-    if column is not None and variant is not None and (column.name == typed) == (variant == typed):
+    if column is not None and variant is not None and (column == typed) == (variant == typed):
         raise InputError(f"{quoted(typed)} is both a column and a variant. Rename the variant.")
     if variant is not None and (column is None or variant == typed):
-        return tree_decisions(variants[variant], variant, table)
+        return OldTree(variants[variant], variant)
     if column is None:
         kept = f"The variants are {some_quoted(list(variants))}." if variants else "There are no variants."
-        raise InputError(f"{quoted(typed)} is neither a column of {table.name} nor a variant. {kept}")
-    return column_decisions(column)
+        raise InputError(f"{quoted(typed)} is neither a column of {table} nor a variant. {kept}")
+    return None

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Floats, Ints
+from engine.data.location import Location
 from engine.data.names import meant
 from engine.data.options import ReadOptions
 from engine.errors import InputError
@@ -156,7 +156,7 @@ class Column:
 class Source:
     """Where a table has just come from, so that it can be read again with other choices. It is not saved."""
 
-    origin: Path | str | None = field(default=None, repr=False)  # A file, or pasted text.
+    origin: Location | str | None = field(default=None, repr=False)  # A str is pasted text.
     # The guesses that reading made. Those that do not apply to the format are None.
     found: ReadOptions = ReadOptions()
     sheets: tuple[str, ...] = ()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Bools
+from engine.data.location import Location
 from engine.data.options import ReadOptions
 from engine.data.schema import Schema, with_unseen_labels
 from engine.data.table import Column, Kind, Table
@@ -32,7 +32,7 @@ def recount_on_all(model: Model) -> Model:
 
 
 def recount_on_file(
-    model: Model, path: Path, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
+    model: Model, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> Model:
     """Every usable row of the file counts, under the model's own filter. The model needs no rows."""
     tree, settings = model.tree, replace(model.settings, holdout=0.0, sealed=0.0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,7 @@ from engine.data.text import counted, some_quoted
 from engine.errors import InputError
 from engine.learning.predictor import Predictor
 from engine.learning.problem import Problem, Role, checked_weights
+from engine.learning.tally import Tally, row_count
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.settings import Settings
@@ -27,6 +27,7 @@ _NO_SUCH_ROWS = Wording(
     "no-such-rows", "There are no {source} rows.", command="Grow with --{source} SHARE to keep some back."
 )
 _BLANK_TARGETS = Wording("unscored-blanks", "Left out {rows} with a blank in {column}.")
+_NO_OUTCOMES = Wording("without-outcomes", "{file} has no outcomes in {column}, so there are no rates.")
 _NO_WEIGHTS = Wording("unweighted-file", "{file} has no weights in {column}, so every row counts once.")
 _WEIGHTLESS = Wording("unscored-weightless", "Left out {rows} with no weight.")
 _UNFILTERED = Wording("unfiltered-file", "Every row is scored, though only those with {filter} trained.")
@@ -37,16 +38,20 @@ _UNSEEN_CLASSES = Wording(
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
-    """Rows that all have a target and a weight, in a table that has the model's columns."""
+    """Rows that all have a weight, and a target unless none has, in a table that has the model's columns."""
 
     origin: Origin
     table: Table
     rows: Ints
     groups: Groups | None = None
+    # For rows that were counted in a database. The table then has only the target and the weight.
+    tally: Tally | None = None
 
     @property
     def weights(self) -> Floats | None:
         """One for each row of the table."""
+        if self.tally is not None:
+            return self.tally.plain.weight
         return None if self.origin.weight is None else self.table[self.origin.weight].values
 
 
@@ -68,32 +73,39 @@ def read_scored_file(
     path: Location,
     options: ReadOptions = ReadOptions(),
     progress: Progress = SILENT,
-    wanted: Sequence[str] = (),
 ) -> ScoredRows:
-    """The `wanted` columns may be absent, but must be readable if they are there."""
-    schema, settings = Schema.of(predictor).wanting(*wanted), predictor.settings
+    schema, settings = Schema.of(predictor), predictor.settings
     try:
         # Only needed columns are checked for stray text and other units.
         table = schema.needing(settings.target).read(path, options, progress)
     except InputError as error:
         if error.note.code == LACKS_COLUMNS.code or error.note.value("column") == settings.target:
             # If the cause is that there is no target, this says so in clearer words.
-            _file_sample(schema.read(path, options, progress), settings)
+            _check_outcomes(schema.read(path, options, progress), settings)
         raise
-    return _file_sample(table, settings)
+    _check_outcomes(table, settings)
+    return usable_rows(table, settings)
 
 
-def _file_sample(table: Table, settings: Settings) -> ScoredRows:
-    """The rows that can be scored, of a table that was read with the model's columns."""
+def _check_outcomes(table: Table, settings: Settings) -> None:
     target = table[settings.target]
-    usable = ~np.isnan(target.values)
-    if not usable.any():
+    if np.isnan(target.values).all():
         raise InputError(
             f"{table.name} has no values of {target.name!r} to compare the predictions with. "
             "To predict them, use the predict command or score the file."
         )
-    notes = list(table.notes)
-    if blanks := int(np.count_nonzero(~usable)):
+
+
+def usable_rows(table: Table, settings: Settings, tally: Tally | None = None) -> ScoredRows:
+    """Of a table that was read with the model's columns. If no row has an outcome, none needs one."""
+    if not table.rows:
+        raise InputError(f"{table.name} has no rows.")
+    target, notes = table[settings.target], list(table.notes)
+    usable = ~np.isnan(target.values)
+    if not usable.any():
+        usable = ~usable
+        notes.append(_NO_OUTCOMES(file=table.name, column=target.name))
+    elif blanks := row_count(~usable, tally):
         notes.append(_BLANK_TARGETS(rows=counted(blanks, "row"), column=target.name))
     weight = settings.weight
     if weight is not None and np.isnan(table[weight].values).all():
@@ -103,20 +115,20 @@ def _file_sample(table: Table, settings: Settings) -> ScoredRows:
         weighs = checked_weights(table, weight, target.name) > 0
         if not (usable & weighs).any():
             raise InputError(f"No row of {table.name} has both a value in {target.name!r} and a weight.")
-        if weightless := int(np.count_nonzero(usable & ~weighs)):
+        if weightless := row_count(usable & ~weighs, tally):
             notes.append(_WEIGHTLESS(rows=counted(weightless, "row")))
         usable &= weighs
     rows = np.flatnonzero(usable).astype(np.int32)
-    notes += _unseen_notes(table.name, target, rows)
+    notes += _unseen_notes(table.name, target, rows, tally)
     if settings.where:
         notes.append(_UNFILTERED(filter=" and ".join(settings.where)))
-    return ScoredRows(Origin(RowSet.FILE, table.name, weight, notes=tuple(notes)), table, rows)
+    return ScoredRows(Origin(RowSet.FILE, table.name, weight, notes=tuple(notes)), table, rows, tally=tally)
 
 
-def _unseen_notes(name: str, target: Column, rows: Ints) -> list[Note]:
+def _unseen_notes(name: str, target: Column, rows: Ints, tally: Tally | None) -> list[Note]:
     labels = target.spec.labels
-    unseen = int(np.count_nonzero(target.values[rows] == len(labels))) if labels else 0
-    if unseen == len(rows):
+    unseen = row_count(rows[target.values[rows] == len(labels)], tally) if labels else 0
+    if unseen == row_count(rows, tally):
         known = some_quoted(labels)
         raise InputError(f"No value of {target.name!r} in {name} is one of the model's classes: {known}.")
     return [_UNSEEN_CLASSES(rows=counted(unseen, "row"))] if unseen else []

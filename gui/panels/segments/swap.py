@@ -14,17 +14,15 @@ from engine.analysis.segment_report import BLANK_DECISION
 from engine.analysis.segments import WITHOUT_ACTION, Segments
 from engine.analysis.swap_set import (
     Decisions,
+    IfThen,
     OldPolicy,
+    OldTree,
     SwapSet,
-    column_decisions,
-    condition_decisions,
     decision_columns,
     decision_names,
     swap_set,
-    tree_decisions,
 )
 from engine.data.filters import matching_rows
-from engine.data.table import Table
 from engine.data.text import counted, percent
 from engine.errors import InputError, error_in_window
 from engine.learning.model import Model
@@ -37,10 +35,6 @@ from gui.widgets.controls import ElidedLabel, TableView, label, literal, set_rol
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB = "swap set"
-
-
-def _by_column(name: str, table: Table) -> Decisions:
-    return column_decisions(table[name])
 
 
 class CompareMenu(QMenu):
@@ -62,12 +56,12 @@ class CompareMenu(QMenu):
             return
         self.addAction("A condition…", partial(self._ask, model))
         for name in decision_columns(model):
-            self._offer(self._columns, name, OldPolicy(name, partial(_by_column, name)))
+            self._offer(self._columns, name, OldPolicy(name, name))
         self.addMenu(self._columns).setEnabled(not self._columns.isEmpty())
         self.addSeparator()
         for variant in project.variants:
-            decide = partial(tree_decisions, variant.model, variant.name)
-            self._offer(self, variant.name, OldPolicy(f"the variant {variant.name}", decide))
+            old = OldTree(variant.model, variant.name)
+            self._offer(self, variant.name, OldPolicy(f"the variant {variant.name}", old))
 
     def _offer(self, menu: QMenu, text: str, policy: OldPolicy) -> None:
         menu.addAction(literal(shortened(text)), lambda: self.chosen.emit(policy))
@@ -122,8 +116,7 @@ class ConditionDialog(Dialog):
         condition = self.condition.text().strip()
         then, otherwise = self.then.currentText().strip(), self.otherwise.currentText().strip()
         super().accept()
-        decide = partial(condition_decisions, condition=condition, then=then, otherwise=otherwise)
-        self._done(OldPolicy(f"{then} if {condition}", decide))
+        self._done(OldPolicy(f"{then} if {condition}", IfThen(condition, then, otherwise)))
 
 
 class SwapView(QWidget):
@@ -156,7 +149,10 @@ class SwapView(QWidget):
         layout.addWidget(self.view, 1)
         layout.addWidget(self.summary)
 
-    def compare(self, segments: Segments, policy: OldPolicy, shown: Callable[[], None]) -> None:
+    def compare(
+        self, segments: Segments, policy: OldPolicy, shown: Callable[[], None], old: Decisions | None = None
+    ) -> None:
+        """`old` are the policy's decisions, where a database gave them with its totals."""
         self.title.setText(f"Against {policy.words}")
 
         def done(found: SwapSet) -> None:
@@ -166,7 +162,7 @@ class SwapView(QWidget):
         self._document.jobs.run(
             _JOB,
             "",
-            lambda _: swap_set(segments, policy.decide(segments.sample.table)),
+            lambda _: swap_set(segments, old or policy.decide(segments.sample.table)),
             done,
             failed=self._fail,
         )

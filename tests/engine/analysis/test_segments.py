@@ -10,7 +10,7 @@ from scipy import stats
 from engine.analysis.certainty import Certainty, holdout_differs
 from engine.analysis.segment_report import segments_json
 from engine.analysis.segments import OwnRows, Segments, action_phrases
-from engine.analysis.swap_set import column_decisions, condition_decisions, swap_set, tree_decisions
+from engine.analysis.swap_set import IfThen, OldPolicy, OldTree, column_decisions, swap_set
 from engine.analysis.top import Top, top_rows
 from engine.data.formulas.measures import Measure
 from engine.data.table import Column, ColumnSpec, Kind
@@ -214,7 +214,7 @@ def test_swap_sets_against_a_condition_and_a_variant(regions):
         found = swap_set(Segments.of(model), old)
         return dict(zip(zip(found.old, found.new, strict=True), found.totals.events, strict=True))
 
-    old = condition_decisions(table, "region in a, b", "Call", "Leave")
+    old = OldPolicy("", IfThen("region in a, b", "Call", "Leave")).decide(table)
     assert cells(old) == {
         ("Call", "Call"): 8,
         ("Leave", "Call"): 4,
@@ -223,6 +223,6 @@ def test_swap_sets_against_a_condition_and_a_variant(regions):
     }
     # Its table has other columns and other codes for the regions.
     other = grown(table_of(y=["late", "late", "soon", "soon"], region=["d", "d", "c", "b"]))
-    old = tree_decisions(other, "Other", table)
+    old = OldPolicy("", OldTree(other, "Other")).decide(table)
     assert cells(old)["late", "Call"] == 4 and cells(old)["soon", "Call"] == 8
     assert action_phrases(model) == {"Call": "50% of rows, 60.0% yes", "Leave": "50% of rows, 5.0% yes"}
