@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.table import Column, ColumnSpec, Kind, Table
-from engine.data.text import DAY
+from engine.data.text import DAY, counted, shown_value
+from engine.tree.split import Split
 
 _BINS = 36
 # Only the choice of the axis looks at a sample. Every row is counted.
@@ -19,6 +21,16 @@ _TAIL = 0.005
 _FEW_ROWS = 20
 # In seconds.
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
+
+
+class Line(NamedTuple):
+    """One category in a list, or several that are pooled."""
+
+    words: str
+    branch: int
+    # As a bar of `Distribution.rows`.
+    rows: Ints
+    mean: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +49,9 @@ class Distribution:
     unit: float
     # Empty for a numeric target.
     classes: tuple[str, ...]
-    # Shape (bars, classes), or (bars, 1) for a numeric target.
+    # Shape (bars, classes), or for a numeric target (bars, 1) or (bars, its own bars).
     rows: Ints
+    weights: Floats
     # In each bar, a numeric target's mean or the event's rate; NaN where a bar has no rows.
     means: Floats | None
     event: int | None = None
@@ -49,15 +62,60 @@ class Distribution:
         rows = self.rows.sum(axis=1)
         return np.asarray(rows >= max(min(_FEW_ROWS, rows.max() / 4), 1))
 
-    def mean_ticks(self, bars: Bools | list[int], overall: float) -> list[float]:
-        """Round values for an axis that holds these bars' means and the overall one. Rates start at 0."""
-        assert self.means is not None
-        means = self.means[bars]
-        means = np.append(means[np.isfinite(means)], overall)
-        low, high = float(means.min()) if self.event is None else 0.0, float(means.max())
-        step = round_step((high / 3 - low / 3) or abs(high) / 10 or 0.5)
-        first = math.floor(low / step + 1e-9)
-        return [count * step for count in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
+    def words(self, bar: int) -> str:
+        """The values that a bar holds."""
+        if bar == len(self.rows) - 1:
+            return "(blank)"
+        if self.spec.kind.has_labels:
+            return self.spec.shown_labels[bar]
+        low = self.low if bar == 0 else self.edges[bar] + self.unit
+        high = self.high if bar == len(self.rows) - 2 else self.edges[bar + 1]
+        if low == high:
+            return shown_value(self.spec, high)
+        over = "over " if bar > 0 and not self.unit else ""
+        return f"{over}{shown_value(self.spec, low)} to {shown_value(self.spec, high)}"
+
+    def line(self, bars: list[int], branch: int = 0, is_named: bool = True) -> Line:
+        words = self.words(bars[0]) if is_named and len(bars) == 1 else counted(len(bars), "other")
+        weights, mean = self.weights[bars], math.nan
+        if self.means is not None and weights.sum() > 0:
+            mean = float(np.nan_to_num(self.means[bars]) @ (weights / weights.sum()))
+        return Line(words, branch, self.rows[bars].sum(axis=0), mean)
+
+    def lines(self, split: Split | None, most: int, only_named: bool = False) -> list[Line]:
+        """The commonest categories, branch by branch, with the rest of each branch pooled.
+
+        With `only_named`, a category that the split does not name is always among the rest.
+        """
+        totals = self.rows.sum(axis=1)
+        branches, may_name = (
+            np.full(len(totals), split.unseen if split else 0),
+            np.full(len(totals), not only_named),
+        )
+        for branch, group in enumerate(split.groups if split else ()):
+            branches[list(group)], may_name[list(group)] = branch, True
+        branches[-1], may_name[-1] = split.blank if split else 0, True
+        bars = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+        # Past the room for a line a branch, the branches of the rarer categories share one.
+        present = list(dict.fromkeys(branches[bars].tolist()))
+        if len(present) > most:
+            branches[np.isin(branches, present[most - 1 :])] = branches.max() + 1
+        rest = {
+            branch: bars[branches[bars] == branch].tolist() for branch in np.unique(branches[bars]).tolist()
+        }
+        named: dict[int, list[int]] = {branch: [] for branch in rest}
+        room = most - len(rest)
+        for bar in bars[may_name[bars]][: 2 * most].tolist():
+            branch = int(branches[bar])
+            if room and len(rest[branch]) > 1:
+                rest[branch].remove(bar)
+                named[branch].append(bar)
+                room -= 1
+        return [
+            self.line(group, branch, bool(may_name[group[0]]))
+            for branch in rest
+            for group in (*([bar] for bar in named[branch]), rest[branch])
+        ]
 
     def step(self, least: float) -> float:
         """A round distance along the axis, of at least `least`."""
@@ -84,6 +142,8 @@ def distribution(
     column: int,
     cuts: Sequence[float] = (),
     event: int | None = None,
+    bins: int = _BINS,
+    target_edges: Floats | None = None,
 ) -> Distribution:
     """Bars count rows, and means follow the weights. Long tails join the end bars, but never hide a cut."""
     spec = table.columns[column].spec
@@ -97,22 +157,36 @@ def distribution(
         bar = np.where(blank, bars, values).astype(np.intp)
     else:
         unit = _unit(present, spec.kind)
-        edges = _edges(present, low, high, unit, spec.kind, cuts)
+        edges = _edges(present, low, high, unit, spec.kind, cuts, bins)
         bars = len(edges) - 1
         bar = np.where(blank, bars, np.searchsorted(edges[1:-1], values))
     means = None
     if classes := len(target.spec.labels):
-        cells = bar * classes + target.codes[rows]
-        counts = np.bincount(cells, minlength=(bars + 1) * classes).reshape(bars + 1, classes)
+        levels, cells = classes, bar * classes + target.codes[rows]
+    elif target_edges is not None:
+        levels = len(target_edges) - 1
+        cells = bar * levels + np.searchsorted(target_edges[1:-1], target.values[rows])
     else:
-        counts = np.bincount(bar, minlength=bars + 1)[:, None]
+        levels, cells = 1, bar
+    counts = np.bincount(cells, minlength=(bars + 1) * levels).reshape(bars + 1, levels)
+    weights = weights_of(weights, rows)
+    totals = np.bincount(bar, weights, bars + 1)
     if not classes or event is not None:
         outcomes = target.codes[rows] == event if classes else target.values[rows]
-        weights = weights_of(weights, rows)
-        totals = np.bincount(bar, weights, bars + 1)
         sums = np.bincount(bar, weights * outcomes, bars + 1)
         means = sums / np.where(totals > 0, totals, np.nan)
-    return Distribution(column, spec, edges, low, high, unit, target.spec.labels, counts, means, event)
+    return Distribution(
+        column, spec, edges, low, high, unit, target.spec.shown_labels, counts, totals, means, event
+    )
+
+
+def mean_ticks(means: Floats, from_zero: bool) -> list[float]:
+    """Round values for an axis that holds these rates or means."""
+    means = means[np.isfinite(means)]
+    low, high = 0.0 if from_zero else float(means.min()), float(means.max())
+    step = round_step((high / 3 - low / 3) or abs(high) / 10 or 0.5)
+    first = math.floor(low / step + 1e-9)
+    return [count * step for count in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
 
 
 def round_step(least: float, unit: float = 0.0) -> float:
@@ -138,7 +212,7 @@ def _unit(present: Floats, kind: Kind) -> float:
 
 
 def _edges(
-    present: Floats, low: float, high: float, unit: float, kind: Kind, cuts: Sequence[float]
+    present: Floats, low: float, high: float, unit: float, kind: Kind, cuts: Sequence[float], bins: int
 ) -> Floats:
     # Halves, because the whole range of doubles would overflow.
     if len(present) > 1 / _TAIL:
@@ -148,7 +222,7 @@ def _edges(
         if 0 < half < (high / 2 - low / 2) * 0.6:
             low, high = max(low, min(inner) - half / 8), min(high, max(inner) + half / 8)
     low, high = min([low, *cuts]), max([high, *cuts])
-    least = max((high / 2 - low / 2) / (_BINS / 2), 4 * math.ulp(max(abs(low), abs(high))), 1e-300)
+    least = max((high / 2 - low / 2) / (bins / 2), 4 * math.ulp(max(abs(low), abs(high))), 1e-300)
     step = _step(least if high > low or unit else max(least, abs(high) / 10), unit, kind)
     first, last = math.ceil(low / step) - 1, math.ceil(high / step)
     largest = np.finfo(np.float64).max

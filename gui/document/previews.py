@@ -33,6 +33,8 @@ class Edits(QObject):
 
     # A label, with an Effect, a remark or None, for the strip alone: a dragged cut is ahead of the canvas.
     figures_changed = Signal(str, object)
+    # The selected node's Split as the user is shaping it, or None when that is over.
+    split_shaped = Signal(object)
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

@@ -130,9 +130,9 @@ class CutEditor(QWidget):
         layout.addSpacing(3)
         layout.addLayout(self._grid)
         self.setFocusProxy(self.view)
-        self.view.cut_moved.connect(self._follow_view)
-        self.view.cut_abandoned.connect(self._follow_view)
-        self.view.cut_released.connect(lambda: self._draw_cuts(self.view.cuts))
+        self.view.drag.moved.connect(self._follow_view)
+        self.view.drag.abandoned.connect(self._follow_view)
+        self.view.drag.released.connect(lambda: self._draw_cuts(self.view.cuts))
 
     def start(self, study: Study) -> None:
         self._study, self._values = study, {}

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from engine.editing.study import Study
 from engine.tree.distribution import Distribution
 from engine.tree.scale import NodeScale
-from gui.diagram.distribution import MeanAxis, paint_stack
+from gui.diagram.plots.axes import MeanAxis, paint_stack
 from gui.widgets import theme
 from gui.widgets.controls import button, label, plain_tip
 
@@ -54,7 +54,8 @@ class GroupEditor(QWidget):
     def start(self, study: Study) -> None:
         self._shown = self.tree.shown = study.distribution
         present = np.flatnonzero(study.distribution.rows[:-1].any(axis=1)).tolist()
-        self.tree.axis = MeanAxis.of(study.distribution, present, self._scale)
+        means = study.distribution.means
+        self.tree.axis = MeanAxis.of(None if means is None else means[present], self._scale)
         groups = [list(group) for group in study.start.groups] if study.start else [present]
         if study.start:
             # After a recount, a node may hold values that its split has never seen.
@@ -211,9 +212,9 @@ class _Bar(QStyledItemDelegate):
         if axis is None or shown.means is None:
             if code is not None and shown.rows[code].any():
                 bar = QRectF(room.left(), room.center().y() - 4, room.width(), 8)
-                paint_stack(painter, bar, shown.rows[code], upright=False)
+                paint_stack(painter, bar, shown.rows[code], theme.current(), upright=False)
         elif code is not None:
-            axis.paint_line(painter, room, float(shown.means[code]))
+            axis.paint_line(painter, room, float(shown.means[code]), theme.current())
         elif index.row() < self._tree.topLevelItemCount() - 1:
-            axis.paint_ends(painter, room)
+            axis.paint_ends(painter, room, theme.current())
         painter.restore()

@@ -12,7 +12,7 @@ from engine.editing.trial import SplitTrial
 from engine.project.operations import edits
 from engine.project.operations.base import Operation
 from engine.tree.split import Split
-from gui.diagram.distribution import DistributionView
+from gui.diagram.distribution import CutDrag
 from gui.document.document import Document
 from gui.document.previews import WORKING, Edits
 
@@ -39,6 +39,7 @@ class LiveSplit(QObject):
         self._edit = edits.split(model.tree, node, split, below)
         self._figures = trial.effect(split, below) if trial else None
         self._edits.hold(self._edit)
+        self._edits.split_shaped.emit(split)
         self._edits.figures_changed.emit(self._edit.label, self._figures or WORKING)
         self._rest.start(_REST_MILLISECONDS if model.data.table.rows > _ROWS_FOLLOWED_AT_ONCE else 0)
 
@@ -52,6 +53,7 @@ class LiveSplit(QObject):
         if self._edit is not None:
             self._forget()
             self._edits.hold(None)
+            self._edits.split_shaped.emit(None)
             self._document.set_preview(None)
             self._edits.figures_changed.emit("", None)
 
@@ -65,23 +67,22 @@ class LiveSplit(QObject):
 
 
 class CutPreview(QObject):
-    """Makes the cuts on the selected node's histogram live. The subtrees stay, and are recounted."""
+    """Makes the cuts on the selected node's plot live. The subtrees stay, and are recounted."""
 
-    def __init__(self, document: Document, view: DistributionView) -> None:
-        super().__init__(view)
-        self._document, self._view = document, view
+    def __init__(self, document: Document, drag: CutDrag) -> None:
+        super().__init__(drag)
+        self._document, self._drag = document, drag
         self._live = LiveSplit(document, self)
         self._trial: SplitTrial | None = None
         self._is_moving = False
-        view.cut_moved.connect(self._move)
-        view.cut_released.connect(self._release)
-        view.cut_abandoned.connect(self._abandon)
+        drag.moved.connect(self._move)
+        drag.released.connect(self._release)
+        drag.abandoned.connect(self._abandon)
         document.model_changed.connect(self._forget)
         document.selection_changed.connect(self._forget)
 
     def _move(self) -> None:
-
-        model, node, split = self._document.model, self._document.selected, self._view.split
+        model, node, split = self._document.model, self._document.selected, self._drag.split
         if model is None or node is None or split is None:
             return
         self._is_moving = True
@@ -89,7 +90,7 @@ class CutPreview(QObject):
             self._document.jobs.run(
                 "cut trial", "", lambda _: SplitTrial.of(model, node, split.column), self._ready
             )
-        self._live.show(node, replace(split, cuts=tuple(self._view.cuts)), Below.KEEP, self._trial)
+        self._live.show(node, replace(split, cuts=tuple(self._drag.cuts)), Below.KEEP, self._trial)
 
     def _ready(self, trial: SplitTrial) -> None:
         self._trial = trial
@@ -98,8 +99,8 @@ class CutPreview(QObject):
 
     def _release(self) -> None:
         self._is_moving = False
-        # The view goes back to the tree's own cut, in case the edit is refused or cancelled.
-        self._view.show_distribution(self._view.distribution, self._view.split)
+        # The plot goes back to the tree's own cut, in case the edit is refused or cancelled.
+        self._drag.reset(self._drag.distribution, self._drag.split)
         self._live.commit()
 
     def _abandon(self) -> None:

@@ -45,7 +45,7 @@ class SplitSection(QWidget):
         self._shows_every_step = False
         self.steps_link = button("", self._toggle_steps, "link")
         self.view = DistributionView(self)
-        CutPreview(document, self.view)
+        CutPreview(document, self.view.drag)
         self.key = label("", "small", wrap=True)
         self.remark = label("", "small", wrap=True)
         self.list_link = button("List every value", self._toggle_list, "link")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.tree.distribution import distribution
+from engine.tree.distribution import distribution, mean_ticks
 from tests.support import grown, random_table, table_of
 
 
@@ -34,7 +34,7 @@ def test_each_bars_rate_follows_the_weights_and_its_axis_starts_at_zero():
     problem = grown(table, weight="w", max_depth=0).data
     shown = bars_of(problem, problem.rows(), 0, (), 0)
     assert shown.means.tolist() == [0.25, 0.5, 0] and shown.rows.sum(axis=1).tolist() == [2, 2, 1]
-    assert shown.mean_ticks([0, 1], 0.25) == pytest.approx([0, 0.2, 0.4, 0.6])
+    assert mean_ticks(np.append(shown.means, 0.25), from_zero=True) == pytest.approx([0, 0.2, 0.4, 0.6])
     assert bars_of(problem, problem.rows(), 0).means is None
 
 

@@ -1,0 +1,1 @@
+"""Plots of one node's rows, which cards and the inspector share."""
