@@ -1,0 +1,172 @@
+"""The outline's right side: the figure that each row leads with, its plot on one axis, and the columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analysis.box_plots import BoxPlot, box_plots
+from engine.analysis.explanation import rate_text
+from engine.analysis.node_measures import NodeMeasure, NumberStyle, leading_measure, node_measures
+from engine.arrays import Floats
+from engine.export.pictures import CardPart
+from engine.learning.model import Model
+from engine.tree.distribution import round_step
+from engine.tree.tree import Stop
+from gui.diagram.cards.sizes import further_measures
+from gui.diagram.layouts.drawn import DrawnTree
+from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT, whole_words
+from gui.diagram.text import face
+
+# The text of a tree with more nodes is not measured, but given the room that the longest might need.
+MOST_MEASURED = 400
+
+
+class Column(NamedTuple):
+    """Figures that stand one under another."""
+
+    heading: tuple[str, ...]
+    text: Callable[[int], str]
+    width: float
+    is_optional: bool
+
+
+class OutlineColumns:
+    """What the rows say, by node. It does not depend on the room."""
+
+    def __init__(self, model: Model, drawn: DrawnTree, figures: frozenset[CardPart]) -> None:
+        self.model, self._drawn, self._figures = model, drawn, figures
+        self._measure = leading_measure(model)
+        self._boxes: dict[int, BoxPlot | None] = {}
+        self.of_classes = bool(model.tree.classes) and model.event is None
+        ends = drawn.nodes[drawn.span == 1]
+        self._is_sample = len(drawn) > MOST_MEASURED
+        self._measured: list[int] = [int(drawn.nodes[0]), *ends[:: 1 + len(ends) // MOST_MEASURED].tolist()]
+
+    @cached_property
+    def levels(self) -> Floats:
+        """By place: the rate, the mean, or the share of the predicted class."""
+        return self._measure.values(self.model, self._drawn.nodes)
+
+    def lead(self, node: int) -> str:
+        tree, level = self.model.tree, float(self.levels[self._drawn.places[node]])
+        if self.model.event is not None:
+            return rate_text(level)
+        if self.of_classes and CardPart.SHARE in self._figures:
+            return f"{tree.prediction_text(node)} ({self._measure.style.short_text(level)})"
+        return tree.prediction_text(node)
+
+    @cached_property
+    def lead_width(self) -> float:
+        texts = [self.lead(node) for node in self._measured]
+        if self._is_sample and self.of_classes:
+            texts += [f"{name} (100.0%)" for name in self.model.tree.classes]
+        return self._widest(texts, bold=True)
+
+    @cached_property
+    def heading(self) -> str:
+        model, name = self.model, self.model.target_spec.name
+        if self.of_classes:
+            words = f"prediction, and shares of {name}"
+        elif model.event is not None:
+            words = f"rate of {name} = {model.event_name}, with 95% interval"
+        else:
+            words = f"mean {name}, with {'box plot' if model.has_rows else 'std. deviation'}"
+        return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The rows, their share of all, and the user's measures."""
+        if CardPart.ROWS not in self._figures:
+            return []
+        measures = node_measures(self.model)
+        shares = [measures["share"]] if CardPart.SHARE in self._figures else []
+        return [
+            self._column(measure)
+            for measure in (measures["rows"], *shares, *further_measures(self.model, self._figures))
+        ]
+
+    def _column(self, measure: NodeMeasure) -> Column:
+        def text(node: int) -> str:
+            return measure.style.short_text(measure.value(self.model, node))
+
+        values = measure.values(self.model, self._measured).tolist()
+        width = self._widest([measure.style.short_text(value) for value in values], bold=False)
+        heading = whole_words(measure.heading, max(width, face(TEXT).width(measure.heading) * 0.6))
+        return Column(heading, text, max(width, *map(face(TEXT).width, heading)), measure.key == "share")
+
+    @cached_property
+    def action_width(self) -> float:
+        """0 if no leaf has an action."""
+        tree = self.model.tree
+        actions = {tree.action(node) for node in tree.annotations if node in tree and tree.is_leaf[node]}
+        widths = [face(TEXT, True).width(action.name) + CHIP_HEIGHT for action in actions if action]
+        return max(*widths, face(TEXT).width("Action")) if widths else 0.0
+
+    def _widest(self, texts: list[str], bold: bool) -> float:
+        return max(map(face(TEXT, bold).width, set(texts))) + (12 if self._is_sample else 0)
+
+    @cached_property
+    def interval(self) -> Callable[[int], tuple[float, float]]:
+        """Of the rate in a leaf or a folded node, as the segments give it."""
+        from engine.analysis.certainty import Certainty
+        from engine.analysis.segments import Segments
+
+        model, folds = self.model, self._drawn.nodes[self._drawn.folded]
+        cut = model.with_tree(model.tree.with_stop(folds, Stop.PRUNED)) if len(folds) else model
+        segments = Segments.of(cut)
+        certainty, ranks = Certainty(segments), np.zeros(len(model.tree.shape), np.intp)
+        ranks[segments.leaves] = np.arange(len(segments.leaves))
+        return lambda node: certainty.interval(int(ranks[node]))
+
+    def box(self, node: int) -> BoxPlot | None:
+        if node not in self._boxes:
+            self._boxes[node] = box_plots(self.model, [node])[0]
+        return self._boxes[node]
+
+    def whiskers(self, node: int) -> tuple[float, float]:
+        """Of a numeric target. A project without its rows has only the standard deviation."""
+        if box := self.box(node):
+            return box.low, box.high
+        mean, deviation = float(self.model.train.mean[node]), math.sqrt(self.model.train.variance[node])
+        return mean - deviation, mean + deviation
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """What the axis covers."""
+        nodes = [node for node in self._measured if self.model.train.rows[node]]
+        if not self.model.tree.classes:
+            ends = [end for node in nodes for end in self.whiskers(node)] or [0.0]
+            known = self.levels[np.isfinite(self.levels)]
+            low, high = float(known.min(initial=min(ends))), float(known.max(initial=max(ends)))
+            return (low, high) if high > low else (low - (abs(low) or 1), high + (abs(high) or 1))
+        if self.of_classes or self._is_sample:
+            return 0.0, 1.0
+        highs = [self.interval(node)[1] for node in self._measured[1:] if self.model.train.rows[node]]
+        high = max(highs, default=1.0)
+        step = round_step(high / 5)
+        return 0.0, min(math.ceil(high / step - 1e-9) * step, 1.0)
+
+    def ticks(self, width: float) -> list[tuple[float, str]]:
+        """Round values along an axis of this width, with room for their words."""
+        low, high = self.span
+        step = round_step((high - low) / max(width / 44, 1.0))
+        while True:
+            counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+            ticks = [(count * step, self._tick_text(count * step, step)) for count in counts]
+            if len(ticks) < 2 or self._widest([text for _, text in ticks], False) + 6 < (
+                step / (high - low) * width
+            ):
+                return ticks
+            step = round_step(step * 1.01)
+
+    def _tick_text(self, value: float, step: float) -> str:
+        if self.model.tree.classes:
+            return f"{value * 100:.6g}%"
+        if step >= max(abs(value), 1e3) / 100 and step >= 1e3:
+            return NumberStyle.NUMBER.short_text(value)
+        return f"{value:,.12g}"

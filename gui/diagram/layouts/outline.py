@@ -1,0 +1,228 @@
+"""The outline: a row for each leaf, with the conditions that lead to it.
+
+A node's first branch goes on along its row. Where that would be too wide, the node heads a line of its own
+and its branches are indented below, as in a file tree.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.export.pictures import CardPart
+from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
+from engine.tree.names import node_name
+from engine.tree.tree import Stop
+from engine.tree.words import edge_words
+from gui.diagram.layouts.columns import MOST_MEASURED, OutlineColumns
+from gui.diagram.layouts.words import LINE, MOST_LISTED, TEXT, NodeWords, whole_words
+from gui.diagram.layouts.drawn import DrawnTree
+from gui.diagram.text import face, printable
+
+KNOB = 4.0
+# From a knob to its branches' words, and from words to their own knob.
+_BRANCH, _STUB = 17.0, 11.0
+_LEFT = 8.0
+# In less room than this, every condition takes a line.
+_NARROW = 520.0
+_WRAPS = (math.inf, 200.0, 130.0)
+_LEAST_SPACE, _USUAL_SPACE, _MOST_SPACE = 2.5, 9.5, 19.0
+
+
+class Words(NamedTuple):
+    """A node's name and its condition, in lines."""
+
+    name: tuple[str, ...]
+    condition: tuple[str, ...]
+    width: float
+
+    @property
+    def height(self) -> float:
+        return LINE * max(len(self.name) + len(self.condition), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Branches:
+    """The left side, by place."""
+
+    # Where a node's words start, and where its knob is. A heading's knob is before its words.
+    start: Floats
+    knob: Floats
+    is_heading: Bools
+    heights: Floats
+    words: Callable[[int], Words]
+    width: float
+
+
+class Outline:
+    """Where everything goes, in pixels from the top left corner. Arrays are by place."""
+
+    def __init__(
+        self, model: Model, drawn: DrawnTree, figures: frozenset[CardPart], width: float, height: float
+    ) -> None:
+        self.model, self.drawn = model, drawn
+        self.table = table = OutlineColumns(model, drawn, figures)
+        self._is_narrow = width < _NARROW
+        self._gap = gap = 7.0 if self._is_narrow else 14.0
+        self._indent = 11.0 if self._is_narrow else 16.0
+        self._wrapped = cache(self._wrap)
+        self.said = NodeWords(model, drawn, figures)
+        # The share is the first to go, since the rows say as much.
+        self.columns = [each for each in table.columns if not (self._is_narrow and each.is_optional)]
+        widths = [column.width for column in self.columns] + [table.action_width] * bool(table.action_width)
+        fixed = table.lead_width + 2 * gap + sum(widths) + gap * len(widths) + 10
+        has_plot = CardPart.BAR in figures
+        least, usual = (max(width * 0.13, 62.0), max(width * 0.22, 84.0)) if has_plot else (0.0, 0.0)
+        self._head = 2 * LINE + 7
+        if len(drawn) > MOST_MEASURED:
+            branches = self._unmeasured()
+        else:
+            branches = self._best((width - fixed - usual, width - fixed - least), height - self._head)
+        self.start, self.knob, self.is_heading = branches.start, branches.knob, branches.is_heading
+        self.words = branches.words
+
+        self.plot_width = min(max(width - fixed - branches.width, least), 2 * usual)
+        self.lead_left = branches.width + gap
+        self.plot_left = self.lead_left + table.lead_width + gap
+        # The last tick's words reach past the axis.
+        ends = self.plot_left + self.plot_width + 10 + np.cumsum([0.0, *widths]) + gap * np.arange(len(widths) + 1)
+        self.column_ends: list[float] = ends[1 : 1 + len(self.columns)].tolist()
+        self.action_left = float(ends[-1]) - table.action_width
+        self.width = float(ends[-1])
+        self.heading = whole_words(table.heading, self.plot_left + self.plot_width)
+        self.ticks = table.ticks(self.plot_width) if has_plot else []
+        lines = max([len(self.heading) + 1, *(len(column.heading) for column in self.columns)])
+        self.head = lines * LINE + 7
+
+        row, row_heights = self._rows(branches)
+        space = (height - self.head - row_heights.sum()) / len(row_heights)
+        is_crowded = math.isinf(height) or row_heights.sum() > 1.3 * height
+        tight = _LEAST_SPACE + 2 if self._is_narrow else _USUAL_SPACE
+        row_heights += tight if is_crowded else min(max(space, _LEAST_SPACE), _MOST_SPACE)
+        bottoms = self.head + np.cumsum(row_heights)
+        self.row_height: Floats = row_heights[row]
+        self.y: Floats = bottoms[row] - self.row_height / 2
+        self.height = float(bottoms[-1])
+
+    def on_axis(self, value: float | Floats) -> Floats:
+        low, high = self.table.span
+        return np.asarray(self.plot_left + np.clip((value - low) / (high - low), 0, 1) * self.plot_width)
+
+    @cached_property
+    def above(self) -> Floats:
+        """Where each branch sets out: at the row of the sibling before it, or else of its parent."""
+        drawn = self.drawn
+        above, after = self.y[drawn.parent], np.arange(len(drawn)) + drawn.span
+        has_next = after < drawn.parent + drawn.span[drawn.parent]
+        above[after[has_next]] = self.y[has_next]
+        return above
+
+    def boxes(self) -> Floats:
+        """Shape (4, places): left, top, right and bottom. A row's last node has the rest of the row."""
+        left = np.where(self.is_heading, self.knob - 2 * KNOB, self.start - 5)
+        right = np.where(self.is_heading | (self.drawn.span == 1), self.width + 4, self.knob + 2 * KNOB)
+        return np.stack((left, self.y - self.row_height / 2, right, self.y + self.row_height / 2))
+
+    def _wrap(self, text: str, name: str, room: float) -> Words:
+        names, lines = whole_words(name, room, True), whole_words(text, room)
+        widths = (*map(face(TEXT, True).width, names), *map(face(TEXT).width, lines))
+        return Words(names, lines, max(widths))
+
+    def _words(self, place: int, most: int, room: float) -> Words:
+        text, name = self.said.condition(place, most), self.said.name(place)
+        whole = self._wrapped(text, name, math.inf)
+        return whole if whole.width <= room else self._wrapped(text, name, room)
+
+    def _rows(self, branches: _Branches) -> tuple[Floats, Floats]:
+        """Each place's row, and the height of each row's words."""
+        parent = self.drawn.parent
+        is_new = (np.arange(len(parent)) != parent + 1) | branches.is_heading[parent]
+        return np.cumsum(is_new) - 1, np.maximum.reduceat(branches.heights, np.flatnonzero(is_new))
+
+    def _best(self, widths: tuple[float, float], height: float) -> _Branches:
+        """The one that needs least shrinking. Short lists, a short axis and more lines each cost a little."""
+        places = range(len(self.drawn))
+        signs = [self.said.signs_width(place) for place in places]
+        lists = {tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]}
+        tried = []
+        for shortened, most in enumerate(sorted(lists.values(), reverse=True)):
+            for squeezed, width in enumerate(widths):
+                for wrap in _WRAPS[:1] if self._is_narrow else _WRAPS:
+                    branches = self._measured(most, wrap, width, signs)
+                    heights = self._rows(branches)[1]
+                    needed = float(heights.sum()) + _LEAST_SPACE * len(heights)
+                    shrinking = max(1.0, min(needed / height, 1.5), 1 + (branches.width - width) / 300)
+                    lines = needed + 4 * len(heights)
+                    cost = shrinking**4 * 1.12**shortened * 1.03**squeezed * lines**0.3
+                    tried.append((cost, len(tried), branches))
+        return min(tried)[2]
+
+    def _measured(self, most: int, wrap: float, width: float, signs: list[float]) -> _Branches:
+        count = len(self.drawn)
+        parent, is_end = self.drawn.parent.tolist(), (self.drawn.span == 1).tolist()
+        words = [self._words(place, most, wrap) for place in range(count)]
+        own = [each.width + sign for each, sign in zip(words, signs, strict=True)]
+        # Siblings' knobs stand one under another. `below` is the width that a node's branches need.
+        shared, below = [0.0] * count, [0.0] * count
+        for place in range(1, count):
+            if not is_end[place]:
+                shared[parent[place]] = max(shared[parent[place]], own[place])
+        for place in range(count - 1, 0, -1):
+            needed = own[place] if is_end[place] else shared[parent[place]] + _STUB + below[place]
+            below[parent[place]] = max(below[parent[place]], _BRANCH + needed)
+        start, knob, is_heading, widest = [0.0] * count, [_LEFT] * count, [False] * count, 0.0
+        for place in range(count):
+            before = knob[parent[place]]
+            if not is_end[place] and place and not self._is_narrow:
+                start[place] = before + _BRANCH
+                knob[place] = start[place] + shared[parent[place]] + _STUB
+                if knob[place] + below[place] <= width:
+                    continue
+            is_heading[place] = not is_end[place]
+            knob[place] = before + self._indent if place else _LEFT
+            start[place] = before + _BRANCH if is_end[place] and place else knob[place] + KNOB + 5
+            if self._is_narrow and is_end[place]:
+                start[place] = before + self._indent + KNOB + 5
+            words[place] = self._words(place, most, width - start[place] - signs[place])
+            widest = max(widest, start[place] + words[place].width + signs[place])
+        heights = np.array([each.height for each in words])
+        return _Branches(
+            np.array(start), np.array(knob), np.array(is_heading), heights, words.__getitem__, widest
+        )
+
+    def _unmeasured(self) -> _Branches:
+        """A file tree, whose words are made only as they come into view."""
+        drawn, tree, letters = self.drawn, self.model.tree, face(TEXT)
+        knob = _LEFT + drawn.depth * self._indent
+        longest = np.zeros(len(tree.columns))
+        for column in tree.estimates.split_columns:
+            spec = tree.columns[column]
+            value = max(spec.labels, key=len, default="0000-00-00 00:00:00")
+            longest[column] = letters.width(f"{spec.name} is neither {value} nor {value}, or is blank")
+        start = knob + KNOB + 5
+        ends = start + longest[tree.shape.column[tree.shape.parent[drawn.nodes[1:]]]].take(
+            np.arange(-1, len(drawn) - 1)
+        )
+        width = float(ends.max()) + 70
+        heights = np.full(len(drawn), LINE)
+
+        @cache
+        def words(place: int) -> Words:
+            room = width - start[place] - self.said.signs_width(place)
+            for most in MOST_LISTED:
+                if (made := self._words(place, most, math.inf)).width <= room:
+                    break
+            return made
+
+        for node in tree.annotations:
+            if node_name(tree, node) and (place := drawn.place_of(node)) is not None:
+                heights[place] = 2 * LINE
+                width = max(width, start[place] + face(TEXT, True).width(node_name(tree, node)) + 70)
+        return _Branches(start, knob, drawn.span > 1, heights, words, width)

@@ -1,0 +1,92 @@
+"""What the outline and the icicle say of a node, and the room that it takes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from engine.export.pictures import CardPart
+from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
+from engine.tree.names import node_name
+from engine.tree.tree import Stop
+from engine.tree.words import edge_words
+from gui.diagram.layouts.drawn import DrawnTree
+from gui.diagram.text import face, printable
+
+# The one size of their letters.
+TEXT = 12
+LINE, CHIP_HEIGHT, SIGN = 14.5, 16.0, 17.0
+# The lengths to try for a list of values.
+MOST_LISTED = (8, 4, 2, 1)
+
+
+class NodeWords:
+    """By place. Each text is made when it is first asked for."""
+
+    def __init__(self, model: Model, drawn: DrawnTree, figures: frozenset[CardPart]) -> None:
+        self._model, self._drawn, self._figures = model, drawn, figures
+        self._conditions: dict[tuple[int, int], str] = {}
+
+    def name(self, place: int) -> str:
+        return printable(node_name(self._model.tree, int(self._drawn.nodes[place])))
+
+    def condition(self, place: int, most: int) -> str:
+        if (place, most) not in self._conditions:
+            node = int(self._drawn.nodes[place])
+            words = printable(edge_words(self._model.tree, node, most)) if node else "All rows"
+            self._conditions[place, most] = words
+        return self._conditions[place, most]
+
+    def fold_width(self, place: int) -> float:
+        if not self._drawn.folded[place]:
+            return 0.0
+        tree = self._model.tree
+        return fold_width(np.count_nonzero(tree.is_current[tree.shape.subtree(self._drawn.nodes[place])]) - 1)
+
+    def signs_width(self, place: int) -> float:
+        """The room for the count of what a node hides, its scissors and its badges."""
+        tree, node = self._model.tree, int(self._drawn.nodes[place])
+        said, is_leaf = tree.annotation(node), tree.is_leaf[node]
+        signs = (
+            said.note and CardPart.NOTES in self._figures,
+            said.locked,
+            tree.is_overridden(node) or (said.split_by_hand and not is_leaf),
+            not is_leaf and int(tree.shape.column[node]) in self._excluded,
+            node in self._broken,
+            CardPart.REASON in self._figures and Stop(tree.stop[node]) in (Stop.PRUNED, Stop.PRUNED_BY_HAND),
+        )
+        return SIGN * sum(map(bool, signs)) + self.fold_width(place)
+
+    @cached_property
+    def _broken(self) -> frozenset[int]:
+        return frozenset(broken_splits(self._model))
+
+    @cached_property
+    def _excluded(self) -> frozenset[int]:
+        return self._model.excluded
+
+
+def fold_words(hidden: int) -> str:
+    return f"+ {hidden:,}"
+
+
+def fold_width(hidden: int) -> float:
+    return face(TEXT, True).width(fold_words(hidden)) + 16
+
+
+def whole_words(text: str, room: float, bold: bool = False) -> tuple[str, ...]:
+    """In lines that break only between words, so one may be wider than the room."""
+    letters = face(TEXT, bold)
+    if letters.width(text) <= room:
+        return (text,) if text else ()
+    lines: list[str] = []
+    # A sign stays with its number.
+    for joined in text.replace("≤ ", "≤\0").replace("> ", ">\0").split():
+        word = joined.replace("\0", " ")
+        if lines and letters.width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return tuple(lines)
