@@ -42,11 +42,12 @@ def load_behind(window: MainWindow) -> None:
 def _warm_up() -> None:
     from engine.learning import fit
     from gui.diagram.layouts import layout
-    from gui.diagram.painting import raster
+    from gui.diagram.painting import blocks, raster
 
     # The diagram's kernels run on the window's thread, so they must be ready before the first tree is.
     layout.warm_up()
     raster.warm_up()
+    blocks.warm_up()
     fit.warm_up()
     # The libraries' objects live to the end, and would make every full collection a visible pause.
     gc.freeze()

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSizeF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from engine.errors import InputError, error_in_window
@@ -14,7 +15,7 @@ from engine.export.pictures import CardPart, CardStyle, Layout
 from engine.learning.model import Model
 from gui.diagram.canvas.breadcrumb import Breadcrumb
 from gui.diagram.canvas.framing import fitting_zoom
-from gui.diagram.canvas.selection import fold_handle, paint_knob, paint_ring, paint_rings
+from gui.diagram.canvas.selection import paint_knob, paint_ring, paint_rings
 from gui.diagram.canvas.staging import drawing_of, staged
 from gui.diagram.canvas.tips import node_tip
 from gui.diagram.canvas.viewport import Viewport
@@ -23,6 +24,7 @@ from gui.diagram.cards.sizes import metrics_of
 from gui.diagram.layouts.layout import check_size
 from gui.diagram.painting.camera import BRIEF_ZOOM
 from gui.diagram.painting.scene import Scene
+from gui.diagram.painting.scenes import scene_of
 from gui.document.document import Document
 from gui.widgets import theme
 from gui.widgets.controls import plain_tip
@@ -50,6 +52,7 @@ class Canvas(Viewport):
         super().__init__(parent)
         self.document = document
         self.tree_layout = Layout.DOWN
+        self.aligns_leaves = False
         self.card_style = CardStyle.RATE
         self.breadcrumb = Breadcrumb(document, self)
         self._model: Model | None = None
@@ -73,6 +76,11 @@ class Canvas(Viewport):
         self.tree_layout = layout
         self._restage()
 
+    def toggle_aligned_leaves(self) -> None:
+        self.aligns_leaves = not self.aligns_leaves
+        self._restage()
+        self.fit()
+
     def set_card_style(self, style: CardStyle) -> None:
         self.card_style = style
         self._restage()
@@ -91,7 +99,7 @@ class Canvas(Viewport):
         scene = self.drawing.scene
         place = scene.nearest(self.camera, point)
         card = scene.card_rect(place, self.camera).adjusted(-_NEAR, -_NEAR, _NEAR, _NEAR)
-        is_hit = card.contains(point) or fold_handle(scene, place, self.camera).contains(point)
+        is_hit = card.contains(point) or scene.fold_handle(place, self.camera).contains(point)
         return int(scene.drawn.nodes[place]) if is_hit else None
 
     def centre_of(self, node: int | None) -> QPointF | None:
@@ -127,19 +135,33 @@ class Canvas(Viewport):
             self.document.view_changed.emit()
             return
         tree, layout = model.tree, self.tree_layout
-        metrics = metrics_of(model, self.card_style.parts | {CardPart.REASON}, self.card_style)
+        style = self.card_style if layout.has_cards else CardStyle.RATE
+        metrics = metrics_of(model, style.parts | {CardPart.REASON}, style)
+        aligns = self.aligns_leaves and layout.is_tidy
+        lay_out = partial(scene_of, model, drawn, layout, metrics, self._room(), aligns)
         old = self.drawing.scene if self.drawing else None
-        if old and (old.layout, old.metrics) == (layout, metrics) and old.drawn.has_nodes_of(drawn):
+        is_alike = old and (old.layout, old.metrics, old.aligns_leaves) == (layout, metrics, aligns)
+        if old and is_alike and layout.has_cards and old.drawn.has_nodes_of(drawn):
             self._show(model, replace(old, tree=tree, drawn=drawn))
         elif layout.most_nodes is None:
-            self._show(model, Scene.of(tree, drawn, layout, metrics))
+            self._show(model, lay_out())
         else:
             self.document.jobs.run(
                 _LAYOUT_JOB,
                 "Laying out the tree",
-                lambda _: Scene.of(tree, drawn, layout, metrics),
+                lambda _: lay_out(),
                 lambda scene: self._show(model, scene),
             )
+
+    def _room(self) -> QSizeF:
+        """For the outline and the icicle. It leaves a line for the legend, which may not be there yet."""
+        heading = 0 if self.breadcrumb.isHidden() else self.breadcrumb.geometry().bottom()
+        return QSizeF(self.width() - 24, self.height() - heading - 40)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if not self.tree_layout.has_cards:
+            self._restage()
 
     def _show(self, model: Model, scene: Scene) -> None:
         top = self.stage.top()
@@ -170,7 +192,12 @@ class Canvas(Viewport):
             self.hurry()
         if scene.centres is old.centres or was_at is None:
             return
+        if not scene.layout.has_cards and scene.layout is old.layout:
+            self._keep_page(scene, anchor, was_at, pointed is not None)
+            return
         self.place(scene.centre(int(scene.drawn.places[anchor])), was_at)
+        if scene.layout != old.layout and not (scene.layout.has_cards and old.layout.has_cards):
+            pointed = None
         if pointed is None and (
             scene.layout != old.layout or (was_fitted and scene.metrics.style != old.metrics.style)
         ):
@@ -182,6 +209,16 @@ class Canvas(Viewport):
                 self.fit_by_scrolling()
             elif is_sliding or zoom < BRIEF_ZOOM or fitting >= BRIEF_ZOOM:
                 self.fit()
+
+    def _keep_page(self, scene: Scene, anchor: int, was_at: QPointF, is_pointed: bool) -> None:
+        """An icicle's boxes keep their heights. In an outline, the anchor's row stays where it is."""
+        if self.is_fitted and (scene.layout is Layout.ICICLE or not is_pointed):
+            self.fit()
+        elif scene.layout is Layout.ICICLE:
+            self.place(QPointF(), self.camera.to_screen(QPointF()))
+        else:
+            row = scene.centre(int(scene.drawn.places[anchor])).y()
+            self.place(QPointF(0, row), QPointF(self.camera.x, was_at.y()))
 
     def _clear_legend(self, former_top: float) -> None:
         """A legend that has gained a line must not come down over the top card."""
@@ -251,7 +288,7 @@ class Canvas(Viewport):
         place = self._place_of(self._hovered)
         if self.drawing is None or place is None:
             return False
-        return fold_handle(self.drawing.scene, place, self.camera).contains(point)
+        return self.drawing.scene.fold_handle(place, self.camera).contains(point)
 
     def _select(self, node: int | None) -> None:
         """A preview may draw nodes that the document's tree lacks."""
@@ -306,7 +343,7 @@ class Canvas(Viewport):
         place = self._place_of(self._hovered)
         if place is None:
             self.fit()
-        elif self.camera.zoom < BRIEF_ZOOM:
+        elif self.drawing and not self.drawing.scene.is_legible(place, self.camera):
             self.reveal(place, zoom_in=True)
         else:
             self._toggle_fold(self._hovered)

@@ -1,33 +1,29 @@
 """Cameras that suit a scene and a view."""
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 from gui.diagram.painting.camera import Camera
-from gui.diagram.painting.scene import Scene
+from gui.diagram.painting.scene import Scene, side
 
 _MOST_FITTED_ZOOM = 1.15
-_MOST_STRETCH = 0.7
-
-
-def camera_at(scene: Scene, view: QRectF, zoom: float) -> Camera:
-    """Levels stop closing up once they all fit in the view, or a wide tree would shrink to a line."""
-    scales = [zoom, zoom]
-    axis = scene.layout.depth_axis
-    if axis is not None:
-        room, card, depth = (_side(rect, axis) for rect in (view, scene.reach, scene.extent))
-        scales[axis] = max(zoom, min((room - card * zoom) / max(depth, 1.0), _MOST_STRETCH))
-    return Camera(zoom, *scales)
 
 
 def fitting_camera(scene: Scene, view: QRectF, least_zoom: float = 0.0) -> Camera:
-    camera = camera_at(scene, view, max(fitting_zoom(scene, view), least_zoom))
+    camera = scene.camera_at(view, max(fitting_zoom(scene, view), least_zoom))
     return camera.placing(scene.extent.center(), view.center() - scene.reach.center() * camera.zoom)
 
 
 def fitting_zoom(scene: Scene, view: QRectF) -> float:
-    fits = (max(_side(view, axis), 1.0) / _side(scene.bounds, axis) for axis in (0, 1))
+    fits = (max(side(view, axis), 1.0) / side(scene.bounds, axis) for axis in (0, 1))
     return min(*fits, _MOST_FITTED_ZOOM)
 
 
-def _side(rect: QRectF, axis: int) -> float:
-    return rect.height() if axis else rect.width()
+def held_in_view(scene: Scene, camera: Camera, view: QRectF) -> Camera:
+    """An outline or an icicle scrolls as a page does: it stays inside the view, or else covers it."""
+    page = camera.to_screen_rect(scene.extent)
+
+    def shift(before: float, after: float) -> float:
+        return min(max(0.0, min(before, after)), max(before, after))
+
+    x = shift(view.left() - page.left(), view.right() - page.right())
+    return camera.moved(QPointF(x, shift(view.top() - page.top(), view.bottom() - page.bottom())))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from gui.diagram.canvas.framing import fitting_camera
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
-from gui.diagram.painting.raster import rasterise
+from gui.diagram.painting.painter import overview
 
 _BORDER = 5
 
@@ -49,8 +49,7 @@ class Minimap(QWidget):
         theme, ratio, inside = self._drawing.theme, self.devicePixelRatioF(), QRectF(QPointF(), self._room)
         if self._image is None or self._image.devicePixelRatio() != ratio:
             self._camera = fitting_camera(self._drawing.scene, inside)
-            cards, edges = self._drawing.scene.in_view(self._camera, inside)
-            self._image = rasterise(self._drawing, self._camera, self._room, ratio, edges, cards, theme.panel)
+            self._image = overview(self._drawing, self._camera, self._room, ratio, theme.panel)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(theme.border))

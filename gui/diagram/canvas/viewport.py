@@ -14,17 +14,18 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from gui.diagram.canvas.framing import camera_at, fitting_camera, fitting_zoom
+from gui.diagram.canvas.framing import fitting_camera, fitting_zoom, held_in_view
 from gui.diagram.canvas.minimap import Minimap
-from gui.diagram.painting.camera import BRIEF_ZOOM, MOST_ZOOM, Camera
+from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.legend import Legend
+from gui.diagram.painting.outline import paint_pinned_heading
 from gui.diagram.painting.painter import paint_tree
+from gui.diagram.painting.scenes import OutlineScene
 from gui.diagram.painting.sprites import Sprites
 from gui.widgets import theme
 
 ZOOM_STEP = 1.25
-_READING_ZOOM = 0.8
 _MARGIN = 12.0
 _SETTLE_MILLISECONDS = 120
 
@@ -83,13 +84,15 @@ class Viewport(QWidget):
             about = self.stage.center() if about is None else about
             least = min(fitting_zoom(self.drawing.scene, self.stage) * 0.7, self.camera.zoom)
             self.hurry()
-            self.place(self.camera.to_world(about), about, min(max(zoom, least), MOST_ZOOM))
+            self.place(
+                self.camera.to_world(about), about, min(max(zoom, least), self.drawing.scene.most_zoom)
+            )
 
     def place(self, world: QPointF, screen: QPointF, zoom: float | None = None) -> None:
         """Puts a point of the layout at a point of the widget."""
         assert self.drawing is not None
         self.is_fitted = False
-        camera = camera_at(self.drawing.scene, self.stage, zoom or self.camera.zoom)
+        camera = self.drawing.scene.camera_at(self.stage, zoom or self.camera.zoom)
         self._look_through(camera.placing(world, screen))
 
     def pan(self, by: QPointF) -> None:
@@ -108,8 +111,17 @@ class Viewport(QWidget):
         assert self.drawing is not None
         scene, view = self.drawing.scene, self.stage
         card = scene.card_rect(place, self.camera)
-        if zoom_in and self.camera.zoom < BRIEF_ZOOM:
-            self.place(scene.centre(place), view.center(), _READING_ZOOM)
+        if zoom_in and not scene.is_legible(place, self.camera):
+            self.place(scene.centre(place), view.center(), scene.reading_zoom(place))
+        elif not scene.layout.has_cards and view.contains(
+            card.topLeft() + QPointF(9, min(card.height(), 14))
+        ):
+            return
+        elif not scene.layout.has_cards:
+            self.is_fitted = False
+            self._scroll_to(
+                QRectF(card.topLeft(), card.size().boundedTo(view.size() / 3)).adjusted(-24, -70, 24, 32)
+            )
         elif not view.adjusted(-200, -200, 200, 200).contains(card.center()):
             self.place(scene.centre(place), view.center())
         elif not view.contains(card):
@@ -144,6 +156,8 @@ class Viewport(QWidget):
             self.sprites.begin_frame(style, self.devicePixelRatioF(), self._settling.isActive())
             paint_tree(painter, self.drawing, self.camera, QRectF(self.rect()), self.sprites)
             self.paint_overlay(painter)
+            if isinstance(self.drawing.scene, OutlineScene):
+                paint_pinned_heading(painter, self.drawing, self.drawing.scene, self.camera, self.stage.top())
             corner, backing = QPointF(_MARGIN, self._heading_height + 6), QColor(colours.canvas)
             backing.setAlpha(235)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -189,6 +203,8 @@ class Viewport(QWidget):
             self._legend = Legend(self.drawing, self.width() - 2 * _MARGIN)
 
     def _look_through(self, camera: Camera) -> None:
+        if self.drawing is not None and not self.drawing.scene.layout.has_cards:
+            camera = held_in_view(self.drawing.scene, camera, self.stage)
         self.camera = camera
         view, drawing = QRectF(self.rect()), self.drawing
         # By its corners, since Qt holds that nothing contains the empty extent of a lone card.

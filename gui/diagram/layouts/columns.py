@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analysis.box_plots import BoxPlot, box_plots
-from engine.analysis.explanation import rate_text
+from engine.analysis.explanation import class_words, rate_text
 from engine.analysis.node_measures import NodeMeasure, NumberStyle, leading_measure, node_measures
 from engine.arrays import Floats
 from engine.export.pictures import CardPart
@@ -64,16 +64,16 @@ class OutlineColumns:
     def lead_width(self) -> float:
         texts = [self.lead(node) for node in self._measured]
         if self._is_sample and self.of_classes:
-            texts += [f"{name} (100.0%)" for name in self.model.tree.classes]
+            texts += [f"{name} (100.0%)" for name in self.model.shown_classes]
         return self._widest(texts, bold=True)
 
     @cached_property
     def heading(self) -> str:
-        model, name = self.model, self.model.target_spec.name
+        model, name = self.model, self.model.target_spec.heading
         if self.of_classes:
             words = f"prediction, and shares of {name}"
         elif model.event is not None:
-            words = f"rate of {name} = {model.event_name}, with 95% interval"
+            words = f"rate of {class_words(model.shown_event or '')}, with 95% interval"
         else:
             words = f"mean {name}, with {'box plot' if model.has_rows else 'std. deviation'}"
         return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"

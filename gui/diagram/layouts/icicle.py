@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.analysis.explanation import class_words
 from engine.arrays import Floats, Ints
-from engine.export.pictures import CardPart
 from engine.data.text import counted
+from engine.export.pictures import CardPart
 from engine.learning.model import Model
 from gui.diagram.layouts.columns import OutlineColumns
 from gui.diagram.layouts.drawn import DrawnTree
@@ -96,7 +97,9 @@ class BoxLabels:
         """The rows go first, then the list is shortened, the signs and the action go, and so on."""
         model, node = self._model, int(self._drawn.nodes[place])
         lead = self._table.lead(node)
-        figure = [_part(f"{lead} {model.event_name or ''}".strip(), Ink.BOLD)]
+        figure = [
+            _part(f"{lead} {class_words(model.shown_event) if model.shown_event else ''}".strip(), Ink.BOLD)
+        ]
         rows = [_part(counted(int(model.train.rows[node]), "row"))] * (CardPart.ROWS in self._figures)
         action = model.tree.action(node) if model.tree.is_leaf[node] else None
         signs = [_part(action.name, Ink.ACTION)] if action else []

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.errors import InputError
 from engine.export.pictures import Layout
 from gui.diagram.cards.sizes import CardMetrics
@@ -14,7 +14,7 @@ from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.tidy import tidy_offsets
 
 
-def lay_out(drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Floats:
+def lay_out(drawn: DrawnTree, layout: Layout, metrics: CardMetrics, aligns_leaves: bool = False) -> Floats:
     """The cards' centres, of shape (2, nodes)."""
     check_size(layout, len(drawn))
     pitch = np.array(metrics.pitch(layout))[:, None]
@@ -24,9 +24,16 @@ def lay_out(drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Floats:
         return _radial(drawn, pitch)
     if layout is Layout.FORCE:
         return _force(drawn, pitch)
-    across = _layered(drawn) if layout is Layout.LAYERED else tidy_offsets(drawn.parent, drawn.span)
+    if layout is Layout.LAYERED:
+        across, levels = _layered(drawn)
+    elif aligns_leaves:
+        is_end = drawn.span == 1
+        levels = np.where(is_end, drawn.depth.max(), drawn.depth)
+        across = _above_their_branches(drawn, np.cumsum(is_end, dtype=np.float64), levels)
+    else:
+        across, levels = tidy_offsets(drawn.parent, drawn.span), drawn.depth
     axis = 0 if layout is Layout.RIGHT else 1
-    along = _level_offsets(drawn, float(pitch[axis, 0]))[drawn.depth]
+    along = _level_offsets(drawn, levels, float(pitch[axis, 0]))[levels]
     across = across * pitch[1 - axis]
     return np.stack((across, along) if axis else (along, across))
 
@@ -44,12 +51,12 @@ def warm_up() -> None:
     tidy_offsets(np.zeros(1, np.intp), np.ones(1, np.intp))
 
 
-def _level_offsets(drawn: DrawnTree, pitch: float) -> Floats:
+def _level_offsets(drawn: DrawnTree, levels: Ints, pitch: float) -> Floats:
     """A level lies further down where a split of many branches has to fan out to it."""
     branches = np.bincount(drawn.parent[1:], minlength=len(drawn))
     fans = np.flatnonzero(branches > 3)
-    extra = np.zeros(drawn.depth.max() + 1)
-    np.maximum.at(extra, drawn.depth[fans] + 1, np.minimum((branches[fans] - 3) * 7.0, 140.0))
+    extra = np.zeros(levels.max() + 1)
+    np.maximum.at(extra, levels[fans] + 1, np.minimum((branches[fans] - 3) * 7.0, 140.0))
     return np.asarray(np.cumsum(pitch + extra) - pitch)
 
 
@@ -71,16 +78,30 @@ def _radial(drawn: DrawnTree, pitch: Floats) -> Floats:
     return np.asarray(direction * drawn.depth * step * pitch)
 
 
-def _layered(drawn: DrawnTree) -> Floats:
+def _layered(drawn: DrawnTree) -> tuple[Floats, Ints]:
+    """Positions across, and levels. The ends make the last layer, and a node lies just above its branches."""
     import networkx as nx
 
-    by_level = np.argsort(drawn.depth, kind="stable")
-    levels = np.split(by_level, np.flatnonzero(np.diff(drawn.depth[by_level])) + 1)
-    subsets = {depth: level.tolist() for depth, level in enumerate(levels)}
-    placed = nx.multipartite_layout(nx.empty_graph(len(drawn)), subsets)
+    upwards: nx.DiGraph[int] = nx.DiGraph(list(enumerate(drawn.parent.tolist()))[1:])
+    layers = dict(enumerate(map(sorted, list(nx.topological_generations(upwards))[::-1])))
+    placed = nx.multipartite_layout(upwards, layers)
     along, across = np.array([placed[place] for place in range(len(drawn))]).T
-    # networkx leaves one unit between levels and between neighbours, and then scales both alike.
-    return np.asarray(across / (along[1] - along[0]))
+    # networkx leaves one unit between layers and between neighbours, and then scales both alike.
+    unit = np.ptp(along) / (len(layers) - 1)
+    levels = np.rint((along - along[0]) / unit).astype(np.intp)
+    # It centres each layer, which would put nodes above branches that are not theirs.
+    return _above_their_branches(drawn, across / unit, levels), levels
+
+
+def _above_their_branches(drawn: DrawnTree, across: Floats, levels: Ints) -> Floats:
+    """The ends stay, and every other node moves midway between its first branch and its last."""
+    last = np.zeros(len(drawn), np.intp)
+    np.maximum.at(last, drawn.parent, np.arange(len(drawn)))
+    inner = np.flatnonzero(drawn.span > 1)
+    inner = inner[np.argsort(-levels[inner])]
+    for places in np.split(inner, np.flatnonzero(np.diff(levels[inner])) + 1):
+        across[places] = (across[places + 1] + across[last[places]]) / 2
+    return np.asarray(across - across[0])
 
 
 def _force(drawn: DrawnTree, pitch: Floats) -> Floats:

@@ -17,14 +17,11 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
-from engine.learning.monotone import broken_splits
 from engine.tree.names import node_name
-from engine.tree.tree import Stop
-from engine.tree.words import edge_words
 from gui.diagram.layouts.columns import MOST_MEASURED, OutlineColumns
-from gui.diagram.layouts.words import LINE, MOST_LISTED, TEXT, NodeWords, whole_words
 from gui.diagram.layouts.drawn import DrawnTree
-from gui.diagram.text import face, printable
+from gui.diagram.layouts.words import LINE, MOST_LISTED, TEXT, NodeWords, whole_words
+from gui.diagram.text import face
 
 KNOB = 4.0
 # From a knob to its branches' words, and from words to their own knob.
@@ -92,7 +89,13 @@ class Outline:
         self.lead_left = branches.width + gap
         self.plot_left = self.lead_left + table.lead_width + gap
         # The last tick's words reach past the axis.
-        ends = self.plot_left + self.plot_width + 10 + np.cumsum([0.0, *widths]) + gap * np.arange(len(widths) + 1)
+        ends = (
+            self.plot_left
+            + self.plot_width
+            + 10
+            + np.cumsum([0.0, *widths])
+            + gap * np.arange(len(widths) + 1)
+        )
         self.column_ends: list[float] = ends[1 : 1 + len(self.columns)].tolist()
         self.action_left = float(ends[-1]) - table.action_width
         self.width = float(ends[-1])
@@ -150,7 +153,9 @@ class Outline:
         """The one that needs least shrinking. Short lists, a short axis and more lines each cost a little."""
         places = range(len(self.drawn))
         signs = [self.said.signs_width(place) for place in places]
-        lists = {tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]}
+        lists = {
+            tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]
+        }
         tried = []
         for shortened, most in enumerate(sorted(lists.values(), reverse=True)):
             for squeezed, width in enumerate(widths):
@@ -204,8 +209,8 @@ class Outline:
         longest = np.zeros(len(tree.columns))
         for column in tree.estimates.split_columns:
             spec = tree.columns[column]
-            value = max(spec.labels, key=len, default="0000-00-00 00:00:00")
-            longest[column] = letters.width(f"{spec.name} is neither {value} nor {value}, or is blank")
+            value = max(spec.shown_labels, key=len, default="0000-00-00 00:00:00")
+            longest[column] = letters.width(f"{spec.heading} is neither {value} nor {value}, or is blank")
         start = knob + KNOB + 5
         ends = start + longest[tree.shape.column[tree.shape.parent[drawn.nodes[1:]]]].take(
             np.arange(-1, len(drawn) - 1)

@@ -30,10 +30,11 @@ def paint_band(painter: QPainter, drawing: Drawing, place: int, camera: Camera) 
     start, end = camera.to_screen(scene.centre(parent)), camera.to_screen(scene.centre(place))
     trunk = trunk_width(scene) * camera.zoom
     width = float(scene.row_shares[place]) * trunk
+    elbow = camera.to_screen(QPointF(*scene.elbows[:, place].tolist()))
     course = (
         _Straight(start, end, width)
         if axis is None
-        else _Curve(start, end, _offset_in_parent(scene, place) * trunk, width, scene, camera.zoom)
+        else _Curve(start, elbow, end, _offset_in_parent(scene, place) * trunk, width, scene, camera.zoom)
     )
     strength, background = STRENGTH * float(OPACITY[drawing.states[place]]), drawing.theme.canvas
     if width < THINNEST * 1.5 * camera.zoom:
@@ -57,6 +58,11 @@ def paint_band(painter: QPainter, drawing: Drawing, place: int, camera: Camera) 
 def label_centre(scene: Scene, place: int, camera: Camera, label: Label) -> QPointF:
     """Beside the card that the branch leads to, where no two labels can meet."""
     card, zoom = scene.card_rect(place, camera), camera.zoom
+    if scene.elbows is not scene.centres:
+        card.translate(
+            camera.to_screen(QPointF(*scene.elbows[:, place].tolist()))
+            - camera.to_screen(scene.centre(place))
+        )
     if scene.layout.depth_axis == 1:
         return QPointF(card.center().x(), card.top() - (label.height / 2 + 7) * zoom)
     centre = camera.to_screen(scene.centre(place))
@@ -96,14 +102,21 @@ class _Curve:
     """From one level to the next. A share from 0 to 1 picks a line along the band."""
 
     def __init__(
-        self, start: QPointF, end: QPointF, offset: float, width: float, scene: Scene, zoom: float
+        self,
+        start: QPointF,
+        elbow: QPointF,
+        end: QPointF,
+        offset: float,
+        width: float,
+        scene: Scene,
+        zoom: float,
     ) -> None:
         self._downwards = scene.layout.depth_axis == 1
         if not self._downwards:
-            start, end = QPointF(start.y(), start.x()), QPointF(end.y(), end.x())
+            start, elbow, end = (QPointF(point.y(), point.x()) for point in (start, elbow, end))
         half = (scene.metrics.height if self._downwards else scene.metrics.width) * zoom / 2
         self._from, self._to = start.x() + offset, end.x() - width / 2
-        self._top, self._bottom = start.y() + half, end.y() - half
+        self._top, self._bottom, self._card = start.y() + half, elbow.y() - half, end.y() - half
         self._offset, self._width = offset, width
         gap = self._bottom - self._top
         # The inner side of a bend turns sooner than the outer, so a long band keeps some thickness.
@@ -114,15 +127,17 @@ class _Curve:
     def _points(self, share: float) -> list[QPointF]:
         start, end = self._from + share * self._width, self._to + share * self._width
         turn = self._turn - self._lean * (self._offset + share * self._width)
-        pairs = ((start, self._top), (start, turn), (end, turn), (end, self._bottom))
+        pairs = ((start, self._top), (start, turn), (end, turn), (end, self._bottom), (end, self._card))
         return [QPointF(x, y) if self._downwards else QPointF(y, x) for x, y in pairs]
 
     def trace(self, path: QPainterPath, share: float) -> None:
-        start, first, second, end = self._points(share)
+        start, first, second, elbow, end = self._points(share)
         path.moveTo(start)
-        path.cubicTo(first, second, end)
+        path.cubicTo(first, second, elbow)
+        path.lineTo(end)
 
     def trace_back(self, path: QPainterPath, share: float) -> None:
-        start, first, second, end = self._points(share)
+        start, first, second, elbow, end = self._points(share)
         path.lineTo(end)
+        path.lineTo(elbow)
         path.cubicTo(second, first, start)

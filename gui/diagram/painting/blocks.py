@@ -27,7 +27,9 @@ def faded(base: str, colours: Rgbs, strengths: Floats) -> Rgbs:
     blend = np.full(len(colours), 0xFF000000, np.uint32)
     for shift in (0, 8, 16):
         low = (rgb(base) >> shift) & 0xFF
-        blend |= (low + (((colours >> shift) & 0xFF) - float(low)) * strengths + 0.5).astype(np.uint32) << shift
+        blend |= (low + (((colours >> shift) & 0xFF) - float(low)) * strengths + 0.5).astype(
+            np.uint32
+        ) << shift
     return blend
 
 

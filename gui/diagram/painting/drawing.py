@@ -100,6 +100,8 @@ class Drawing:
     doomed_folds: frozenset[int] = frozenset()
     # The columns that are left out, whose splits are marked.
     excluded: frozenset[int] = frozenset()
+    # Stands for the drawing in caches, which must not keep its model alive.
+    key: object = field(default_factory=object, init=False, repr=False)
     _cards: dict[int, Card] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

@@ -30,7 +30,9 @@ class Legend:
             self._add_classes(tree.target_spec.name, tree.classes)
         if not drawing.scale.of_classes:
             self._add_scale(drawing.scale)
-        if drawing.lead.middle is not None and CardPart.BAR in drawing.scene.metrics.figures:
+        has_bars = drawing.scene.layout.has_cards and CardPart.BAR in drawing.scene.metrics.figures
+        is_on_ramp = not drawing.scene.layout.has_cards and drawing.scale is drawing.lead
+        if drawing.lead.middle is not None and (has_bars or is_on_ramp):
             self._add_tick(drawing)
         self.size = QSizeF(self._width, self._y + _ROW)
 
@@ -84,7 +86,7 @@ class Legend:
             self._ticks.append(self._ramp[0] + QPointF(_RAMP / 2, 0))
         elif lead.is_share:
             words += f" {drawing.model.event_name}"
-        if lead.is_share and drawing.bar_end < 1:
+        if lead.is_share and drawing.bar_end < 1 and drawing.scene.layout.has_cards:
             words += f" · bars end at {scale_value_text(lead, drawing.bar_end)}"
         at = self._take(8 + self._width_of(words))
         self._ticks.append(at + QPointF(1, 0))

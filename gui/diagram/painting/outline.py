@@ -12,8 +12,8 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from engine.progress import Progress
 from gui.diagram.cards.card import paint_action
 from gui.diagram.colours import mixed
-from gui.diagram.layouts.words import CHIP_HEIGHT, LINE, TEXT
 from gui.diagram.layouts.outline import KNOB
+from gui.diagram.layouts.words import CHIP_HEIGHT, LINE, TEXT
 from gui.diagram.painting.blocks import Blocks, faded
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import OPACITY, Drawing

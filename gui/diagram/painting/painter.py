@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from engine.progress import SILENT, Progress
 from gui.diagram.cards.card import paint_card
 from gui.diagram.colours import mixed
 from gui.diagram.painting.bands import label_centre, paint_band, trunk_width
+from gui.diagram.painting.blocks import Blocks, blocks_image
 from gui.diagram.painting.camera import BRIEF_ZOOM, FULL_ZOOM, Camera
-from gui.diagram.painting.drawing import OPACITY, Drawing
+from gui.diagram.painting.drawing import OPACITY, Drawing, State
+from gui.diagram.painting.icicle import icicle_blocks, paint_icicle
 from gui.diagram.painting.labels import paint_label
+from gui.diagram.painting.outline import outline_blocks, paint_outline
 from gui.diagram.painting.raster import rasterise
+from gui.diagram.painting.scenes import BoxScene, IcicleScene, OutlineScene
 from gui.diagram.painting.sprites import Sprites
 
 # On a screen with more edges than this, those narrower than so many pixels lose their stripes.
 _MOST_CURVES, _LEAST_CURVE = 32, 3.0
+_blocks: WeakKeyDictionary[Drawing, list[Blocks]] = WeakKeyDictionary()
 
 
 def paint_tree(
@@ -33,12 +39,14 @@ def paint_tree(
 ) -> None:
     """Paints what is in `view`. With `sprites` it is for the screen, and leaves out small detail."""
     scene, theme, zoom = drawing.scene, drawing.theme, camera.zoom
-    cards, edges = scene.in_view(camera, view)
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-    if sprites is not None and zoom < BRIEF_ZOOM:
-        image = rasterise(drawing, camera, view.size(), sprites.raster_ratio(), edges, cards, theme.canvas)
-        painter.drawImage(0, 0, image)
+    if isinstance(scene, BoxScene):
+        _paint_boxes(painter, drawing, camera, view, sprites, progress)
         return
+    if sprites is not None and zoom < BRIEF_ZOOM:
+        painter.drawImage(0, 0, overview(drawing, camera, view.size(), sprites.raster_ratio(), theme.canvas))
+        return
+    cards, edges = scene.in_view(camera, view)
     if sprites is not None and len(edges) > _MOST_CURVES:
         edges = edges[np.argsort(-scene.row_shares[edges], kind="stable")]
         is_broad = scene.row_shares[edges[:_MOST_CURVES]] * trunk_width(scene) * zoom >= _LEAST_CURVE
@@ -74,3 +82,46 @@ def paint_tree(
             reach, centre = label.rect.adjusted(-1, -1, 1, 1), label_centre(scene, place, camera, label)
             stamp(label, reach, centre, partial(paint_label, label=label, theme=theme))
     painter.setOpacity(1.0)
+
+
+def overview(drawing: Drawing, camera: Camera, size: QSizeF, ratio: float, ground: str) -> QImage:
+    """What is in view, in blocks of colour."""
+    places, edges = drawing.scene.in_view(camera, QRectF(QPointF(), size))
+    if drawing.scene.layout.has_cards:
+        return rasterise(drawing, camera, size, ratio, edges, places, ground)
+    if len(edges):
+        places = np.append(places, edges[edges.searchsorted(places[-1] + 1 if len(places) else 0) :])
+    is_lit = drawing.states == State.LIT.value
+    return blocks_image(_blocks_of(drawing), places, is_lit, camera, size, ratio, ground)
+
+
+def _blocks_of(drawing: Drawing) -> list[Blocks]:
+    if drawing not in _blocks:
+        scene = drawing.scene
+        assert isinstance(scene, (OutlineScene, IcicleScene))
+        _blocks[drawing] = (
+            outline_blocks(drawing, scene)
+            if isinstance(scene, OutlineScene)
+            else icicle_blocks(drawing, scene)
+        )
+    return _blocks[drawing]
+
+
+def _paint_boxes(
+    painter: QPainter,
+    drawing: Drawing,
+    camera: Camera,
+    view: QRectF,
+    sprites: Sprites | None,
+    progress: Progress,
+) -> None:
+    scene, ground = drawing.scene, drawing.theme.canvas
+    has_rows = isinstance(scene, OutlineScene) and (sprites is None or scene.is_legible(0, camera))
+    if sprites is None or has_rows:
+        painter.fillRect(view, QColor(ground))
+    else:
+        painter.drawImage(0, 0, overview(drawing, camera, view.size(), sprites.raster_ratio(), ground))
+    if isinstance(scene, IcicleScene):
+        paint_icicle(painter, drawing, scene, _blocks_of(drawing)[0], camera, view, sprites, progress)
+    elif isinstance(scene, OutlineScene) and has_rows:
+        paint_outline(painter, drawing, scene, camera, view, sprites, progress)

@@ -37,10 +37,16 @@ def rasterise(
     thinnest = max(THINNEST * camera.zoom, 1.0)
     lens = np.array([camera.scale_x, camera.scale_y, camera.x, camera.y, *half_card, trunk, thinnest]) * ratio
     axis = _NO_AXIS if scene.layout.depth_axis is None else scene.layout.depth_axis
-    nodes = scene.centres, scene.drawn.depth, drawing.colours, drawing.states, OPACITY
+    nodes = scene.drawn.depth, drawing.colours, drawing.states, OPACITY
     last = np.full((scene.levels, 5), np.inf)
-    _draw_edges(pixels, edges, *nodes, lens, last, scene.parent_centres, scene.row_shares, axis)
-    _draw_cards(pixels, cards, *nodes, lens, np.full_like(last, np.inf))
+    _draw_edges(pixels, edges, scene.elbows, *nodes, lens, last, scene.parent_centres, scene.row_shares, axis)
+    if scene.elbows is not scene.centres:
+        # An edge stops half a card short of each end, so the straight part starts a card early.
+        turns = scene.elbows.copy()
+        turns[axis] -= 2 * half_card[axis] / (camera.scale_x, camera.scale_y)[axis]
+        long = edges[scene.elbows[axis, edges] < scene.centres[axis, edges]]
+        _draw_edges(pixels, long, scene.centres, *nodes, lens, last, turns, scene.row_shares, axis)
+    _draw_cards(pixels, cards, scene.centres, *nodes, lens, np.full_like(last, np.inf))
     return image
 
 

@@ -15,7 +15,9 @@ from engine.tree.tree import Tree
 from gui.diagram.cards.sizes import TAIL, CardMetrics
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.layout import lay_out
-from gui.diagram.painting.camera import Camera
+from gui.diagram.painting.camera import BRIEF_ZOOM, MOST_ZOOM, Camera
+
+_MOST_STRETCH, _READING_ZOOM = 0.7, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,31 @@ class Scene:
     metrics: CardMetrics
     # Shape (2, places).
     centres: Floats
+    aligns_leaves: bool = False
 
     @staticmethod
     def of(tree: Tree, drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Scene:
         return Scene(tree, drawn, layout, metrics, lay_out(drawn, layout, metrics))
+
+    @property
+    def most_zoom(self) -> float:
+        return MOST_ZOOM
+
+    def camera_at(self, view: QRectF, zoom: float) -> Camera:
+        """Levels stop closing up once they all fit in the view, or a wide tree would shrink to a line."""
+        scales = [zoom, zoom]
+        axis = self.layout.depth_axis
+        if axis is not None:
+            room, card, depth = (side(rect, axis) for rect in (view, self.reach, self.extent))
+            scales[axis] = max(zoom, min((room - card * zoom) / max(depth, 1.0), _MOST_STRETCH))
+        return Camera(zoom, *scales)
+
+    def is_legible(self, place: int, camera: Camera) -> bool:
+        """Whether a node is more than a block of colour."""
+        return camera.zoom >= BRIEF_ZOOM
+
+    def reading_zoom(self, place: int) -> float:
+        return _READING_ZOOM
 
     @cached_property
     def extent(self) -> QRectF:
@@ -65,6 +88,16 @@ class Scene:
         return self.centres.take(self.drawn.parent, axis=1)
 
     @cached_property
+    def elbows(self) -> Floats:
+        """Where each band has turned, a level after its parent. It runs straight on to a card further off."""
+        axis = self.layout.depth_axis
+        if axis is None or not (self.aligns_leaves or self.layout is Layout.LAYERED):
+            return self.centres
+        elbows, levels = self.centres.copy(), np.unique(self.centres[axis])
+        elbows[axis, 1:] = levels[levels.searchsorted(self.parent_centres[axis, 1:], "right")]
+        return elbows
+
+    @cached_property
     def _edge_boxes(self) -> tuple[Floats, Floats]:
         return np.minimum(self.centres, self.parent_centres), np.maximum(self.centres, self.parent_centres)
 
@@ -94,6 +127,18 @@ class Scene:
             rect.adjust(0, -self.metrics.crown * camera.zoom, 0, 0)
         return rect
 
+    def fold_handle(self, place: int, camera: Camera) -> QRectF:
+        """Where a click folds or unfolds a node: the count under a folded card, a knob under an open one."""
+        card, zoom = self.card_rect(place, camera), camera.zoom
+        if zoom < BRIEF_ZOOM or self.tree.is_leaf[self.drawn.nodes[place]]:
+            return QRectF()
+        if self.drawn.folded[place]:
+            return QRectF(card.center().x() - 45 * zoom, card.bottom(), 90 * zoom, 22 * zoom)
+        beside = self.layout.depth_axis == 0
+        at = QPointF(card.right(), card.center().y()) if beside else QPointF(card.center().x(), card.bottom())
+        radius = max(7.5 * zoom, 6)
+        return QRectF(at.x() - radius, at.y() - radius, 2 * radius, 2 * radius)
+
     def in_view(self, camera: Camera, view: QRectF) -> tuple[Ints, Ints]:
         """The places whose cards or labels may be in view, and those whose edges from above may be."""
         across, down = (pitch * camera.zoom for pitch in self.metrics.pitch(self.layout))
@@ -101,8 +146,8 @@ class Scene:
         left, top, right, bottom = world.left(), world.top(), world.right(), world.bottom()
         low, high = self._edge_boxes
         edges = np.flatnonzero((high[0] >= left) & (low[0] <= right) & (high[1] >= top) & (low[1] <= bottom))
-        x, y = self.centres
-        cards = np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom))
+        (x, y), (label_x, label_y) = self.centres, self.elbows
+        cards = np.flatnonzero((x >= left) & (label_x <= right) & (y >= top) & (label_y <= bottom))
         return cards, edges[edges.searchsorted(1) :]
 
     def nearest(self, camera: Camera, point: QPointF) -> int:
@@ -111,3 +156,7 @@ class Scene:
         across = np.abs(self.centres[0] - world.x()) * camera.scale_x - self.metrics.width * camera.zoom / 2
         down = np.abs(self.centres[1] - world.y()) * camera.scale_y - self.metrics.height * camera.zoom / 2
         return int(np.maximum(across, down).argmin())
+
+
+def side(rect: QRectF, axis: int) -> float:
+    return rect.height() if axis else rect.width()

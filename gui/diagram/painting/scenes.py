@@ -13,11 +13,11 @@ from engine.arrays import Floats, Ints
 from engine.export.pictures import Layout
 from engine.learning.model import Model
 from gui.diagram.cards.sizes import CardMetrics
-from gui.diagram.layouts.words import TEXT
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.icicle import WIDE, BoxLabel, BoxLabels, Ink, icicle_boxes
 from gui.diagram.layouts.layout import lay_out
 from gui.diagram.layouts.outline import KNOB, Outline
+from gui.diagram.layouts.words import TEXT
 from gui.diagram.painting.camera import MOST_ZOOM, Camera
 from gui.diagram.painting.scene import Scene
 
@@ -39,7 +39,10 @@ def scene_of(
     """The outline and the icicle are laid out for the room, whose height may be infinite."""
     tree = model.tree
     if layout.has_cards:
-        return Scene(tree, drawn, layout, metrics, lay_out(drawn, layout, metrics, aligns_leaves))
+        aligns_leaves &= layout.is_tidy
+        return Scene(
+            tree, drawn, layout, metrics, lay_out(drawn, layout, metrics, aligns_leaves), aligns_leaves
+        )
     width, height = (_USUAL_WIDTH, math.inf) if room is None else (room.width(), max(room.height(), 1.0))
     if layout is Layout.ICICLE:
         height = max(width * _ICICLE_SHAPE, 420.0) if math.isinf(height) else height

@@ -14,7 +14,6 @@ from engine.settings import Algorithm
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Stop
 from gui.diagram.canvas.canvas import Canvas
-from gui.diagram.canvas.selection import fold_handle
 from gui.diagram.painting.camera import BRIEF_ZOOM
 from gui.diagram.painting.drawing import State
 from gui.document.document import Document, Preview
@@ -63,7 +62,7 @@ def first_folded(canvas):
 
 def handle_of(canvas, node):
     scene = canvas.drawing.scene
-    return fold_handle(scene, scene.drawn.place_of(node), canvas.camera).center().toPoint()
+    return scene.fold_handle(scene.drawn.place_of(node), canvas.camera).center().toPoint()
 
 
 def is_near(one, other):
@@ -128,7 +127,7 @@ def test_the_node_under_the_pointer_stays_when_it_unfolds_and_folds(canvas, qtbo
     assert canvas.document.model is model and canvas.document.undo_stack.count() == 0
 
 
-@pytest.mark.parametrize("layout", list(Layout)[1:])
+@pytest.mark.parametrize("layout", [layout for layout in Layout if layout.has_cards][1:])
 def test_the_node_under_the_pointer_stays_when_the_layout_changes(canvas, qtbot, layout):
     node = drawn(canvas)[-1]
     at = canvas.centre_of(node)
