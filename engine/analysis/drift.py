@@ -13,7 +13,7 @@ from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.filters import matching_rows, parse_test
 from engine.data.location import Location
 from engine.data.options import ReadOptions
-from engine.data.schema import Schema, places_in_file, with_unseen_labels
+from engine.data.schema import Schema, names_in_file, with_unseen_labels
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, quoted, some_quoted
 from engine.errors import InputError
@@ -114,11 +114,11 @@ def read_later_file(
     """It must have the columns that the tree asks about. The target and the weight may be absent."""
     schema, settings = Schema.of(model), model.settings
     table = schema.read(path, options, progress)
-    present = places_in_file(table)
+    present = names_in_file(table)
     extras = [settings.target, settings.weight, *_filter_columns(model, table)]
     # Only needed columns are checked for stray text and other units.
     unchecked = [name for name in extras if name and name in present and not table[name].kind.has_labels]
-    if set(unchecked) - schema.needed:
+    if set(unchecked) - schema.used:
         table = schema.needing(*unchecked).read(path, options, progress)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no rows.")
@@ -174,7 +174,7 @@ def _filter_columns(model: Model, table: Table) -> list[str]:
 
 
 def _absent(table: Table) -> list[str]:
-    present = places_in_file(table)
+    present = names_in_file(table)
     return [each.name for each in table.columns if each.name not in present and np.isnan(each.values).all()]
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.table import Column, Kind
+from engine.data.formulas.columns import made_from
+from engine.data.table import Column, Kind, Table
 from engine.data.text import quoted, some_quoted
 from engine.learning.problem import Problem
 from engine.notes import Note, Wording
@@ -23,6 +24,10 @@ _LEAK = Wording(
     "leak",
     "{column} alone predicts {target} almost perfectly ({score} on training rows). "
     "That is usually a leak: is it known before the outcome?",
+)
+MADE_FROM_TARGET = Wording(
+    "formula-leak",
+    "{column} is made from the target, {target}. That is a leak, so trees leave it out unless asked.",
 )
 _MORE_LEAKS = Wording("more-leaks", "The same goes for {columns}.")
 
@@ -93,7 +98,19 @@ def _near_perfect_score(
     return f"{1 - loss / len(judged):.1%} right" if classes else f"R² {1 - loss / baseline:.3f}"
 
 
+def formula_leaks(table: Table, target: str) -> tuple[Leak, ...]:
+    """The columns whose formulas use the target, whether or not a tree may use them."""
+    names = made_from(table.specs, [target])
+    return tuple(Leak(name, MADE_FROM_TARGET(column=name, target=quoted(target))) for name in names)
+
+
 def find_leaks(problem: Problem, progress: Progress = SILENT) -> tuple[Leak, ...]:
+    certain = formula_leaks(problem.table, problem.target.name)
+    names = {leak.column for leak in certain}
+    return (*certain, *(leak for leak in _suspected(problem, progress) if leak.column not in names))
+
+
+def _suspected(problem: Problem, progress: Progress) -> tuple[Leak, ...]:
     """Each half of a sample of the training rows predicts the other, so that memorising does not count."""
     rows, classes = problem.rows(), len(problem.classes)
     if len(rows) < _FEWEST_ROWS:
@@ -113,6 +130,8 @@ def find_leaks(problem: Problem, progress: Progress = SILENT) -> tuple[Leak, ...
 
 
 def leak_notes(problem: Problem) -> list[Note]:
-    leaks = find_leaks(problem)
+    found = find_leaks(problem)
+    certain = [leak.note for leak in found if leak.note.code == MADE_FROM_TARGET.code]
+    leaks = found[len(certain) :]
     more = [_MORE_LEAKS(columns=some_quoted([leak.column for leak in leaks[3:]]))] if leaks[3:] else []
-    return [leak.note for leak in leaks[:3]] + more
+    return certain + [leak.note for leak in leaks[:3]] + more

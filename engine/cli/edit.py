@@ -8,11 +8,12 @@ from typing import Any
 
 from engine.cli.common import print_notes, report, save, stderr_progress
 from engine.cli.reading import add_read_flags, location_of, read_options
-from engine.data.location import file_of
+from engine.data.location import Location, file_of
 from engine.data.options import ReadOptions
 from engine.data.table import Kind
 from engine.editing.annotating import check_node
 from engine.editing.recount import recount_on_file
+from engine.editing.replacing import newer_table
 from engine.editing.splitting import Below, best_split
 from engine.editing.trial import SplitTrial
 from engine.editing.typed import typed_groups, typed_value
@@ -20,9 +21,9 @@ from engine.errors import InputError
 from engine.files import refuse_to_replace
 from engine.learning.model import Model
 from engine.notes import Note, Wording
-from engine.project.operations import edits, measures, trees  # noqa: F401 (measures declares edits)
+from engine.project.operations import columns, edits, measures, trees  # noqa: F401 (measures declares edits)
 from engine.project.operations.base import Operation
-from engine.project.project import model_in
+from engine.project.project import Project, model_in
 from engine.project.storage.archive import load_project
 from engine.tree.split import Split
 from engine.tree.tree import Tree
@@ -67,6 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--split", action=_InOrder, nargs=2, metavar=("NODE", "COL"), help=split)
     recount = "count the same tree on all the rows, or on another file"
     group.add_argument("--recount", action=_InOrder, nargs="?", metavar="DATA", help=recount)
+    newer = "put a newer file in the table's place, and count the same tree on it"
+    group.add_argument("--replace-table", action=_InOrder, metavar="DATA", help=newer)
     details = parser.add_argument_group("details of the --split before them")
     for flag, (word, purpose) in _SPLIT_DETAILS.items():
         details.add_argument(f"--{flag}", action=_InOrder, metavar=word, help=purpose)
@@ -75,15 +78,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     steps = _with_details(arguments.steps)
-    reads_data = any(step.flag == "recount" and step.words for step in steps)
+    reads_data = any(step.flag in ("recount", "replace-table") and step.words for step in steps)
     if (read_options(arguments) != ReadOptions() or arguments.query or arguments.sample) and not reads_data:
         hint = " To place a split's blanks, use --blanks." if arguments.blank else ""
-        raise InputError(f"The flags for reading a file apply only to --recount DATA.{hint}")
+        raise InputError(
+            f"The flags for reading a file apply only to --recount DATA and --replace-table.{hint}"
+        )
     project = load_project(arguments.project, stderr_progress())
     first, notes = model_in(project, arguments.project).tree, list[Note]()
     for step in steps:
         if not _is_pruned_already(step, first, project.shown.tree):
-            result = _operation(project.shown, step, arguments, notes)(project, stderr_progress())
+            result = _operation(project, step, arguments, notes)(project, stderr_progress())
             project = result.project
             notes += result.notes
     save(arguments, project)
@@ -119,7 +124,11 @@ def _is_pruned_already(step: _Step, first: Tree, now: Tree) -> bool:
     return node in first and not first.is_leaf[node] and (node not in now or bool(now.is_leaf[node]))
 
 
-def _operation(model: Model, step: _Step, arguments: argparse.Namespace, notes: list[Note]) -> Operation:
+def _operation(project: Project, step: _Step, arguments: argparse.Namespace, notes: list[Note]) -> Operation:
+    model = project.shown
+    if step.flag == "replace-table":
+        path, options = _data(step.words[0], arguments), read_options(arguments)
+        return columns.replace_table(*newer_table(model, project.table, path, options, stderr_progress()))
     if step.flag == "split":
         return _splitting(model, step, notes)
     if step.flag == "recount":
@@ -129,9 +138,14 @@ def _operation(model: Model, step: _Step, arguments: argparse.Namespace, notes: 
     return edit(*(_whole(step, word) if kind in ("NODE", "N") else word for kind, word in typed))
 
 
-def _recounting(model: Model, data: str, arguments: argparse.Namespace) -> Operation:
-    path = location_of(data, arguments)
+def _data(typed: str, arguments: argparse.Namespace) -> Location:
+    path = location_of(typed, arguments)
     refuse_to_replace(arguments.output, file_of(path))
+    return path
+
+
+def _recounting(model: Model, data: str, arguments: argparse.Namespace) -> Operation:
+    path = _data(data, arguments)
     return trees.set_recounted(
         path.name, recount_on_file(model, path, read_options(arguments), stderr_progress())
     )

@@ -17,6 +17,8 @@ from engine.cli.common import (
     stderr_progress,
 )
 from engine.cli.reading import add_read_flags, read_options
+from engine.data.formulas.columns import COLUMN_EXAMPLE, with_derived
+from engine.data.formulas.terms import named_formula
 from engine.data.profile import few_numbers
 from engine.data.reading import read_table
 from engine.data.table import Table
@@ -33,13 +35,23 @@ def add_arguments(parser: ArgumentParser, algorithm: Algorithm | None = None) ->
     """`tune` and `forest` take these too, with a default algorithm of their own."""
     parser.add_argument("data", metavar="DATA")
     add_result_flags(parser)
+    parser.add_argument(
+        "--derive",
+        action="append",
+        default=[],
+        metavar="NAME=FORMULA",
+        help="add a column, such as 'Share=Amount / Price'; repeats",
+    )
     add_settings_flags(parser, algorithm)
     add_read_flags(parser)
 
 
 def open_project(arguments: Namespace) -> Project:
     settings = settings_from(arguments)
+    formulas = [named_formula(text, *COLUMN_EXAMPLE) for text in arguments.derive]
     table = read_table(arguments.data, read_options(arguments), stderr_progress())
+    for name, formula in formulas:
+        table = with_derived(table, name, formula)
     return Project(table, _named_as_in(table, settings))
 
 
@@ -65,7 +77,12 @@ def _target_notes(problem: Problem) -> list[str]:
     """For a target that could be classes or a number, where the user has not said which."""
 
     name, options, values = problem.target.name, problem.table.options, few_numbers(problem.target)
-    if not values or name in dict(options.kinds) or name in dict(options.orders):
+    if (
+        not values
+        or problem.target.spec.formula
+        or name in dict(options.kinds)
+        or name in dict(options.orders)
+    ):
         return []
     taken, kind, other = "as a number", "category", "as classes"
     if problem.classes:
@@ -86,7 +103,7 @@ def _set_aside_notes(problem: Problem) -> list[str]:
     named = [
         f"{column.name} ({reasons[position]})"
         for position, column in enumerate(problem.table.columns)
-        if position not in used and column.name not in by_choice
+        if position not in used and column.name not in by_choice and not column.spec.is_automatic
     ]
     if len(named) > _MOST_COLUMNS_NAMED:
         named[_MOST_COLUMNS_NAMED:] = [f"{len(named) - _MOST_COLUMNS_NAMED:,} more"]

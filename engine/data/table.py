@@ -81,6 +81,8 @@ class ColumnSpec:
     has_two_parts: bool = False
     # What makes a derived column from the columns before it. Empty for a file's own column.
     formula: str = ""
+    # Whether it is a date's weekday, month or hour, which a tree has and the project's table lacks.
+    is_automatic: bool = False
     # These two change only the words for a column, so columns that differ in them are read alike.
     # Whether the numbers are 0 and 1, and no others.
     is_flag: bool = field(default=False, compare=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.data.filters import matching_rows
+from engine.data.schema import Schema
 from engine.data.table import Table
 from engine.data.text import quoted
 from engine.editing.grafting import Skeleton
@@ -92,10 +93,10 @@ def with_event(model: Model, event: str | None) -> Model:
 
 
 def _wholly_applied(model: Model, table: Table, settings: Settings) -> Applied:
-    skeleton, read, waiting, needs = Skeleton.of(model.tree), model.data.table, list[int](), list[str]()
+    skeleton, read, waiting, needs = Skeleton.of(model.tree), model.data.table, list[str](), list[str]()
     if _has_same_rows(model, table, settings):
         skeleton, read, waiting = following(model, table)
-        needs += [f"the new reading of {quoted(read.columns[at].name)}" for at in waiting]
+        needs += [f"the new reading of {quoted(name)}" for name in waiting]
     else:
         needs.append("the table")
     made = _with(model, skeleton, read, settings, waiting)
@@ -111,7 +112,7 @@ def _has_same_rows(model: Model, table: Table, settings: Settings) -> bool:
     own, where = model.data.table, model.settings.where
     if table is own:
         return True
-    if table.name != own.name or [spec.name for spec in table.specs] != [spec.name for spec in own.specs]:
+    if table.name != own.name or not Schema.of(model).needed <= {spec.name for spec in table.specs}:
         return False
     target, known = with_usable_target(table, settings)[settings.target], model.data.target
     # More codes for blank change the spec of a target that holds none of them.
@@ -150,7 +151,7 @@ def settings_behind(model: Model, present: Settings) -> Settings:
     return settings
 
 
-def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barred: list[int]) -> Model:
+def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barred: list[str]) -> Model:
     before, names = model.data, {column.name for column in table.columns}
     asked = replace(
         replace(asked, weight=None).with_columns(lambda name: name if name in names else None),
@@ -159,7 +160,7 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
     )
     keeps_rows = table is before.table and asked.weight == before.settings.weight
     roles = before.roles if keeps_rows else _roles(before, table, asked.weight)
-    features = tuple(at for at in usable_columns(table, asked) if at not in barred)
+    features = tuple(at for at in usable_columns(table, asked) if table.columns[at].name not in barred)
     problem = _resolved(Problem(table, before.settings, features, roles, groups=before.groups), asked)
     settings = problem.settings
     if table is before.table and (settings, features) == (before.settings, before.features):
@@ -172,7 +173,8 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
             model, tree=replace(model.tree, estimates=estimates), settings=settings, problem=problem
         )
     else:
-        tree = replace(model.tree, columns=table.specs, stop=skeleton.stop).refitted(
+        target = table.position(before.settings.target)
+        tree = replace(model.tree, columns=table.specs, target=target, stop=skeleton.stop).refitted(
             problem.estimates(skeleton.shape)
         )
         made = Model.of(problem, tree).with_measures(model.measures)

@@ -68,7 +68,7 @@ def _without_unordered(table: Table, schema: Schema) -> tuple[Table, Bools, list
         values = column.values
         if column.kind is Kind.ORDERED and (unknown := values == len(column.spec.labels)).any():
             values = np.where(unknown, np.nan, values)
-            if column.name in schema.needed:
+            if column.name in (*schema.inputs, *schema.extras):
                 unplaced |= unknown
                 rows = counted(int(unknown.sum()), "row")
                 notes.append(_UNORDERED(rows=rows, column=column.name))

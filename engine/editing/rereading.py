@@ -1,4 +1,4 @@
-"""Keeping a tree's splits when a column is read in another way: as another kind, or with more blanks."""
+"""Keeping a tree's splits when columns come or go, or one is read as another kind or with more blanks."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.formulas.columns import made_from, sources_first, with_sources
+from engine.data.formulas.date_parts import with_parts_like
 from engine.data.table import Column, Kind, Table
 from engine.editing.grafting import Skeleton
 from engine.learning.model import Model
@@ -21,31 +23,56 @@ def is_same(one: Column, other: Column) -> bool:
     )
 
 
-def following(model: Model, table: Table) -> tuple[Skeleton, Table, list[int]]:
+def following(model: Model, table: Table) -> tuple[Skeleton, Table, list[str]]:
     """The splits for a table of the same rows, the table that they suit, and the columns that must wait.
 
     Rows keep their branch, unless they became blank at a split that already has a branch for blanks.
-    A column whose splits cannot be put in its new terms stays as it was read.
+    A column whose splits cannot be put in its new terms stays as it was read, and so does a column that the
+    tree needs and the table has lost. Their sources wait with them, as does what is made from them.
     """
-    before, skeleton = model.data.table, Skeleton.of(model.tree)
-    columns, waiting = list(before.columns), []
-    for position, (old, new) in enumerate(zip(before.columns, table.columns, strict=True)):
-        if position == model.tree.target or is_same(old, new):
-            continue
-        followed = _reworded(model, skeleton, position, new)
-        if followed is None:
-            waiting.append(position)
-        else:
-            skeleton, columns[position] = followed, new
-    if all(new is old for new, old in zip(columns, before.columns, strict=True)):
-        return skeleton, before, waiting
-    return skeleton, replace(table, columns=tuple(columns)), waiting
+    before, table = model.data.table, with_parts_like(table, model.data.table)
+    old, new = ({column.name: column for column in each.columns} for each in (before, table))
+    new[model.settings.target] = model.data.target
+    new |= {name: column for name, column in old.items() if name in new and is_same(column, new[name])}
+    changed = [name for name, column in old.items() if new.get(name) is not column]
+    if not changed and len(new) == len(old):
+        return Skeleton.of(model.tree), before, []
+
+    waiting = set(model.needed_columns).difference(new)
+    while True:
+        skeleton, known = Skeleton.of(model.tree), len(waiting)
+        for name in (name for name in changed if name not in waiting):
+            if followed := _reworded(model, skeleton, before.position(name), new.get(name)):
+                skeleton = followed
+            else:
+                waiting.add(name)
+        tied = {spec.name for spec in with_sources(before.specs, waiting)}.intersection(changed)
+        tied.update(made_from(table.specs, waiting))
+        if tied <= waiting and len(waiting) == known:
+            break
+        waiting |= tied
+    kept = {name: column for name, column in new.items() if name not in waiting or name in old}
+    columns = sources_first([*(kept | {name: old[name] for name in old if name in waiting}).values()])
+    listed = [name for name in new if name in waiting]
+    if set(columns) == set(before.columns):
+        return skeleton, before, listed
+    places = {column.name: at for at, column in enumerate(columns)}
+    moved = np.array([places.get(name, 0) for name in old], skeleton.shape.column.dtype)
+    asked = np.where(
+        skeleton.shape.branches > 0, moved[skeleton.shape.column], np.minimum(skeleton.shape.column, 0)
+    )
+    if (asked != skeleton.shape.column)[skeleton.shape.branches > 0].any() or len(columns) < len(old):
+        skeleton = replace(skeleton, shape=replace(skeleton.shape, column=asked))
+    return skeleton, replace(table, columns=columns), listed
 
 
-def _reworded(model: Model, skeleton: Skeleton, position: int, new: Column) -> Skeleton | None:
+def _reworded(model: Model, skeleton: Skeleton, position: int, new: Column | None) -> Skeleton | None:
+    """`new` is None for a column that is gone, about which only pruned splits may ask."""
     table, shape = model.data.table, skeleton.shape
     old = table.columns[position]
     asks = (shape.branches > 0) & (shape.column == position)
+    if new is None:
+        return _without(skeleton, np.flatnonzero(asks)) if asks.any() else skeleton
     is_present = ~np.isnan(new.values)
     keeps_cuts = (
         old.kind is new.kind

@@ -9,6 +9,9 @@ import numpy as np
 
 from engine.arrays import Bools
 from engine.data.filters import LIST_TESTS, parse_test
+from engine.data.formulas.columns import made_from, with_sources
+from engine.data.formulas.terms import parsed
+from engine.data.names import meant
 from engine.data.profile import is_identifier
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import some_quoted
@@ -32,7 +35,16 @@ def identifiers_in(model: Model) -> list[str]:
     table = model.data.table
     names = [table.columns[at].name for at in shown if is_identifier(table.columns[at])]
     filters = (*model.settings.where, *model.settings.holdout_where)
+    names += _identifiers_in_formulas(model)
     return list(dict.fromkeys([*names, *identifiers_in_filter(table, filters)]))
+
+
+def _identifiers_in_formulas(model: Model) -> list[str]:
+    """A formula that holds a text may name someone."""
+    table = model.data.table
+    naming = [name for name in model.derived_columns if parsed(table[name].spec.formula).has_text]
+    sources = with_sources(table.specs, naming)
+    return [spec.name for spec in sources if spec.kind.has_labels and is_identifier(table[spec.name])]
 
 
 def _stand_ins(specs: Iterable[ColumnSpec]) -> Iterator[Column]:
@@ -52,11 +64,12 @@ def identifier_words(names: Sequence[str]) -> str:
     return f"This would give away values of {some_quoted(names, 5)}, which identify people or records."
 
 
-def with_named_labels(model: Model) -> Model:
+def with_named_labels(model: Model, keeps_sources: bool = False) -> Model:
     """The same tree, whose categories have only the labels that its splits name. Pruned splits go.
 
     Any other label takes the branch for unseen values, as it did. An ordered column keeps its whole scale,
-    which its cuts refer to. Rows that are at hand are coded again to match.
+    which its cuts refer to. Rows that are at hand are coded again to match. `keeps_sources` leaves
+    the columns that formulas read whole, for a writer of code that picks the labels it needs.
     """
     tree = model.tree
     open_branches = np.where(tree.is_current & ~tree.is_leaf, tree.shape.branches, 0)
@@ -64,12 +77,16 @@ def with_named_labels(model: Model) -> Model:
     key_columns, keys = np.repeat(shape.column, shape.key_count), shape.keys.copy()
     specs, table = list(tree.columns), model.data.table if model.has_rows else None
     columns = list(table.columns) if table else []
-    for at in tree.used_columns:
-        if specs[at].kind is not Kind.CATEGORY:
+    asked = [tree.columns[at].name for at in tree.used_columns]
+    used = with_sources(tree.columns, [*asked, *model.derived_columns])
+    names = {spec.name for spec in used if not (keeps_sources and made_from(used, [spec.name]))}
+    for at, spec in enumerate(tree.columns):
+        if spec.kind is not Kind.CATEGORY or at == tree.target or spec.name not in names:
             continue
         own = key_columns == at
         named = keys[own].astype(np.intp)
-        kept = _needed_labels(specs[at], np.bincount(named, minlength=len(specs[at].labels)) > 0)
+        is_named = np.bincount(named, minlength=len(spec.labels)) > 0
+        kept = _needed_labels(spec, is_named | _named_by_formulas(spec, used))
         if kept.all():
             continue
         specs[at] = _with_labels(specs[at], kept)
@@ -89,6 +106,15 @@ def with_named_labels(model: Model) -> Model:
         return replace(model, tree=tree)
     recoded = replace(model.data.table, columns=tuple(columns))
     return replace(model, tree=tree, problem=replace(model.data, table=recoded))
+
+
+def _named_by_formulas(spec: ColumnSpec, used: Sequence[ColumnSpec]) -> Bools:
+    """The labels that formulas spell out, and those whose text they could not learn from a file's codes."""
+    readers = made_from(used, [spec.name])
+    terms = [term for each in used if each.name in readers for term in parsed(each.formula).walk()]
+    wanted = {meant(term.text, spec.labels) for term in terms if term.operation == "text"}
+    wanted.update(label for _, label in spec.aliases if readers)
+    return np.array([label in wanted for label in spec.labels], bool)
 
 
 def _needed_labels(spec: ColumnSpec, named: Bools) -> Bools:

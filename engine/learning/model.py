@@ -10,11 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure, Sums, sums_by_group
 from engine.data.table import ColumnSpec, Table
 from engine.jit import kernel
 from engine.learning.predictor import Predictions, Predictor
-from engine.learning.problem import Problem, Role
+from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
 from engine.progress import SILENT, Progress
@@ -121,6 +122,19 @@ class Model(Predictor):
     def measure_columns(self) -> list[str]:
         """The names of the columns that the measures read."""
         return list(dict.fromkeys(name for each in self.measures for name in each.columns(self.columns)))
+
+    @cached_property
+    def needed_columns(self) -> list[str]:
+        """Those that the splits, the settings or the measures name, and all that they are made from."""
+        asked = [self.columns[at].name for at in self.used_columns]
+        names = {*asked, *essential_columns(self.columns, self.settings), *self.measure_columns}
+        return [spec.name for spec in with_sources(self.columns, names)]
+
+    @property
+    def derived_columns(self) -> list[str]:
+        """Those of the needed columns that formulas make."""
+        derived = [spec.name for spec in self.columns if spec.formula]
+        return [name for name in derived if name in self.needed_columns]
 
     @cached_property
     def measure_values(self) -> dict[Role, dict[str, Floats]]:

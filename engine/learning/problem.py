@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -10,13 +12,15 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.filters import matching_rows, parse_test
+from engine.data.formulas.columns import made_from
+from engine.data.formulas.date_parts import date_of, with_date_parts
 from engine.data.inference.building import as_classes
 from engine.data.profile import few_numbers, reasons_to_set_aside
-from engine.data.table import Column, Kind, Table
+from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, quoted, some_quoted, value_text
 from engine.errors import InputError
 from engine.notes import Note, Wording
-from engine.settings import Criterion, PruneBy, PruneRule, Settings
+from engine.settings import COLUMN_SETTINGS, Algorithm, Criterion, PruneBy, PruneRule, Settings
 from engine.tree.routing import Placement, place
 from engine.tree.shape import Shape
 from engine.tree.statistics import node_statistics
@@ -257,6 +261,8 @@ def prepare(table: Table, settings: Settings) -> Problem:
     roles[weightless] = Role.UNUSABLE
     if settings.weight is not None and not (roles == Role.TRAIN.value).any():
         raise InputError(f"No training row has a weight in {settings.weight!r}.")
+    if settings.algorithm is Algorithm.AUTO:
+        table = with_date_parts(table, usable_columns(table, settings))
     features = usable_columns(table, settings)
     # Only now are the training rows known, of which the smallest leaf can be a share.
     return Problem(table, settings, features, roles, groups=groups).with_settings(
@@ -287,6 +293,16 @@ def _groups(table: Table, settings: Settings) -> Groups | None:
 
 def _condition_columns(table: Table, settings: Settings) -> list[str]:
     return [parse_test(table, text).column for text in settings.holdout_where]
+
+
+def essential_columns(specs: Sequence[ColumnSpec], settings: Settings) -> set[str]:
+    """The columns without which the settings would mean something else."""
+    names = {name for own in ("target", *COLUMN_SETTINGS) if (name := getattr(settings, own))}
+    header = Table(tuple(Column(spec, np.empty(0)) for spec in specs))
+    for text in (*settings.where, *settings.holdout_where):
+        with suppress(InputError):
+            names.add(parse_test(header, text).column)
+    return names
 
 
 def _divided(splitter: Splitter, rows: Ints) -> tuple[Ints, Ints, Ints]:
@@ -343,12 +359,19 @@ def usable_columns(table: Table, settings: Settings) -> tuple[int, ...]:
     barred = {table.position(name) for name in (*settings.ignore, settings.target, settings.weight) if name}
     wanted = {table.position(name) for name in settings.use}
     reasons = reasons_not_to_use(table, settings)
-    return tuple(at for at, reason in enumerate(reasons) if at not in barred and (at in wanted or not reason))
+    usable = {at for at, reason in enumerate(reasons) if at not in barred and (at in wanted or not reason)}
+    # A date's parts come round again, so they cannot be monotone in it.
+    offering = {table.columns[at].name for at in usable} - {each.column for each in settings.monotone}
+    specs = table.specs
+    return tuple(
+        at for at in sorted(usable) if not specs[at].is_automatic or date_of(specs, specs[at]) in offering
+    )
 
 
 def reasons_not_to_use(table: Table, settings: Settings) -> list[str | None]:
     """Why each column is set aside. One that decides the holdout has other values there than in training."""
     deciding = dict.fromkeys(_condition_columns(table, settings), "the holdout's condition")
+    deciding |= dict.fromkeys(made_from(table.specs, [settings.target]), "a leak: made from the target")
     if settings.holdout_group:
         deciding[settings.holdout_group] = "the holdout's group"
     reasons = zip(table.columns, reasons_to_set_aside(table), strict=True)

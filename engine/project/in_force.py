@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from engine.data.formulas.columns import with_formulas
 from engine.data.table import Kind, Table
 from engine.editing.applying import HOLDING_OUT, WEIGHING, applied, settings_behind, values_of, with_event
+from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import predicts_classes
 from engine.notes import Note, Wording
@@ -58,18 +60,22 @@ def showing(project: Project, model: Model) -> Project:
 
 
 def _as_read_for(model: Model, table: Table) -> Table:
-    own, target = model.data.table, model.tree.target
+    own, target = model.data.table, model.settings.target
     if own.cells is None or own.cells is not table.cells:
         return table
     if own.options == table.options:
         return table
     # A number with two values became classes only for this tree.
-    was_recast = model.tree.classes and not table.columns[target].kind.has_labels
-    if was_recast and model.settings.target not in dict(own.options.kinds):
-        return replace(
-            own, columns=(*own.columns[:target], table.columns[target], *own.columns[target + 1 :])
+    was_recast = model.tree.classes and not own[target].spec.formula and not table[target].kind.has_labels
+    if was_recast and target not in dict(own.options.kinds):
+        own = replace(
+            own, columns=tuple(table[target] if each.name == target else each for each in own.columns)
         )
-    return own
+    try:
+        return with_formulas(own, table.specs)
+    except InputError:
+        # The user's formulas matter more than this tree's reading.
+        return table
 
 
 def reopened(project: Project) -> Project:

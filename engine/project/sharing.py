@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Bools
+from engine.data.formulas.columns import WITHHELD, with_sources
 from engine.data.profile import is_identifier
 from engine.data.table import ColumnSpec, Kind
 from engine.errors import InputError
@@ -25,7 +26,11 @@ from engine.tree.value_order import ValueOrders
 def bare(spec: ColumnSpec) -> ColumnSpec:
     """Without anything that was learned from the cells."""
     return ColumnSpec(
-        spec.name, spec.kind, as_stored=spec.as_stored, display=replace(spec.display, labels=())
+        spec.name,
+        spec.kind,
+        as_stored=spec.as_stored,
+        formula=spec.formula and WITHHELD,
+        display=replace(spec.display, labels=()),
     )
 
 
@@ -77,11 +82,14 @@ def _shared_model(model: Model) -> Model:
 
 def _needed_columns(model: Model) -> tuple[ColumnSpec, ...]:
     needed = {model.tree.target, *model.tree.used_columns}
+    worked_out = {spec.name for spec in with_sources(model.columns, model.derived_columns)}
     measured = model.measure_columns
 
     def kept(at: int, spec: ColumnSpec) -> ColumnSpec:
-        if at in needed:
+        if at in needed or spec.name in worked_out:
             return without_strays(spec, model)
+        if spec.is_automatic:
+            return spec
         return _for_measures(spec, model) if spec.name in measured else bare(spec)
 
     return tuple(kept(at, spec) for at, spec in enumerate(model.tree.columns))
@@ -98,7 +106,7 @@ def _identifiers_in_measures(model: Model) -> list[str]:
     """A formula that holds a text may name someone."""
     if not model.has_rows:
         return []
-    naming = [each for each in model.measures if any(term.operation == "text" for term in each.term.walk())]
+    naming = [each for each in model.measures if each.term.has_text]
     names = [name for each in naming for name in each.columns(model.columns)]
     return [
         name

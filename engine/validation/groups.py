@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
+from engine.data.formulas.columns import named_by
 from engine.data.profile import identifies_individuals, reasons_to_set_aside
-from engine.data.table import Column, Table
+from engine.data.table import Column, ColumnSpec, Table
 from engine.jit import kernel
 
 Hashes = NDArray[np.uint64]
@@ -61,12 +62,22 @@ def find_groups(
         each.name != target and each.name not in seen and (reason is not None or each.name in unseen)
         for each, reason in zip(table.columns, reasons_to_set_aside(table), strict=True)
     ]
-    alone, ids = np.arange(table.rows, dtype=np.int32), _copies(table, hidden)
+    shown = {each.name for each, is_hidden in zip(table.columns, hidden, strict=True) if not is_hidden}
+    specs = table.specs
+    # What is made from compared columns tells no rows apart, so adding it must not move the holdout.
+    own = [at for at, spec in enumerate(specs) if not spec.formula or _tells_apart(specs, spec, shown)]
+    compared = Table(tuple(table.columns[at] for at in own))
+    alone, ids = np.arange(table.rows, dtype=np.int32), _copies(compared, [hidden[at] for at in own])
     column, named = (column, _holders(table[column])) if column else _repeating_identifier(table, target)
     if named is not None:
         shares_a_name = np.bincount(named)[named] > 1
         ids = np.where(shares_a_name, named, named[ids])
     return None if np.array_equal(ids, alone) else Groups(ids, column)
+
+
+def _tells_apart(specs: Sequence[ColumnSpec], derived: ColumnSpec, shown: set[str]) -> bool:
+    sources = set(named_by(specs, derived.name).values())
+    return derived.name in shown and not derived.is_automatic and not sources <= shown
 
 
 def _holders(column: Column) -> Ints:

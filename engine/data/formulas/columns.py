@@ -20,13 +20,18 @@ from engine.data.values.labels import natural_order
 from engine.errors import InputError
 
 TRUTHS = ("false", "true")
+# For `named_formula`.
+COLUMN_EXAMPLE = "column", "Share=Amount / Price"
+# What a copy without rows has in place of a formula that its trees do not need.
+WITHHELD = "NULL"
+_NONE = ("", WITHHELD)
 
 
 def named_by(specs: Sequence[ColumnSpec], name: str) -> dict[str, str]:
     """The columns that this one's formula names: each as it was typed, and its real name."""
     names = [spec.name for spec in specs]
     position = names.index(name)
-    typed = parsed(specs[position].formula).columns if specs[position].formula else ()
+    typed = () if specs[position].formula in _NONE else parsed(specs[position].formula).columns
     return {each: found for each in typed if (found := meant(each, names[:position])) is not None}
 
 
@@ -42,29 +47,47 @@ def with_sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> list[Colu
 def made_from(specs: Sequence[ColumnSpec], names: Collection[str]) -> list[str]:
     """The derived columns that use any of these, however indirectly."""
     found: list[str] = []
-    for spec in specs:
+    for spec in specs if names else ():
         if spec.formula and not {*names, *found}.isdisjoint(named_by(specs, spec.name).values()):
             found.append(spec.name)
     return found
 
 
-def derived_column(table: Table, name: str, formula: str, is_strict: bool = True) -> Column:
-    """Raises InputError unless the formula suits the table. See `Evaluator.is_strict`."""
-    term = parsed(formula)
+def sources_first(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """In the same order, except that a column moves ahead of any that is made from it."""
+    by_name, ordered = {column.name: column for column in columns}, dict[str, Column]()
+
+    def put(column: Column) -> None:
+        if column.name not in ordered:
+            for typed in parsed(column.spec.formula).columns if column.spec.formula not in _NONE else ():
+                put(by_name[meant(typed, by_name) or typed])
+            ordered[column.name] = column
+
+    for column in columns:
+        put(column)
+    return tuple(ordered.values())
+
+
+def derived_column(table: Table, spec: ColumnSpec, is_strict: bool = False) -> Column:
+    """Its kind and labels are found afresh. Raises InputError unless the formula suits the table."""
+    term = parsed(spec.formula)
     if total := next((each for each in term.walk() if each.operation in AGGREGATES), None):
         raise InputError(f"{quoted(total.sql)} totals many rows. That suits a measure, but not a column.")
     if not term.columns:
         raise InputError("The formula names no column, so it is the same in every row.")
     made = _worked_out(Evaluator(table, is_strict), term)
-    spec = ColumnSpec(name, made.kind, made.spec.labels, as_stored=False, formula=formula)
+    own = made.spec
+    spec = replace(spec, kind=own.kind, labels=own.labels, ignores_case=own.ignores_case, as_stored=False)
     if made.kind is Kind.CATEGORY and term.operation not in CONDITIONS:
-        made = _labelled(made, replace(spec, labels=(), ignores_case=_ignores_case(table, term)))
+        made = _labelled(made, replace(spec, labels=()))
         spec = made.spec
-    return Column(replace(spec, has_blanks=bool(np.isnan(made.values).any())), made.values)
+    return Column(replace(spec, has_blanks=bool(np.isnan(made.values).any())), made.values).flagged()
 
 
 def derived_again(table: Table, spec: ColumnSpec, scales: Mapping[str, tuple[str, ...]]) -> Column:
     """For other rows, on the scale of `spec`. New values become labels after its own."""
+    if spec.formula == WITHHELD:
+        raise InputError("The project was saved without its formula.")
     made = _worked_out(Evaluator(table, scales=scales), parsed(spec.formula))
     if not spec.kind.has_labels:
         return Column(spec, numbers_of(made) if made.kind.has_labels else made.values)
@@ -94,45 +117,57 @@ def _labelled(made: Column, spec: ColumnSpec) -> Column:
     return Column(spec, by_label(made, [positions.get(key(text), np.nan) for text in made.spec.labels]))
 
 
-def _ignores_case(table: Table, term: Term) -> bool:
-    """Where London and LONDON are one value, so are their first letters."""
-    texts = {each.text for each in term.walk() if each.operation == "text"}
-    sources = [column for name in term.columns if (column := table[table.spelled(name)]).kind.has_labels]
-    is_loose = bool(sources) and all(column.spec.ignores_case for column in sources)
-    return is_loose and len({text.lower() for text in texts}) == len(texts)
-
-
 def with_derived(table: Table, name: str, formula: str) -> Table:
     """With a new last column, or with another formula for the derived column of that name."""
     name, formula = name.strip(), formula.strip()
     if not name:
         raise InputError("The column needs a name.")
-    taken = next((at for at, spec in enumerate(table.specs) if folded(spec.name) == folded(name)), None)
-    if taken is not None and not (table.specs[taken].formula and table.specs[taken].name == name):
-        raise InputError(f"{table.name} already has a column {quoted(table.specs[taken].name)}.")
-    at = len(table.columns) if taken is None else taken
-    before, later = table.columns[:at], [spec.name for spec in table.specs[at:]]
+    specs = table.specs
+    at = next((at for at, spec in enumerate(specs) if folded(spec.name) == folded(name)), len(specs))
+    if at < len(specs) and not (specs[at].formula and specs[at].name == name):
+        raise InputError(f"{table.name} already has a column {quoted(specs[at].name)}.")
+    before, names = table.columns[:at], [spec.name for spec in specs]
     for typed in parsed(formula).columns:
-        if meant(typed, later):
+        if meant(typed, names) in names[at:]:
             raise InputError(f"{quoted(name)} can use only the columns before it, unlike {quoted(typed)}.")
-    column = derived_column(replace(table, columns=before), name, formula)
+    spec = replace(specs[at] if at < len(specs) else ColumnSpec(name, Kind.NUMBER), formula=formula)
+    column = derived_column(replace(table, columns=before), spec, is_strict=True)
     return rederived(replace(table, columns=(*before, column, *table.columns[at + 1 :])), [name])
 
 
 def rederived(table: Table, changed: Collection[str]) -> Table:
     """With the columns that are made from the changed ones worked out again."""
+    return _with_new(table, made_from(table.specs, changed))
+
+
+def _with_new(table: Table, names: Sequence[str]) -> Table:
     columns = list(table.columns)
-    for name in made_from(table.specs, changed):
-        at = table.position(name)
+    for at in map(table.position, names):
         try:
-            before = replace(table, columns=tuple(columns[:at]))
-            columns[at] = derived_column(before, name, columns[at].spec.formula, is_strict=False)
+            columns[at] = derived_column(replace(table, columns=tuple(columns[:at])), columns[at].spec)
         except InputError as error:
-            raise InputError(f"The formula of {quoted(name)} would no longer work. {error}") from None
-    return replace(table, columns=tuple(columns))
+            raise InputError(
+                f"The formula of {quoted(columns[at].name)} would no longer work. {error}"
+            ) from None
+    return replace(table, columns=tuple(columns)) if names else table
+
+
+def with_formulas(table: Table, specs: Sequence[ColumnSpec]) -> Table:
+    """The file's own columns, and in place of any derived ones those that the user made among `specs`."""
+    own = tuple(column for column in table.columns if not column.spec.formula)
+    added = [spec for spec in specs if spec.formula not in _NONE and not spec.is_automatic]
+    taken = {folded(column.name) for column in own}
+    if clash := next((spec.name for spec in added if folded(spec.name) in taken), None):
+        raise InputError(f"{table.name} has a column {quoted(clash)} of its own, which a formula also makes.")
+    if not added and len(own) == len(table.columns):
+        return table
+    columns = (*own, *(Column(spec, np.empty(0)) for spec in added))
+    return _with_new(replace(table, columns=columns), [spec.name for spec in added])
 
 
 def without_derived(table: Table, name: str) -> Table:
+    if not table[name].spec.formula:
+        raise InputError(f"{quoted(name)} is one of the file's own columns, so it cannot be removed.")
     if users := made_from(table.specs, [name]):
         raise InputError(f"{quoted(name)} cannot be removed while {some_quoted(users)} is made from it.")
     return replace(table, columns=tuple(column for column in table.columns if column.name != name))

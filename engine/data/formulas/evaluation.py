@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.data.formulas.terms import Term
 from engine.data.inference.building import parse_value, typed_place
 from engine.data.names import meant
@@ -25,7 +25,8 @@ from engine.data.values.dates import WEEKDAYS
 from engine.data.values.labels import NUMBER
 from engine.errors import InputError
 
-_WEEKDAYS = tuple(map(str.title, WEEKDAYS))
+_NUMBERS = ColumnSpec("", Kind.NUMBER)
+_WEEKDAYS = ColumnSpec("", Kind.ORDERED, tuple(map(str.title, WEEKDAYS)))
 _TRUTHS = {"true": "1", "false": "0"}
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
@@ -35,27 +36,53 @@ def _rounded(values: Floats, digits: Floats | float = 0.0) -> Floats:
     digits = np.trunc(digits)
     up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
     scaled = np.abs(values) * up / down
-    whole = np.floor(scaled)
-    whole += scaled - whole >= 0.5 - np.minimum(2 * np.spacing(scaled), 1e-4)
+    whole = np.floor(scaled + (0.5 + np.minimum(scaled * 2.0**-51, 1e-4)))
     return np.where(scaled >= 2**52, values, np.sign(values) * whole * down / up)
 
 
+def _holds(values: Floats) -> Bools:
+    return (values > 0) | (values < 0)
+
+
+def _truth(holds: Bools, is_blank: Bools) -> Floats:
+    values = holds.astype(np.float64)
+    np.copyto(values, np.nan, where=is_blank)
+    return values
+
+
 def _both(first: Floats, second: Floats) -> Floats:
-    return np.where((first == 0) | (second == 0), 0.0, np.abs(np.sign(first) * np.sign(second)))
+    none_fails = (first != 0) & (second != 0)
+    return _truth(none_fails, none_fails & (np.isnan(first) | np.isnan(second)))
 
 
 def _not(values: Floats) -> Floats:
-    return 1 - np.abs(np.sign(values))
+    return _truth(values == 0, np.isnan(values))
 
 
 def _either(first: Floats, second: Floats) -> Floats:
-    return _not(_both(_not(first), _not(second)))
+    holds = _holds(first) | _holds(second)
+    return _truth(holds, ~holds & (np.isnan(first) | np.isnan(second)))
+
+
+def _days(seconds: Floats) -> Floats:
+    # Several times faster than //, as is `_remainder` than %.
+    return np.floor(seconds / DAY)
+
+
+def _remainder(whole: Floats, divisor: int) -> Floats:
+    return whole - divisor * np.floor(whole / divisor)
 
 
 def _months(seconds: Floats) -> Floats:
     """Since January 1970."""
-    days = np.nan_to_num(seconds // DAY).astype(np.int64).astype("datetime64[D]")
+    days = np.nan_to_num(_days(seconds)).astype(np.int64).astype("datetime64[D]")
     return np.where(np.isnan(seconds), np.nan, days.astype("datetime64[M]").astype(np.int64))
+
+
+def _tested(test: np.ufunc, left: Floats, right: Floats) -> Floats:
+    first, second = np.isnan(left), np.isnan(right)
+    # Joining an array of truths with a single one is slow.
+    return _truth(test(left, right), first | second if second.any() else first)
 
 
 _OF_NUMBERS: dict[str, Callable[..., Floats]] = {
@@ -71,13 +98,14 @@ _OF_NUMBERS: dict[str, Callable[..., Floats]] = {
     "OR": _either,
     "NOT": _not,
 }
+_STAYS_FINITE = ("negative", "ABS", "AND", "OR", "NOT")
 _OF_DATES: dict[str, Callable[..., Floats]] = {
-    "YEAR": lambda seconds: _months(seconds) // 12 + 1970,
-    "MONTH": lambda seconds: _months(seconds) % 12 + 1,
-    "HOUR": lambda seconds: seconds % DAY // 3600,
+    "YEAR": lambda seconds: np.floor(_months(seconds) / 12) + 1970,
+    "MONTH": lambda seconds: _remainder(_months(seconds), 12) + 1,
+    "HOUR": lambda seconds: _remainder(np.floor(seconds / 3600), 24),
     # 1 January 1970 was a Thursday.
-    "WEEKDAY": lambda seconds: (seconds // DAY + 3) % 7,
-    "DAYS_BETWEEN": lambda first, last: last // DAY - first // DAY,
+    "WEEKDAY": lambda seconds: _remainder(_days(seconds) + 3, 7),
+    "DAYS_BETWEEN": lambda first, last: _days(last) - _days(first),
 }
 
 
@@ -104,7 +132,7 @@ def numbers_of(column: Column) -> Floats:
     if not all(map(NUMBER.fullmatch, texts)):
         example = some_quoted(column.spec.labels, 3)
         raise InputError(f"{quoted(column.name)} holds text ({example}), where a number is needed.")
-    return by_label(column, [float(text) for text in texts])
+    return by_label(column, _finite(np.array([float(text) for text in texts])).tolist())
 
 
 def by_label(column: Column, values: Sequence[float]) -> Floats:
@@ -112,14 +140,28 @@ def by_label(column: Column, values: Sequence[float]) -> Floats:
     return np.array([*values, np.nan, np.nan], np.float64)[column.codes]
 
 
-def _made(term: Term, values: Floats, kind: Kind = Kind.NUMBER, labels: Sequence[str] = ()) -> Column:
-    """What has no value, as after a division by zero, is blank."""
-    return Column(ColumnSpec(term.sql, kind, tuple(labels)), np.where(np.isfinite(values), values, np.nan))
+def _made(term: Term, values: Floats, like: ColumnSpec = _NUMBERS) -> Column:
+    return Column(ColumnSpec(term.sql, like.kind, like.labels, ignores_case=like.ignores_case), values)
 
 
-def _relabelled(column: Column, texts: Sequence[str], positions: dict[str, int]) -> Floats:
-    """`texts` take the places of the column's labels. New ones are added to `positions`."""
-    return by_label(column, [positions.setdefault(text, len(positions)) for text in texts])
+def _finite(values: Floats) -> Floats:
+    """What has no value, as after a division by zero, becomes blank in this very array."""
+    values = np.asarray(values)
+    np.copyto(values, np.nan, where=np.isinf(values))
+    return values
+
+
+def _merged(columns: Sequence[Column], length: int | None = None) -> tuple[ColumnSpec, list[Floats]]:
+    """On one list of labels, each cut to the length. Case is ignored if any of the columns ignores it."""
+    ignores_case = any(column.spec.ignores_case for column in columns)
+    key, found = str.lower if ignores_case else str, dict[str, tuple[int, str]]()
+
+    def place(text: str) -> int:
+        return found.setdefault(key(text), (len(found), text))[0]
+
+    values = [by_label(column, [place(label[:length]) for label in column.spec.labels]) for column in columns]
+    labels = tuple(text for _, text in found.values())
+    return ColumnSpec("", Kind.CATEGORY, labels, ignores_case=ignores_case), values
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,26 +181,25 @@ class Evaluator:
 
     def column(self, term: Term) -> Column:
         with np.errstate(all="ignore"):
-            return _made(term, self.known[term]) if term in self.known else self._column(term)
+            if term in self.known:
+                return _made(term, _finite(np.array(self.known[term])))
+            return self._column(term)
 
     def _column(self, term: Term) -> Column:
         operation, arguments = term.operation, term.arguments
         if operation in _OF_NUMBERS:
-            return _made(term, _OF_NUMBERS[operation](*map(self.numbers, arguments)))
+            values = _OF_NUMBERS[operation](*map(self.numbers, arguments))
+            return _made(term, values if operation in _STAYS_FINITE else _finite(values))
         if operation in _OF_DATES:
             values = _OF_DATES[operation](*(self._seconds(each, operation) for each in arguments))
-            return (
-                _made(term, values, Kind.ORDERED, _WEEKDAYS)
-                if operation == "WEEKDAY"
-                else _made(term, values)
-            )
+            return _made(term, values, _WEEKDAYS if operation == "WEEKDAY" else _NUMBERS)
         if operation in ("=", "<>", *_ORDERINGS):
             return _made(term, self._compared(operation, *arguments))
         match operation:
             case "column":
                 return column_named(self.table, term.text)
             case "text":
-                return _made(term, np.zeros(1), Kind.CATEGORY, [term.text])
+                return _made(term, np.zeros(1), ColumnSpec("", Kind.CATEGORY, (term.text,)))
             case "number" | "NULL":
                 return _made(term, np.array([float(term.text or "nan")]))
             case "IS":
@@ -177,11 +218,11 @@ class Evaluator:
             case "COALESCE":
                 spec, choices = self._alike(arguments)
                 values = reduce(lambda first, later: np.where(np.isnan(first), later, first), choices)
-                return _made(term, values, spec.kind, spec.labels)
+                return _made(term, values, spec)
             case "LEAST" | "GREATEST":
                 spec, choices = self._alike(arguments, needs_order=True)
                 values = reduce(np.minimum if operation == "LEAST" else np.maximum, choices)
-                return _made(term, values, spec.kind, spec.labels)
+                return _made(term, values, spec)
         raise InputError(f"{quoted(term.sql)} totals many rows, so it cannot stand inside another total.")
 
     def _seconds(self, term: Term, function: str) -> Floats:
@@ -203,9 +244,8 @@ class Evaluator:
         elif needs_order:
             spec, values = _in_order({term: self._on_own_scale(each) for term, each in columns.items()})
         else:
-            positions: dict[str, int] = {}
-            values = {term: _relabelled(each, each.spec.labels, positions) for term, each in columns.items()}
-            spec = ColumnSpec("", Kind.CATEGORY, tuple(positions))
+            spec, merged = _merged(list(columns.values()))
+            values = dict(zip(columns, merged, strict=True))
         return spec, [values.get(term, np.full(1, np.nan)) for term in terms]
 
     def _on_own_scale(self, column: Column) -> Column:
@@ -219,7 +259,7 @@ class Evaluator:
             same = self._among(*((second, [first]) if first.operation == "text" else (first, [second])))
             return same if sign == "=" else _not(same)
         _, (left, right) = self._alike((first, second), needs_order=True)
-        return np.where(np.isnan(left) | np.isnan(right), np.nan, _ORDERINGS[sign](left, right))
+        return _tested(_ORDERINGS[sign], left, right)
 
     def _among(self, sought: Term, listed: Sequence[Term]) -> Floats:
         column = self.column(sought)
@@ -235,8 +275,7 @@ class Evaluator:
 
     def _among_values(self, sought: Term, listed: Sequence[Term]) -> Floats:
         _, (values, *others) = self._alike((sought, *listed))
-        same = (np.where(np.isnan(values) | np.isnan(each), np.nan, values == each) for each in others)
-        return reduce(_either, same)
+        return reduce(_either, (_tested(np.equal, values, each) for each in others))
 
     def _label(self, column: Column, text: str) -> str | None:
         label = meant(text, column.spec.labels)
@@ -250,8 +289,8 @@ class Evaluator:
         rest = term.arguments[-1] if len(term.arguments) % 2 else Term("NULL")
         spec, (values, *choices) = self._alike((rest, *results))
         for test, choice in zip(reversed(tests), reversed(choices), strict=True):
-            values = np.where(np.abs(self.numbers(test)) > 0, choice, values)
-        return _made(term, values, spec.kind, spec.labels)
+            values = np.where(_holds(self.numbers(test)), choice, values)
+        return _made(term, values, spec)
 
     def _texts(self, term: Term, function: str) -> Column:
         column = self.column(term)
@@ -269,13 +308,11 @@ class Evaluator:
         return by_label(column, pc.match_like(labels, plain, ignore_case=True).to_pylist())
 
     def _left(self, whole: Term, term: Term, count: Term) -> Column:
-        column, positions = self._texts(term, "LEFT"), dict[str, int]()
+        column = self._texts(term, "LEFT")
         if count.operation != "number" or not count.text.isdecimal():
             raise InputError("LEFT needs a whole number of characters, as in LEFT(Postcode, 2).")
-        values = _relabelled(
-            column, [label[: int(float(count.text))] for label in column.spec.labels], positions
-        )
-        return _made(whole, values, Kind.CATEGORY, list(positions))
+        spec, (values,) = _merged([column], int(float(count.text)))
+        return _made(whole, values, spec)
 
 
 def _on_scale(spec: ColumnSpec, term: Term, column: Column) -> Floats:

@@ -206,6 +206,8 @@ def _reread(table: Table, names: Sequence[str], options: ReadOptions) -> Table:
     """Some columns read again under new options. The others are shared."""
     if table.cells is None:
         raise InputError(f"{table.name} no longer has its original cells. Open the file again.")
+    if derived := next((name for name in names if table[name].spec.formula), None):
+        raise InputError(f"{quoted(derived)} is made by a formula, which decides its kind and its blanks.")
     marks = {mark for spec in table.specs if not spec.kind.has_labels for mark in spec.blank_texts}
     # Columns keep the conventions that the whole file gave them.
     alike: dict[tuple[str | None, str], list[str]] = {}
@@ -264,7 +266,7 @@ def with_declared_blanks(table: Table, name: str, values: Sequence[str], everywh
             (other.name, value)
             for value in dropped_everywhere
             for other in table.columns
-            if other.name != name
+            if other.name != name and not other.spec.formula
         ]
     options = replace(
         table.options, blanks=tuple(dict.fromkeys((*blanks, *((scope, value) for value in values))))
@@ -272,13 +274,15 @@ def with_declared_blanks(table: Table, name: str, values: Sequence[str], everywh
     changed = [
         each.name
         for each in table.columns
-        if set(options.blanks_of(each.name)) != set(table.options.blanks_of(each.name))
+        if not each.spec.formula
+        and set(options.blanks_of(each.name)) != set(table.options.blanks_of(each.name))
     ]
     return _reread(table, changed, options)
 
 
 def with_suspected_blank(table: Table, value: str, names: Sequence[str]) -> Table:
     """The value means blank in these columns, beside any declared before. The note that suggested it goes."""
+    names = [name for name in names if not table[name].spec.formula]
     options = replace(table.options, blanks=(*table.options.blanks, *((name, value) for name in names)))
     return _reread(replace(table, notes=_unanswered(table.notes, [value])), names, options)
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from engine.data.formulas.measures import Measure
-from engine.data.text import quoted
+from engine.data.formulas.terms import named_formula
 from engine.editing import measuring
 from engine.editing.typed import class_position
-from engine.errors import InputError
 from engine.progress import Progress
 from engine.project.operations.base import EDITING, Operation, quick, set_model, with_model
 from engine.project.operations.edits import edit
@@ -47,8 +46,5 @@ def remove_measure(name: str) -> Operation:
 
 @edit("--measure NAME=FORMULA", "add or change a measure, such as 'Lent=SUM(Amount)'; 'NAME=' removes it")
 def typed_measure(text: str) -> Operation:
-    typed, sign, formula = text.partition("=")
-    name = " ".join(typed.split())
-    if not sign or not name or name.count("(") > name.count(")"):
-        raise InputError(f"Write a measure as NAME=FORMULA, like 'Lent=SUM(Amount)', and not {quoted(text)}.")
-    return set_measure(Measure(name, formula), name) if formula.strip() else remove_measure(name)
+    name, formula = named_formula(text, "measure", "Lent=SUM(Amount)")
+    return set_measure(Measure(name, formula), name) if formula else remove_measure(name)

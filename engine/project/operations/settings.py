@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from engine.analysis.wild_targets import WildTargets
-from engine.data.inference.building import with_kind
+from engine.data.formulas.columns import rederived, with_formulas
+from engine.data.inference.building import as_classes, with_kind
 from engine.data.profile import suggest_target
 from engine.data.table import Kind, Table
 from engine.data.text import counted
@@ -36,7 +37,7 @@ _NOW_CART = Wording("now-cart", "The algorithm is now CART, as the recommended l
 
 
 def new_project(table: Table) -> Project:
-    return Project(table, _suited(Settings(), table))
+    return Project(table, suited(Settings(), table))
 
 
 def put_in_force(project: Project) -> Result:
@@ -119,14 +120,20 @@ def choose_target_kind(name: str, has_classes: bool) -> Operation:
         table = project.rows
         if has_classes == predicts_classes(table, project.settings):
             return no_change()
-        changed = with_kind(table, name, Kind.CATEGORY if has_classes else Kind.NUMBER)
+        is_derived = bool(table[name].spec.formula)
+        if is_derived:
+            changed = as_classes(table, name) if has_classes else with_formulas(table, table.specs)
+        else:
+            changed = rederived(with_kind(table, name, Kind.CATEGORY if has_classes else Kind.NUMBER), [name])
+        # A derived column has no reading in which to note the choice.
+        criterion = Criterion.MSE if is_derived and not has_classes else None
 
         def finish(now: Project, _: Progress) -> Result:
             if now.table is not table:
                 return Result(now)
             # These suit only classes, or only numbers.
             settings = replace(
-                now.settings, criterion=None, costs=(), balance=False, prune_by=None, event=None
+                now.settings, criterion=criterion, costs=(), balance=False, prune_by=None, event=None
             )
             return put_in_force(replace(now, table=changed, settings=settings))
 
@@ -149,16 +156,40 @@ def use_columns(is_set_aside: Mapping[str, bool], used: bool) -> Operation:
     return _changing(f"{'Use' if used else 'Leave out'} {what}", change)
 
 
-def set_table(label: str, table: Table) -> Operation:
+def put_table(label: str, table: Table) -> Operation:
     def step(project: Project, _: Progress) -> Result:
         if table is project.table:
             return Result(project)
-        return put_in_force(replace(project, table=table, settings=_suited(project.settings, table)))
+        return put_in_force(replace(project, table=table, settings=suited(project.settings, table)))
 
     return Operation(label, step)
 
 
-def _suited(settings: Settings, table: Table) -> Settings:
+def set_table(label: str, table: Table) -> Operation:
+    """For a table that was read in another way. The derived columns are worked out from it again."""
+
+    def start(project: Project, _: Progress) -> Operation:
+        if table is project.table or not any(spec.formula for spec in project.rows.specs):
+            return put_table(label, table)
+        return change_table(label, lambda now: with_formulas(table, now.specs))
+
+    return Operation(label, start)
+
+
+def change_table(label: str, change: Callable[[Table], Table]) -> Operation:
+    """The change is made in the background, and made again if the table has changed meanwhile."""
+
+    def step(project: Project, _: Progress) -> Operation:
+        changed = change(project.rows)
+        return Operation(
+            label, lambda now, _: put_table(label, changed) if now.table is project.table else slow
+        )
+
+    slow = Operation(label, step, "kind")
+    return slow
+
+
+def suited(settings: Settings, table: Table) -> Settings:
     """Without the columns that this table lacks, and with a target."""
     names = {column.name for column in table.columns}
     if settings.target not in names:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from engine.arrays import Floats
 from engine.data import arrow
+from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure
 from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import InputError
@@ -102,7 +103,7 @@ class _Packer:
         self._samples = _Pool(self._sample)
         self._models = _Pool(self._model)
         self._lineages: dict[object, int] = {}
-        # The columns that some tree predicts, asks about or measures.
+        # The columns that some tree predicts, asks about or measures, and those that formulas make or read.
         self._needed: set[int] = set()
         self._stored: dict[int, tuple[Part, int]] = {}
 
@@ -244,7 +245,8 @@ class _Packer:
         )
 
     def _need(self, columns: tuple[ColumnSpec, ...], positions: list[int]) -> None:
-        self._needed.update(self._specs.index(columns[position]) for position in positions)
+        worked_out = with_sources(columns, [spec.name for spec in columns if spec.formula])
+        self._needed.update(map(self._specs.index, [*(columns[at] for at in positions), *worked_out]))
 
     def _costs(self, costs: Floats | None) -> Part | None:
         if costs is None:
