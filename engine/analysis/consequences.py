@@ -40,7 +40,7 @@ def _leaf_parts(model: Model, leaves: Ints) -> list[str]:
     rates = leading.values(model, leaves)
 
     def with_name(figures: str) -> str:
-        return f"mean {figures}" if model.event_name is None else f"{figures} {shortened(model.event_name)}"
+        return f"mean {figures}" if model.shown_event is None else f"{figures} {shortened(model.shown_event)}"
 
     if len(leaves) > _MOST_LEAVES:
         span = f"{leading.style.text(rates.min())} to {leading.style.text(rates.max())}"
@@ -66,7 +66,7 @@ def _action_figures(model: Model) -> dict[str, dict[tuple[str, str], str]]:
     columns = [
         (("", f" of {segments.whole_words}"), NumberStyle.SHARE, totals.share),
         (
-            ("mean ", "") if segments.event_name is None else ("", f" {shortened(segments.event_name)}"),
+            ("mean ", "") if segments.shown_event is None else ("", f" {shortened(segments.shown_event)}"),
             segments.rate_style,
             totals.rate,
         ),

@@ -49,9 +49,10 @@ def _figures(totals: Totals) -> dict[str, Sequence[object]]:
     }
 
 
-def segment_records(segments: Segments) -> list[Record]:
+def segment_records(segments: Segments, as_in_file: bool = False) -> list[Record]:
     tree, leaves, certainty = segments.model.tree, segments.leaves.tolist(), Certainty(segments)
-    rules = {node: rule_words(tree, rule) for node, rule in all_rules(tree) if tree.is_leaf[node]}
+    worded = tree.as_in_file() if as_in_file else tree
+    rules = {node: rule_words(worded, rule) for node, rule in all_rules(tree) if tree.is_leaf[node]}
     limits = np.array([certainty.interval(place) for place in range(len(leaves))])
     figures = _figures(segments.totals)
     measures = figures.pop("measures")
@@ -82,7 +83,7 @@ def segments_json(segments: Segments, swap: SwapSet | None) -> Record:
     ]
     return {
         "event": segments.event_name,
-        "segments": segment_records(segments),
+        "segments": segment_records(segments, as_in_file=True),
         "actions": _records({"action": names, **_figures(by_action.totals)}),
         "swap": [] if swap is None else _records({"old": swap.old, "new": swap.new, **_figures(swap.totals)}),
     }
@@ -153,7 +154,7 @@ def segments_text(segments: Segments, report: Record) -> str:
         lines.append(f"{DIFFERS_MARK} The holdout {DIFFERS_MEANING}.")
 
     rows = ", ".join([segments.source_words, *caveats(segments)])
-    subject = segments.model.target_spec.name + (f" is {segments.event_name}" if has_event else "")
+    subject = segments.model.target_spec.shown_name + (f" is {segments.shown_event}" if has_event else "")
     parts = [f"{subject}: {counted(len(listed), 'segment')}, on the {rows}", "\n".join(lines)]
     if actions := report["actions"]:
         names = ["Action", *(each["action"] or WITHOUT_ACTION for each in actions)]

@@ -153,6 +153,10 @@ class Segments:
         return None if self.event is None else self.model.classes[self.event]
 
     @property
+    def shown_event(self) -> str | None:
+        return None if self.event is None else self.model.shown_classes[self.event]
+
+    @property
     def rate_style(self) -> NumberStyle:
         return NumberStyle.NUMBER if self.event is None else NumberStyle.SHARE
 
@@ -167,7 +171,9 @@ class Segments:
     def subject(self) -> str:
         """Such as "rate of bad"."""
         return (
-            f"mean of {self.model.target_spec.name}" if self.event is None else f"rate of {self.event_name}"
+            f"mean of {self.model.target_spec.shown_name}"
+            if self.event is None
+            else f"rate of {self.shown_event}"
         )
 
     @property
@@ -220,7 +226,7 @@ class Segments:
         taken = f"{percent(cut_off.share, 0)} of {self.whole_words}"
         if np.isnan(held):
             return taken
-        return f"{taken}: {percent(held, 0)} of {self.event_name or self.model.target_spec.name}"
+        return f"{taken}: {percent(held, 0)} of {self.shown_event or self.model.target_spec.shown_name}"
 
     def pooled_by_action(self, totals: Totals) -> Totals:
         """Other totals of the same leaves, in the order of `by_action`."""
@@ -248,7 +254,7 @@ class Segments:
     def rate_words(self, rate: float) -> str:
         """Such as "14.0% bad" or "mean 3,210"."""
         text = self.rate_style.text(rate)
-        return f"mean {text}" if self.event is None else f"{text} {self.event_name}"
+        return f"mean {text}" if self.event is None else f"{text} {self.shown_event}"
 
 
 def tally_suits(counted: Model, model: Model) -> bool:

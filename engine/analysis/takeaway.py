@@ -44,7 +44,7 @@ def _share(share: float) -> str:
 
 def _concentration(segments: Segments) -> str:
     totals, count = segments.totals, top_segments(segments)
-    event = f"{segments.model.target_spec.name} is {segments.event_name}"
+    event = f"{segments.model.target_spec.shown_name} is {segments.shown_event}"
     if not count:
         overall = _share(totals.outcome.sum() / totals.weight.sum())
         return f"{event} in {overall} of the rows, and no segment stands out"
@@ -56,7 +56,7 @@ def _concentration(segments: Segments) -> str:
 
 
 def _share_predicted(model: Model) -> str:
-    tree, name, count = model.tree, model.target_spec.name, len(model.tree.leaves)
+    tree, name, count = model.tree, model.target_spec.shown_name, len(model.tree.leaves)
     right = _share(1 - leaf_losses(tree, model.train).sum() / model.train.weight[0])
     if count == 1:
         return f"{name} is {tree.prediction_text(0)} in {right} of the rows, and no segment stands out"
@@ -64,7 +64,7 @@ def _share_predicted(model: Model) -> str:
 
 
 def _range_of_means(segments: Segments) -> str:
-    means, name = segments.totals.rate, segments.model.target_spec.name
+    means, name = segments.totals.rate, segments.model.target_spec.shown_name
     low, high = segments.rate_style.text(np.nanmin(means)), segments.rate_style.text(np.nanmax(means))
     if low == high:
         return f"The mean of {name} is {low}, and no segment stands out"

@@ -10,6 +10,7 @@ from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import Progress
+from engine.project.displays import displays_of, with_displays
 from engine.project.in_force import in_force
 from engine.project.operations.base import EDITING, Operation, Result, no_change, quick
 from engine.project.operations.variants import keep_variant, with_variant
@@ -134,4 +135,4 @@ def set_recounted(rows: str, model: Model, as_variant: bool = False) -> Operatio
 
 
 def set_forest(label: str, forest: Forest | None) -> Operation:
-    return quick(label, lambda project: replace(project, forest=forest))
+    return quick(label, lambda project: with_displays(replace(project, forest=forest), displays_of(project)))

@@ -122,7 +122,7 @@ def _counts(segments: Segments) -> list[Column]:
     tip = f"The leaf's part of the {segments.whole_words}."
     columns.append(_figure("share", "Share", tip, totals.share, NumberStyle.SHARE.text))
     if segments.event_name is not None:
-        tip = f"The rows in which {segments.model.target_spec.name} is {segments.event_name}."
+        tip = f"The rows in which {segments.model.target_spec.shown_name} is {segments.shown_event}."
         columns.append(_figure("events", "Events", tip, totals.events, count, lambda own: own.events))
     return columns
 

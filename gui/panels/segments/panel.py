@@ -70,7 +70,7 @@ class SegmentsPanel(Panel):
         # Where the user put the cut-off.
         self._share: float | None = None
         self._lit: Ints | None = None
-        self._classes: tuple[str, ...] | None = None
+        self._classes: dict[str, str] | None = None
         self._is_following = False
 
         self.table, self.chart, self.swap = SegmentTable(self), GainsChart(self), SwapView(document, self)
@@ -212,7 +212,7 @@ class SegmentsPanel(Panel):
         if model is None:
             self._drop_segments()
             return
-        self._offer_classes(model.classes)
+        self._offer_classes(dict(zip(model.classes, model.shown_classes, strict=True)))
         if before is None or before.model.lineage is not model.lineage:
             self._share = None
             self.view.scrollToTop()
@@ -232,7 +232,7 @@ class SegmentsPanel(Panel):
         if self.document.old_policy is not None:
             self.swap.compare(segments, self.document.old_policy, lambda: None)
 
-    def _offer_classes(self, classes: tuple[str, ...]) -> None:
+    def _offer_classes(self, classes: dict[str, str]) -> None:
         self._filters.setRowVisible(self.predicts, bool(classes))
         if classes == self._classes:
             return
@@ -240,10 +240,10 @@ class SegmentsPanel(Panel):
         with QSignalBlocker(self.predicts):
             self.predicts.clear()
             self.predicts.addItem("All segments", ALL_RULES)
-            for name in classes:
-                self.predicts.addItem(f"Best for {name}", RuleFilter(best_for=name))
-            for name in classes:
-                self.predicts.addItem(f"Predicting {name}", RuleFilter(predicts=name))
+            for name, shown in classes.items():
+                self.predicts.addItem(f"Best for {shown}", RuleFilter(best_for=name))
+            for name, shown in classes.items():
+                self.predicts.addItem(f"Predicting {shown}", RuleFilter(predicts=name))
 
     def _choose_source(self, source: str) -> None:
         """A cut-off at a leaf's end stays at that leaf's end."""
