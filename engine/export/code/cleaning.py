@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -23,6 +23,7 @@ import pyarrow.compute as pc
 from engine.arrays import Floats, ranges
 from engine.data import arrow
 from engine.data.arrow import Cells
+from engine.data.formulas.columns import with_sources
 from engine.data.inference.categories import positions_in
 from engine.data.names import folded
 from engine.data.schema import Schema
@@ -89,6 +90,8 @@ class Cleaning:
     lowers_alike: bool = True
     # Whether the tree took 32-bit numbers as they are stored, and not as their shortest decimals.
     is_widened: bool = False
+    # Whether a formula reads the column. It takes an unseen value as it is, and not as the nearest label.
+    is_source: bool = False
 
     def holds(self, pattern: str) -> bool:
         """Whether any of the training file's cells is text that matches."""
@@ -166,8 +169,17 @@ class Cleaning:
 
     @cached_property
     def unseen(self) -> str:
-        """A text that is none of the spellings."""
-        return "unseen " + "x" * max(map(len, self.meanings))
+        """A text that is none of the spellings. A formula may need it to be a number."""
+        longest = max(map(len, self.meanings))
+        return "9" * (min(longest, 300) + 1) if self.is_source else "unseen " + "x" * longest
+
+    @property
+    def placed_words(self) -> dict[str, int]:
+        return {} if self.is_source else _placed_words(self.spec)
+
+    @property
+    def midpoints(self) -> list[float]:
+        return [] if self.is_source else _midpoints(self.spec)
 
     @property
     def blanks(self) -> list[str]:
@@ -177,6 +189,24 @@ class Cleaning:
     def listed(self, membership: Membership) -> list[str]:
         """The cleaned texts that pass or, if it is negated, that fail. No value counts as the empty text."""
         return [form for meaning in listed_meanings(membership) for form in self._forms[meaning]]
+
+
+class Cleanings(dict[int, Cleaning]):
+    """By position, for each of the file's own columns that code reads."""
+
+    def __init__(self, columns: Sequence[ColumnSpec], asked: Iterable[int]) -> None:
+        super().__init__()
+        # All of the table's, and the positions of the derived ones that are asked about.
+        self.columns, self.derived = columns, [at for at in asked if columns[at].formula]
+
+
+def half_lowered(lowered: Sequence[str], spellings: Sequence[str]) -> list[str]:
+    """These texts, and what is left of their other spellings by a database that lowers only ASCII."""
+    wide = {text for text in lowered if not text.isascii()}
+    others = [case(text) for text in wide for case in _CASES]
+    others += [text.strip(" ")[:length] for length in set(map(len, wide)) for text in spellings]
+    forms = {text.translate(_ASCII_LOWER) for text in others if text.lower() in wide}
+    return [*lowered, *sorted(forms - wide)]
 
 
 def listed_meanings(membership: Membership) -> list[int]:
@@ -202,16 +232,24 @@ def bounds(interval: Interval) -> list[tuple[str, float]]:
     return [(operator, cut) for operator, cut in ends if math.isfinite(cut)]
 
 
-def cleanings(model: Model, columns: Iterable[int] | None = None) -> dict[int, Cleaning]:
-    """For each column that the tree asks about. The table's own spellings count if the rows are at hand."""
-    found, shape = {}, model.tree.shape
+def cleanings(model: Model, columns: Iterable[int] | None = None) -> Cleanings:
+    """For each column that the tree asks about or, if it is derived, for those that it is made from.
+
+    The table's own spellings count if the rows are at hand.
+    """
+    specs, shape = model.tree.columns, model.tree.shape
+    asked = list(model.tree.used_columns if columns is None else columns)
+    found, names = Cleanings(specs, asked), tuple(specs[at].name for at in asked)
+    sources = {spec.name for spec in with_sources(specs, [specs[at].name for at in found.derived])}
     table = model.data.table if model.has_rows else None
-    own_cells = Schema.of(model.tree).input_cells(table)
-    for position in model.tree.used_columns if columns is None else columns:
-        spec = model.tree.columns[position]
-        cells = own_cells[spec.name]
+    own_cells = Schema(specs, names).input_cells(table)
+    for position in dict.fromkeys([*asked, *(at for at, spec in enumerate(specs) if spec.name in sources)]):
+        spec = specs[position]
+        if spec.formula:
+            continue
+        cells, is_source = own_cells[spec.name], spec.name in sources
         if spec.kind.has_labels:
-            found[position] = _labelled(spec, cells)
+            found[position] = replace(_labelled(spec, cells), is_source=is_source)
             continue
         values = np.empty(0) if table is None else table.columns[position].values
         internal_nodes = shape.column == position
@@ -219,7 +257,7 @@ def cleanings(model: Model, columns: Iterable[int] | None = None) -> dict[int, C
         is_fine = spec.kind is not Kind.NUMBER and bool(np.any(np.append(values, cuts) % 1 > 0))
         is_widened = spec.as_stored and _fit_32_bits(values if len(values) else cuts)
         measured = _measured(spec, cells, values, without_strays(spec, model).blank_texts)
-        found[position] = replace(measured, is_fine=is_fine, is_widened=is_widened)
+        found[position] = replace(measured, is_fine=is_fine, is_widened=is_widened, is_source=is_source)
     return found
 
 
@@ -350,7 +388,7 @@ def _typed_spellings(meanings: dict[str, int]) -> Iterator[tuple[str, int]]:
             yield from ((text, meaning) for text in spellings)
 
 
-def placed_words(spec: ColumnSpec) -> dict[str, int]:
+def _placed_words(spec: ColumnSpec) -> dict[str, int]:
     """Letters and words of well-known scales that are no label, each with the label that it counts as."""
     if spec.kind is not Kind.ORDERED or len(spec.labels) > len(string.ascii_lowercase):
         return {}
@@ -361,7 +399,7 @@ def placed_words(spec: ColumnSpec) -> dict[str, int]:
     return {word: int(at) for word, at in zip(unseen, nearest, strict=True) if at == at}
 
 
-def midpoints(spec: ColumnSpec) -> list[float]:
+def _midpoints(spec: ColumnSpec) -> list[float]:
     """Between neighbouring labels, if those are rising numbers. A number at one counts as the lower label."""
     if spec.kind is not Kind.ORDERED or not all(re.fullmatch(r"-?\d+(\.\d+)?", text) for text in spec.labels):
         return []

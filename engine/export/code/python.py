@@ -12,7 +12,7 @@ from engine.data.text import date_text, exact_number
 from engine.data.values import dates, labels, numbers, times
 from engine.data.values.numbers import ALWAYS_BLANK, NOT_VALUES
 from engine.export.captions import summary
-from engine.export.code.cleaning import BLANK, Cleaning, midpoints, placed_words
+from engine.export.code.cleaning import BLANK, Cleaning
 from engine.export.records import class_entries, current_splits
 from engine.export.steps import branch_of_label
 from engine.export.templating import render
@@ -98,12 +98,12 @@ def _set(items: Sequence[object]) -> str:
 
 def _label_reader(cleaning: Cleaning) -> str:
     spec = cleaning.spec
-    meanings = placed_words(spec) | dict.fromkeys(ALWAYS_BLANK, BLANK)
+    meanings = cleaning.placed_words | dict.fromkeys(ALWAYS_BLANK, BLANK)
     meanings |= {unicodedata.normalize("NFC", text.strip()): code for text, code in cleaning.meanings.items()}
     known = {text: None if code == BLANK else spec.labels[code] for text, code in meanings.items()}
     rules = f"{known!r}, is_loose={len(spec.labels) <= labels.MOST_TIDIED}, ignores_case={spec.ignores_case}"
     if spec.kind is Kind.ORDERED:
-        rules += f", order={spec.labels!r}, midpoints={midpoints(spec)!r}"
+        rules += f", order={spec.labels!r}, midpoints={cleaning.midpoints!r}"
     return f"_label({rules})"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import platform
 import sqlite3
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from engine.data.table import Kind
 from engine.data.text import quoted
 from engine.data.values import numbers
 from engine.errors import InputError
-from engine.export.code.cleaning import Cleaning, stray_notes
+from engine.export.code.cleaning import Cleaning, Cleanings, stray_notes
 from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.query import Query, sql_query
 from engine.export.code.sql.readings import ZONED, Reading, reading_of
@@ -50,7 +50,7 @@ _NEEDS = Wording(
 
 def check_python(
     model: Model,
-    cleanings: Mapping[int, Cleaning],
+    cleanings: Cleanings,
     source: str,
     progress: Progress,
     added: LeafColumns = NO_COLUMNS,
@@ -94,9 +94,7 @@ def check_python(
     return [_AGREES(engine=engine, count=f"{count:,}"), *stray_notes(cleanings.values())]
 
 
-def check_sql(
-    model: Model, cleanings: Mapping[int, Cleaning], query: Query, progress: Progress
-) -> list[Note]:
+def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progress) -> list[Note]:
     """SQLite is the only database at hand, so for another dialect the tree's SQLite query is run."""
     engine, dialect = f"SQLite {sqlite3.sqlite_version}", query.dialect
     if dialect is not SQLITE or len(query.table) > 1:
@@ -172,7 +170,7 @@ def _need(cleaning: Cleaning, dialect: Dialect, database: sqlite3.Connection) ->
 
 def _compare(
     model: Model,
-    cleanings: Mapping[int, Cleaning],
+    cleanings: Cleanings,
     added: LeafColumns,
     run: Runner,
     engine: str,

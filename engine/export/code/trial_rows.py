@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,15 @@ import pyarrow as pa
 
 from engine.arrays import Floats, Ints
 from engine.data import arrow
+from engine.data.formulas.columns import derived_again, with_sources
+from engine.data.formulas.terms import parsed
 from engine.data.table import Column, Kind, Table
-from engine.data.text import date_text, time_text
+from engine.data.text import DAY, date_text, time_text
 from engine.data.values import labels
 from engine.data.values.dates import EARLIEST, LATEST
-from engine.export.code.cleaning import BLANK, Cleaning
+from engine.export.code.cleaning import BLANK, Cleaning, Cleanings
 from engine.learning.model import Model
-from engine.tree.conditions import Condition, Membership, all_rules
+from engine.tree.conditions import Condition, Interval, Membership, all_rules
 from engine.tree.split import Split
 
 MOST_TABLE_ROWS = 10_000
@@ -27,6 +29,11 @@ _BATCH = 2000
 _MOST_SPELLINGS = 40
 # Each row passes many of a split's tests, so a row for each of thousands would take quadratic time.
 _MOST_EDGES = 2000
+
+# The rows that are drawn for each derived column, since a formula cannot be solved for its cuts.
+_DRAWN = 400
+# 28 December 2023. Steps of 9 days and 5 hours from there meet every month, weekday and hour.
+_FIRST_DRAWN_DATE, _DATE_STEP = 19_719 * DAY, 9 * DAY + 5 * 3600
 
 # A raw cell, and the value that the tree should take it for.
 Cell = tuple[Any, float]
@@ -44,16 +51,19 @@ class TrialRows:
     done: float
 
 
-def trials(
-    model: Model, cleanings: Mapping[int, Cleaning], stored: Collection[int] = ()
-) -> Iterator[TrialRows]:
+def tried_rows(count: int) -> Ints:
+    """Those of a table that code is tried on."""
+    return np.unique(np.linspace(0, count - 1, min(count, MOST_TABLE_ROWS)).astype(np.int32))
+
+
+def trials(model: Model, cleanings: Cleanings, stored: Collection[int] = ()) -> Iterator[TrialRows]:
     """The table's cells come as the file has them, but in the `stored` columns as numbers or ISO text.
 
     A stray, at which code stops, comes as a blank.
     """
     if model.has_rows:
         table = model.data.table
-        rows = np.unique(np.linspace(0, table.rows - 1, MOST_TABLE_ROWS).astype(np.int32))
+        rows = tried_rows(table.rows)
         cells = [_own_cells(table, column, cleanings[column], rows, column in stored) for column in cleanings]
         raw = list(zip(*cells, strict=True)) or [()] * len(rows)
         leaves = model.tree.leaf_of(table, rows)
@@ -153,33 +163,126 @@ def _edges(cleaning: Cleaning, split: Split, is_first: bool) -> list[Cell]:
     return cells
 
 
-def _made_rows(model: Model, cleanings: Mapping[int, Cleaning]) -> Iterator[tuple[float, list[Cell]]]:
+def _drawn_values(
+    cleaning: Cleaning, own: Floats, constants: Sequence[float], random: np.random.Generator
+) -> Floats:
+    """First those of some of the table's rows, and then any mix of those and awkward ones."""
+    spec = cleaning.spec
+    if spec.kind.has_labels:
+        awkward = [*range(len(spec.labels)), *[len(spec.labels)] * (spec.kind is Kind.CATEGORY)]
+        awkward = random.choice(awkward, 50).tolist()
+    elif spec.kind is Kind.DATE:
+        awkward = [-1, 0, *(_FIRST_DRAWN_DATE + _DATE_STEP * np.arange(48)).tolist()]
+    elif spec.kind is Kind.TIME:
+        awkward = [DAY - 1, *range(0, DAY + 3600, 1800)]
+    else:
+        sizes = np.round(10 ** random.uniform(0, 7, 30)) / 100
+        awkward = [
+            0,
+            0,
+            0,
+            1,
+            -1,
+            0.5,
+            -2.5,
+            *(each + side for each in constants for side in (-1, 0, 1)),
+            *sizes,
+        ]
+    mixed = random.choice([*awkward, *own[:50], *[math.nan] * 8], _DRAWN - len(own))
+    return np.concatenate([own, mixed])
+
+
+class _Drawn:
+    """Cells for the columns that a derived one is made from, and the value that each set of them gives."""
+
+    def __init__(self, model: Model, cleanings: Cleanings, column: int) -> None:
+        self.spec, random = cleanings.columns[column], np.random.default_rng(column)
+        used = with_sources(cleanings.columns, [self.spec.name])
+        terms = [term for spec in used if spec.formula for term in parsed(spec.formula).walk()]
+        constants = [float(term.text) for term in terms if term.operation == "number"]
+        table = model.data.table if model.has_rows else None
+        rows = random.integers(table.rows, size=_DRAWN // 2) if table else []
+        self.cells = {
+            at: [
+                _cell(cleaning, value)
+                for value in _drawn_values(
+                    cleaning, table.columns[at].values[rows] if table else np.empty(0), constants, random
+                ).tolist()
+            ]
+            for at, cleaning in cleanings.items()
+            if cleaning.spec in used
+        }
+        values = {at: np.array([value for _, value in cells]) for at, cells in self.cells.items()}
+        self.values = _table_of(cleanings, values, [column], _DRAWN).columns[column].values
+
+    def _set(self, row: int) -> dict[int, Cell]:
+        return {at: cells[row] for at, cells in self.cells.items()}
+
+    def inside(self, condition: Condition) -> dict[int, Cell]:
+        if isinstance(condition, Interval):
+            meets = (condition.low < self.values) & (self.values <= condition.high)
+        else:
+            meets = (np.isin(self.values, condition.named) != condition.negated) & ~np.isnan(self.values)
+        return self._set(int(np.argmax(meets if meets.any() else np.isnan(self.values))))
+
+    def edges(self, split: Split, is_first: bool) -> list[dict[int, Cell]]:
+        """All of them at the column's first split, and later the nearest to each cut, and a blank."""
+        if is_first:
+            return [self._set(row) for row in range(_DRAWN)]
+        different, rows = np.unique(self.values, return_index=True)
+        if self.spec.kind.has_labels:
+            return [self._set(row) for row in rows[-_MOST_SPELLINGS:].tolist()]
+        above = np.searchsorted(different, split.cuts, "right")
+        return [self._set(row) for row in rows.take([*above - 1, *above, -1], mode="clip").tolist()]
+
+
+def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list[Cell]]]:
     """For each split, a row that reaches it, with the asked column set to each edge in turn."""
-    tree, places = model.tree, {column: place for place, column in enumerate(cleanings)}
-    reaching = {0: [(None, math.nan)] * len(places)}
+    tree, drawn = model.tree, {column: _Drawn(model, cleanings, column) for column in cleanings.derived}
+    reaching: dict[int, dict[int, Cell]] = {0: dict.fromkeys(cleanings, (None, math.nan))}
     asked: set[int] = set()
     if tree.is_leaf[0]:
         yield 1.0, []
     for count, (node, rule) in enumerate(all_rules(tree)):
-        row: list[Cell] = list(reaching.pop(node))
+        row = reaching.pop(node)
         if node:
-            above = int(tree.shape.column[tree.shape.parent[node]])
-            row[places[above]] = _inside(cleanings[above], rule[above])
+            at = int(tree.shape.column[tree.shape.parent[node]])
+            row = row | (
+                drawn[at].inside(rule[at]) if at in drawn else {at: _inside(cleanings[at], rule[at])}
+            )
         if split := tree.split(node):
             reaching.update(dict.fromkeys(tree.children(node), row))
-            place = places[split.column]
-            for cell in _edges(cleanings[split.column], split, split.column not in asked):
-                yield count / len(tree.nodes), [*row[:place], cell, *row[place + 1 :]]
-            asked.add(split.column)
+            at, is_first = split.column, split.column not in asked
+            if at in drawn:
+                edges = drawn[at].edges(split, is_first)
+            else:
+                edges = [{at: cell} for cell in _edges(cleanings[at], split, is_first)]
+            for edge in edges:
+                yield count / len(tree.nodes), [*(row | edge).values()]
+            asked.add(at)
 
 
-def _routed(
-    model: Model, cleanings: Mapping[int, Cleaning], rows: list[list[Cell]], done: float
-) -> TrialRows:
-    blank: Floats = np.full(len(rows), np.nan)
+def _table_of(cleanings: Cleanings, values: Mapping[int, Floats], derived: Sequence[int], rows: int) -> Table:
+    """With these values, the derived columns worked out from them, and blanks in all others."""
+    specs, blank = cleanings.columns, np.full(rows, np.nan)
+    columns = [Column(spec, values.get(at, blank)) for at, spec in enumerate(specs)]
+    used = {spec.name for spec in with_sources(specs, [specs[at].name for at in derived])}
+    written: list[Column] = []
+    for at, spec in enumerate(specs):
+        if spec.name in used and spec.formula:
+            written.append(derived_again(Table(tuple(written)), spec, {}))
+            unseen = len(spec.labels) if spec.kind.has_labels else math.inf
+            columns[at] = Column(spec, np.minimum(written[-1].values, unseen))
+        elif spec.name in used:
+            unseen_labels = [cleanings[at].unseen] if spec.kind is Kind.CATEGORY else []
+            written.append(Column(replace(spec, labels=(*spec.labels, *unseen_labels)), values[at]))
+    return Table(tuple(columns))
+
+
+def _routed(model: Model, cleanings: Cleanings, rows: list[list[Cell]], done: float) -> TrialRows:
     values = {
         column: np.array([row[place][1] for row in rows], np.float64)
         for place, column in enumerate(cleanings)
     }
-    table = Table(tuple(Column(spec, values.get(at, blank)) for at, spec in enumerate(model.tree.columns)))
-    return TrialRows([tuple([cell[0] for cell in row]) for row in rows], model.tree.leaf_of(table), done)
+    leaves = model.tree.leaf_of(_table_of(cleanings, values, cleanings.derived, len(rows)))
+    return TrialRows([tuple([cell[0] for cell in row]) for row in rows], leaves, done)

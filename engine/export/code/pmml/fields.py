@@ -26,8 +26,6 @@ from engine.export.code.cleaning import (
     Cleaning,
     bounds,
     listed_meanings,
-    midpoints,
-    placed_words,
 )
 from engine.export.code.pmml.rewriting import CODE_CHANGES, Substitution, rewriting, rewritten
 from engine.notes import Note, Wording
@@ -139,7 +137,7 @@ class Field(ABC):
 class _Labelled(Field):
     def __init__(self, cleaning: Cleaning, taken: list[str]) -> None:
         super().__init__(cleaning, taken)
-        meanings = placed_words(self.spec) if cleaning.ignores_case else {}
+        meanings = cleaning.placed_words if cleaning.ignores_case else {}
         meanings |= dict.fromkeys(ALWAYS_BLANK, BLANK) | cleaning.meanings
         trimmed = [(text.strip(" \t\r\n"), meaning) for text, meaning in meanings.items()]
         value, changes = self._trimmed(), list[Substitution]()
@@ -266,7 +264,7 @@ class _Ranked(_Spelled):
     def __init__(self, cleaning: Cleaning, taken: list[str]) -> None:
         spec = replace(cleaning.spec, kind=Kind.NUMBER, decimal=".")
         super().__init__(replace(cleaning, spec=spec, cells=cleaning.cells.slice(0, 0)), taken)
-        self._edges = [-math.inf, *midpoints(cleaning.spec), math.inf]
+        self._edges = [-math.inf, *cleaning.midpoints, math.inf]
         self.needs, self.notes = "", []
 
     def predicate(self, condition: Condition) -> str:
@@ -280,7 +278,7 @@ def field_for(cleaning: Cleaning, taken: list[str]) -> Field:
     """The derived fields' names are added to `taken`."""
     spec = cleaning.spec
     if spec.kind.has_labels:
-        is_ranked = midpoints(spec) and not any(
+        is_ranked = cleaning.midpoints and not any(
             cell.removesuffix(".0") != label for cell, label in spec.aliases
         )
         return _Ranked(cleaning, taken) if is_ranked else _Labelled(cleaning, taken)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from engine.export.code.cleaning import Cleaning, bounds
+from engine.data.formulas.terms import Term
+from engine.data.text import quoted
+from engine.export.code.cleaning import Cleanings, bounds
+from engine.export.code.formulas import Formulas
 from engine.export.code.sql.dialects import Dialect
+from engine.export.code.sql.formulas import SqlExpressions
 from engine.export.code.sql.readings import LabelReading, reading_of
 from engine.export.code.sql.syntax import Syntax
 from engine.tree.conditions import Condition, Membership
@@ -17,12 +19,28 @@ _COLUMNS_A_CASE = 100
 class SqlConditions(Syntax):
     """Every condition is true for exactly the rows that meet it, and false or NULL for the others."""
 
-    def __init__(self, dialect: Dialect, cleanings: Mapping[int, Cleaning], qualifier: str = "") -> None:
+    def __init__(self, dialect: Dialect, cleanings: Cleanings, qualifier: str = "") -> None:
         super().__init__(dialect)
         self.readings = {column: reading_of(self, each, qualifier) for column, each in cleanings.items()}
+        self._cleanings, self._formulas = cleanings, Formulas(cleanings)
+        self._expressions = SqlExpressions(self, self.readings)
+
+    def formula(self, term: Term) -> str:
+        """A number, which is NULL for a blank."""
+        return self._expressions.text(self._formulas.number(term), quoted(term.sql))
+
+    def values(self) -> dict[str, str]:
+        """What conditions compare, by the column's name."""
+        values = {reading.spec.name: reading.value for reading in self.readings.values()}
+        for column in self._cleanings.derived:
+            name = self._cleanings.columns[column].name
+            values[name] = self._expressions.text(self._formulas.column(column).value, quoted(name))
+        return values
 
     def condition(self, column: int, condition: Condition) -> str:
         """In brackets where it would not survive an AND."""
+        if (spec := self._cleanings.columns[column]).formula:
+            return self._expressions.text(self._formulas.column(column).test(condition), quoted(spec.name))
         reading = self.readings[column]
         if isinstance(condition, Membership):
             assert isinstance(reading, LabelReading)

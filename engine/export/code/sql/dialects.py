@@ -7,6 +7,19 @@ from engine.errors import InputError
 
 
 @dataclass(frozen=True)
+class DateParts:
+    """Of the moment {0}. None of them depends on the session's language or its first day of the week."""
+
+    # Since 1970.
+    seconds: str
+    # Monday is 0.
+    weekday: str
+    year: str = "EXTRACT(YEAR FROM {0})"
+    month: str = "EXTRACT(MONTH FROM {0})"
+    hour: str = "EXTRACT(HOUR FROM {0})"
+
+
+@dataclass(frozen=True)
 class Dialect:
     """In the patterns, {0} is a column, a literal or an expression."""
 
@@ -20,6 +33,7 @@ class Dialect:
     double_type: str
     # A moment, from ISO text.
     from_iso: str
+    date_parts: DateParts
     # As text in which a stored date is ISO 8601, where `text` does not promise that.
     iso_text: str = ""
     # Whether a number's text is its shortest decimal. If not, the next tells a 32-bit number.
@@ -29,6 +43,8 @@ class Dialect:
     holds_number: str = ""
     # A test of a text against the regular expression {1}.
     regex: str = ""
+    # What starts a regular expression in which a point matches a line break too.
+    any_character: str = "(?s)"
     # A test of whether a text is a number, where there is no `regex`.
     is_number: str = ""
     # It has REGEXP_REPLACE with \1 for a group.
@@ -40,6 +56,11 @@ class Dialect:
     fail_any: str = "CAST({0} AS INTEGER)"
     lower: str = "LOWER({0})"
     substring: str = "SUBSTR"
+    # A text for comparing, where = would ignore its letter case or the spaces at its end.
+    exact: str = "{0}"
+    ln: str = "LN({0})"
+    # Arithmetic that overflows gives infinity, and not an error.
+    overflows_quietly: bool = False
     # It joins texts with ||.
     has_pipes: bool = True
     # A literal that is read as a double, not as a decimal.
@@ -56,6 +77,8 @@ class Dialect:
     # Names and constants in one expression.
     most_terms: float = math.inf
     most_whens: float = math.inf
+    # Inside one another.
+    most_cases: float = math.inf
 
 
 # DUMP names a value's type by its code: 1 and 96 are text, 2 is NUMBER, 100 and 101 are binary floats.
@@ -71,6 +94,14 @@ DIALECTS = {
         holds_text="typeof({0}) = 'text'",
         double_type="REAL",
         from_iso="julianday({0})",
+        date_parts=DateParts(
+            seconds="CAST(strftime('%s', {0}) AS REAL)",
+            weekday="((strftime('%w', {0}) + 6) % 7)",
+            year="(strftime('%Y', {0}) + 0)",
+            month="(strftime('%m', {0}) + 0)",
+            hour="(strftime('%H', {0}) + 0)",
+        ),
+        overflows_quietly=True,
         is_number="{0} = CAST({0} AS NUMERIC)",
         casts_quietly=True,
         fail_any="json_extract('0', {0})",
@@ -84,6 +115,7 @@ DIALECTS = {
         holds_text="CAST(pg_typeof({0}) AS TEXT) IN ('text', 'character varying', 'character', 'citext')",
         double_type="DOUBLE PRECISION",
         from_iso="CAST({0} AS TIMESTAMP)",
+        date_parts=DateParts("EXTRACT(EPOCH FROM {0})", "(EXTRACT(ISODOW FROM {0}) - 1)"),
         # JSON has ISO dates whatever the session's DateStyle.
         iso_text="to_jsonb({0}) #>> '{{}}'",
         has_exact_text=True,
@@ -100,6 +132,8 @@ DIALECTS = {
         holds_text="LEFT(typeof({0}), 4) IN ('VARC', 'ENUM')",
         double_type="DOUBLE",
         from_iso="CAST({0} AS TIMESTAMP)",
+        date_parts=DateParts("epoch_us({0}) / 1e6", "(EXTRACT(ISODOW FROM {0}) - 1)"),
+        overflows_quietly=True,
         has_exact_text=True,
         regex="regexp_matches({0}, {1})",
         replaces_patterns=True,
@@ -111,6 +145,8 @@ DIALECTS = {
         holds_text="CHARSET({0}) <> 'binary'",
         double_type="DOUBLE",
         from_iso="CAST({0} AS DATETIME(6))",
+        date_parts=DateParts("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6", "WEEKDAY({0})"),
+        exact="CAST({0} AS BINARY)",
         holds_float32="CHARSET({0}) = 'binary' AND CAST(CAST({0} AS CHAR) AS DOUBLE) <> CAST({0} AS DOUBLE)",
         regex="{0} REGEXP {1}",
         casts_quietly=True,
@@ -129,6 +165,15 @@ DIALECTS = {
         holds_text="CAST(ISNULL(NULLIF({0}, {0}), '00') AS NVARCHAR(50)) = '00'",
         double_type="FLOAT",
         from_iso="CAST({0} AS DATETIME2)",
+        date_parts=DateParts(
+            seconds="DATEDIFF_BIG(microsecond, '19700101', {0}) / 1e6",
+            weekday="((DATEPART(weekday, {0}) + @@DATEFIRST + 5) % 7)",
+            year="YEAR({0})",
+            month="MONTH({0})",
+            hour="DATEPART(hour, {0})",
+        ),
+        exact="({0} + N'|')" + _SQL_SERVER_EXACT,
+        ln="LOG({0})",
         iso_text="CONVERT(NVARCHAR(4000), {0}, 121)" + _SQL_SERVER_EXACT,
         # REAL outranks INT, and is the only type that rounds this number.
         holds_float32="COALESCE(NULLIF({0}, {0}), 16777217) = 16777216",
@@ -137,6 +182,7 @@ DIALECTS = {
         has_pipes=False,
         text_prefix="N",
         most_terms=65_535,
+        most_cases=10,
     ),
     "oracle": Dialect(
         "Oracle",
@@ -145,6 +191,12 @@ DIALECTS = {
         holds_text=_ORACLE_TEXT,
         double_type="BINARY_DOUBLE",
         from_iso=f"TO_TIMESTAMP(RTRIM(REPLACE({{0}}, 'T', ' '), 'Z'), {_ORACLE_ISO})",
+        date_parts=DateParts(
+            seconds="ROUND((TRUNC({0}, 'MI') - DATE '1970-01-01') * 86400) + EXTRACT(SECOND FROM {0})",
+            weekday="(TRUNC({0}) - TRUNC({0}, 'IW'))",
+        ),
+        any_character="",
+        overflows_quietly=True,
         iso_text=f"CASE WHEN {_ORACLE_TEXT} THEN TO_CHAR({{0}}) "
         f"ELSE TO_CHAR(CAST({{0}} AS TIMESTAMP), {_ORACLE_ISO}) END",
         holds_float32="DUMP({0}) LIKE 'Typ=100 %'",
@@ -165,6 +217,10 @@ DIALECTS = {
         holds_text="LEFT(FORMAT('%T', {0}), 1) IN ('\"', \"'\")",
         double_type="FLOAT64",
         from_iso="DATETIME(CAST({0} AS TIMESTAMP))",
+        date_parts=DateParts(
+            "DATETIME_DIFF({0}, DATETIME '1970-01-01', MICROSECOND) / 1e6",
+            "MOD(EXTRACT(DAYOFWEEK FROM {0}) + 5, 7)",
+        ),
         regex="REGEXP_CONTAINS({0}, {1})",
         double="{}",
         most_bytes=10**6,
@@ -176,6 +232,9 @@ DIALECTS = {
         holds_text="IS_VARCHAR(TO_VARIANT({0}))",
         double_type="DOUBLE",
         from_iso="CAST({0} AS TIMESTAMP_NTZ)",
+        date_parts=DateParts("DATE_PART(epoch_microsecond, {0}) / 1e6", "(DAYOFWEEKISO({0}) - 1)"),
+        any_character="",
+        overflows_quietly=True,
         iso_text="IFF(IS_VARCHAR(TO_VARIANT({0})), CAST({0} AS VARCHAR), "
         "TO_VARCHAR(CAST({0} AS TIMESTAMP_NTZ), 'YYYY-MM-DD HH24:MI:SS.FF6'))",
         regex="REGEXP_INSTR({0}, {1}) > 0",

@@ -11,9 +11,11 @@ from itertools import accumulate
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, NO_COLUMNS, LeafColumns
 from engine.data.names import free_names
+from engine.data.text import quoted
 from engine.errors import InputError
 from engine.export.captions import event_words, remark, summary
-from engine.export.code.cleaning import Cleaning
+from engine.export.code.cleaning import Cleanings
+from engine.export.code.formulas import formula_lines
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.steps import shallow_steps
@@ -23,7 +25,7 @@ from engine.tree.names import described_nodes
 from engine.tree.tree import Tree
 
 # SQL Server nests CASE ten deep, and cleaning a value takes up to three.
-_MOST_CASES = 7
+_MOST_CASES, _CASES_OF_CLEANING = 7, 3
 _ROOM_FOR_BRACKETS = 8
 _QUOTED = re.compile(r"'(?:[^']|'')*'|\[(?:[^\]]|\]\])*\]|--.*")
 _SNOWFLAKE_ADVICE = 10**6
@@ -47,7 +49,7 @@ class Query:
 
 def sql_query(
     model: Model,
-    cleanings: Mapping[int, Cleaning],
+    cleanings: Cleanings,
     dialect: Dialect,
     table: str,
     added: LeafColumns = NO_COLUMNS,
@@ -76,6 +78,7 @@ def sql_query(
     about += [
         f"In {each.spec.name!r}, 12% is 12, not 0.12" for each in cleanings.values() if each.spec.unit == "%"
     ]
+    about += formula_lines(cleanings)
     if EVENT_PROBABILITY in added:
         about.append(event_words(model))
     names = [sql.name(name.upper() if dialect.capitalises else name) for name in names]
@@ -106,12 +109,25 @@ def _table_parts(table: str, dialect: Dialect) -> tuple[str, ...]:
 
 
 def _most_cases(sql: SqlConditions) -> int:
-    """SQLite's parser has one small stack for CASEs and for the brackets of a cleaned value."""
-    if sql.dialect is not SQLITE:
-        return _MOST_CASES
-    values = _QUOTED.sub("", " ".join(reading.value for reading in sql.readings.values()))
-    brackets = max(accumulate({"(": 1, ")": -1}.get(sign, 0) for sign in values), default=0)
-    return max(1, _MOST_CASES - max(0, brackets - _ROOM_FOR_BRACKETS))
+    """How deep the tree's own CASEs may nest. SQLite's parser has one small stack for CASEs and brackets."""
+    most = _MOST_CASES
+    for name, value in sql.values().items():
+        cases = _depth(value, r"\bCASE\b", r"\bEND\b")
+        if cases >= sql.dialect.most_cases:
+            raise InputError(
+                f"{sql.dialect.title} nests CASE {sql.dialect.most_cases} deep, which is too little for the "
+                f"formula of {quoted(name)}. Simplify it, or export Python or PMML."
+            )
+        most = min(most, _MOST_CASES + _CASES_OF_CLEANING - cases)
+        if sql.dialect is SQLITE:
+            brackets = _depth(value, r"\(", r"\)") + 2 * max(0, cases - _CASES_OF_CLEANING)
+            most = min(most, _MOST_CASES + _ROOM_FOR_BRACKETS - brackets)
+    return max(1, most)
+
+
+def _depth(text: str, opening: str, closing: str) -> int:
+    marks = re.findall(f"({opening})|{closing}", _QUOTED.sub("", text))
+    return max(accumulate(1 if opens else -1 for opens in marks), default=0)
 
 
 def _case_lines(tree: Tree, sql: SqlConditions) -> list[tuple[str, int | None]]:
@@ -159,8 +175,8 @@ def _check_limits(text: str, expressions: str, dialect: Dialect) -> None:
         raise InputError("A name or value in the tree has a NUL character, which SQL cannot hold.")
     sizes = [(len(text.encode()), dialect.most_bytes, "bytes in a query")]
     if len(expressions) > dialect.most_terms:
-        bare, quoted = _QUOTED.subn(" ", expressions)
-        terms = quoted + len(re.findall(r"(?<![\w.])(?<!CHAR\()\d[\d.e+-]*", bare))
+        bare, texts = _QUOTED.subn(" ", expressions)
+        terms = texts + len(re.findall(r"(?<![\w.])(?<!CHAR\()\d[\d.e+-]*", bare))
         sizes.append((terms, dialect.most_terms, "names and constants in a query"))
     for size, most, unit in sizes:
         if size > most:

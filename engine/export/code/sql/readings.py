@@ -49,6 +49,11 @@ class Reading:
     def read(self) -> None:
         raise NotImplementedError
 
+    @property
+    def number(self) -> str:
+        """The value as a double for formulas. A date or a time is its seconds."""
+        return self.value
+
     def bound(self, number: float) -> str:
         """What to compare the value with, so that a cell which spells this very number equals it."""
         literal = self.sql.number(number)
@@ -171,6 +176,19 @@ class TimeReading(Reading):
             f"(NOT ({sql.matches(text, *good)} AND {sql.is_number(digits)}) OR {sql.matches(text, *bad)})"
         )
 
+    @property
+    def number(self) -> str:
+        digits = f"ABS({self.value})"
+        # Each hundred of the digits is only sixty.
+        short = f"({digits} - 40 * FLOOR({digits} / 100))"
+        whens = [(f"{self.text} LIKE '%:%:%'", f"{short} - 2400 * FLOOR({digits} / 10000)")]
+        if not self.spec.minutes_first:
+            whens.append((f"{self.text} NOT LIKE '%.%'", f"60 * {short}"))
+        seconds = case(whens, short)
+        if self.cleaning.is_fine:
+            seconds = f"FLOOR({seconds} * 1e6 + 0.5) / 1e6"
+        return f"({seconds} * SIGN({self.value}))"
+
     def bound(self, number: float) -> str:
         minutes, micros = divmod(round(abs(number) * 1e6), 60 * 10**6)
         sign, hours, seconds = (
@@ -218,6 +236,18 @@ class DateReading(Reading):
             # It takes 30 February for a day in March.
             is_unread += f" OR date(SUBSTR({iso}, 1, 10), '+0 days') <> SUBSTR({iso}, 1, 10)"
         self.refusal = self._unless_blank(f"({is_unread})")
+
+    @property
+    def number(self) -> str:
+        seconds = self.part("seconds")
+        if self.dialect is not SQLITE:
+            return self.sql.double(seconds)
+        return f"({seconds} + ('0' || SUBSTR({self.value}, 20)))" if self._as_text else seconds
+
+    def part(self, name: str) -> str:
+        """`name` is a field of DateParts."""
+        pattern: str = getattr(self.dialect.date_parts, name)
+        return pattern.format(f"SUBSTR({self.value}, 1, 19)" if self._as_text else self.value)
 
     def bound(self, number: float) -> str:
         moment = EPOCH + timedelta(seconds=number)
