@@ -42,6 +42,7 @@ from engine.tree.conditions import Condition, Membership
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "<>", "<>": "="}
 _CHOOSING = ("IF", "COALESCE", "LEAST", "GREATEST")
 _DATES = ColumnSpec("DAYS_BETWEEN", Kind.DATE)
+_ZERO = constant(0)
 # What matters of a text to the step that uses it.
 View = Callable[[str], object]
 
@@ -79,6 +80,9 @@ class Formulas:
 
     def number(self, term: Term) -> Expression:
         return self._number(self._resolved(term, len(self._specs)))
+
+    def is_blank(self, term: Term) -> Expression:
+        return self._is_blank(self._resolved(term, len(self._specs)), True)
 
     def _resolved(self, term: Term, before: int) -> Term:
         """With each column's real name."""
@@ -133,7 +137,7 @@ class Formulas:
             case "+" | "-" | "*" | "/":
                 return step("finite", self._unbounded(term))
             case "negative":
-                return constant(0) - self._number(arguments[0])
+                return _ZERO - self._number(arguments[0])
             case "ABS":
                 return step("abs", self._number(arguments[0]))
             case "LN":
@@ -151,7 +155,7 @@ class Formulas:
         return self._date_part(operation, arguments[0])
 
     def _unbounded(self, term: Term) -> Expression:
-        """Whatever overflows stays infinite, or no number, through these steps. One test at the end will do."""
+        """What overflows stays infinite, or no number, through these steps. One test at the end will do."""
         if term.operation not in ("+", "-", "*", "/") or not term.columns:
             return self._number(term)
         first, second = term.arguments
@@ -387,7 +391,7 @@ def _number_of(label: str) -> float:
     return float(label) if NUMBER.fullmatch(label) else math.nan
 
 
-def _rounded(value: Expression, digits: Expression = constant(0)) -> Expression:
+def _rounded(value: Expression, digits: Expression = _ZERO) -> Expression:
     """Step for step as the table rounds, since no two databases agree on their own ROUND."""
     up: Expression | float
     down: Expression | float

@@ -29,6 +29,10 @@ class SqlConditions(Syntax):
         """A number, which is NULL for a blank."""
         return self._expressions.text(self._formulas.number(term), quoted(term.sql))
 
+    def is_blank(self, term: Term) -> str:
+        """A condition, for a term of any kind."""
+        return self._expressions.text(self._formulas.is_blank(term), quoted(term.sql))
+
     def values(self) -> dict[str, str]:
         """What conditions compare, by the column's name."""
         values = {reading.spec.name: reading.value for reading in self.readings.values()}

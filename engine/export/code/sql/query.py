@@ -99,6 +99,11 @@ def sql_query(
     return Query(text, dialect, parts, tuple(notes), added)
 
 
+def leaf_case(tree: Tree, sql: SqlConditions) -> str:
+    """An expression for the leaf that a row reaches."""
+    return _case(_case_lines(tree, sql), str, {})
+
+
 def _table_parts(table: str, dialect: Dialect) -> tuple[str, ...]:
     """Points part a name, except inside double quotes."""
     parts = next(csv.reader([" ".join(table.strip().splitlines())], delimiter="."), [])
