@@ -46,6 +46,11 @@ def file_of(location: Location | str | None) -> Path | None:
     return location if isinstance(location, Path) else None
 
 
+def may_be_kept(url: str) -> bool:
+    """Only a URL without a password or parameters, since any of those could be a secret."""
+    return is_url(url) and not _PASSWORD.search(url) and set(url).isdisjoint("?;=")
+
+
 def without_passwords(message: str, url: str, password: str = "") -> str:
     """For a message that may quote the URL or a part of it, as drivers' errors do."""
     found = _PASSWORD.findall(url) + _PASSWORD.findall(url.partition("?")[0])

@@ -18,7 +18,7 @@ from engine.project.storage.archive import SUFFIX, is_project, load_project, sav
 from engine.project.storage.revisions import ChangedOnDisk, Seen
 from engine.settings import Algorithm, Settings
 from gui.dialogs.exporting import may_share
-from gui.dialogs.reading.opening import TABLE_FILTERS, open_table, paste_table
+from gui.dialogs.reading.opening import TABLE_FILTERS, open_database, open_table, paste_table
 from gui.document.document import Document
 from gui.document.growing import grow
 from gui.widgets import preferences
@@ -105,6 +105,11 @@ class Files(QObject):
         if self.may_leave(self.paste):
             self._begin(None)
             paste_table(self._document, self._window, self._enter)
+
+    def ask_for_database(self) -> None:
+        if self.may_leave(self.ask_for_database):
+            self._begin(None)
+            open_database(self._document, self._window, self._enter)
 
     def open_sample(self, sample: Sample) -> None:
         if not self.may_leave(lambda: self.open_sample(sample)):

@@ -32,6 +32,7 @@ class StartPage(QWidget):
         self.samples = {sample.title: self._card(sample) for sample in SAMPLES}
         self.open_button = button("Open a file…", partial(self.action_chosen.emit, "open"), "primary")
         self.paste_button = button("Paste cells", partial(self.action_chosen.emit, "paste-table"))
+        self.database_button = button("From a database…", partial(self.action_chosen.emit, "open-database"))
         self.recent = QWidget()
 
         sheet = QWidget()
@@ -78,6 +79,7 @@ class StartPage(QWidget):
         buttons = QHBoxLayout()
         buttons.addStretch()
         buttons.addWidget(self.open_button)
+        buttons.addWidget(self.database_button)
         buttons.addWidget(self.paste_button)
         buttons.addStretch()
         formats = (

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
@@ -22,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.inference.building import with_kind
+from engine.data.location import Location
 from engine.data.options import (
     CONTROLS,
     DATE_ORDERS,
@@ -91,7 +91,7 @@ class ImportPreview(DraftDialog):
     def __init__(
         self,
         jobs: Jobs,
-        origin: Path | str | None,
+        origin: Location | str | None,
         start: Table | ChoiceNeeded,
         verb: str,
         parent: QWidget,
@@ -102,7 +102,7 @@ class ImportPreview(DraftDialog):
         self.resize(520, 300)
         self._origin, self._read_like = origin, read_like
         self._options = start.options if isinstance(start, Table) else ReadOptions()
-        self._title = ElidedLabel(origin.name if isinstance(origin, Path) else "Pasted cells", "title")
+        self._title = ElidedLabel(origin.name if isinstance(origin, Location) else "Pasted cells", "title")
         self._size = label(role="muted")
         self._form = QFormLayout(rowWrapPolicy=QFormLayout.RowWrapPolicy.WrapAllRows, verticalSpacing=3)
         self.choices = {name: Choice(CONTROLS[name]) for name in _CHOICES}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from engine.data.location import Location
 from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.profile import suggest_target
 from engine.data.readers.registry import SUFFIXES
@@ -17,6 +19,7 @@ from engine.errors import InputError
 from engine.progress import Progress
 from engine.project.operations.settings import new_project, set_table
 from engine.project.project import Project
+from gui.dialogs.reading.database import DatabaseDialog
 from gui.dialogs.reading.import_preview import ImportPreview
 from gui.document.document import Document
 from gui.widgets.messages import show_error
@@ -26,7 +29,7 @@ TABLE_FILTERS = f"All files (*);;Tables ({' '.join(f'*.{suffix}' for suffix in S
 
 def _preview(
     document: Document,
-    origin: Path | str | None,
+    origin: Location | str | None,
     start: Table | ChoiceNeeded,
     parent: QWidget,
     use: Callable[[Table], None],
@@ -38,32 +41,41 @@ def _preview(
     dialog.open()
 
 
+def _read(origin: Location | str, progress: Progress) -> Table | ChoiceNeeded:
+    try:
+        table = read_table(origin, ReadOptions(), progress)
+    except ChoiceNeeded as question:
+        return question
+    # What it learns about the columns is kept, so asking again in the window costs nothing.
+    suggest_target(table)
+    return table
+
+
+def _use(
+    document: Document,
+    parent: QWidget,
+    enter: Callable[[Project], None],
+    origin: Location | str,
+    read: Table | ChoiceNeeded,
+) -> None:
+    if isinstance(read, ChoiceNeeded) or read.source.doubts:
+        _preview(document, origin, read, parent, lambda table: enter(new_project(table)), "Open")
+    else:
+        enter(new_project(read))
+
+
 def _open(
     document: Document, origin: Path | str, label: str, parent: QWidget, enter: Callable[[Project], None]
 ) -> None:
-    def read(progress: Progress) -> Table:
+    use = partial(_use, document, parent, enter, origin)
+    document.jobs.run(
+        "open", label, partial(_read, origin), use, failed=lambda error: show_error(parent, error, label)
+    )
 
-        table = read_table(origin, ReadOptions(), progress)
-        # What it learns about the columns is kept, so asking again in the window costs nothing.
-        suggest_target(table)
-        return table
 
-    def use(table: Table) -> None:
-        enter(new_project(table))
-
-    def done(table: Table) -> None:
-        if table.source.doubts:
-            _preview(document, origin, table, parent, use, "Open")
-        else:
-            use(table)
-
-    def failed(error: Exception) -> None:
-        if isinstance(error, ChoiceNeeded):
-            _preview(document, origin, error, parent, use, "Open")
-        else:
-            show_error(parent, error, label)
-
-    document.jobs.run("open", label, read, done, failed=failed)
+def open_database(document: Document, parent: QWidget, enter: Callable[[Project], None]) -> None:
+    use = partial(_use, document, parent, enter)
+    DatabaseDialog(document, parent, "Open from a database", "Open", _read, use, fetches=True).open()
 
 
 def open_table(document: Document, path: Path, parent: QWidget, enter: Callable[[Project], None]) -> None:

@@ -27,6 +27,17 @@ ACTIONS: tuple[Action, ...] = (
         always,
     ),
     Action(
+        "open-database",
+        "Open from a database…",
+        lambda window: window.files.ask_for_database(),
+        "File",
+        "open",
+        "",
+        "ph.database",
+        "Open a table or a query, or a sample of one",
+        always,
+    ),
+    Action(
         "review-import",
         "Review how the file was read…",
         lambda window: review_import(window.document, window),
