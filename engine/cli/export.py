@@ -1,5 +1,6 @@
 """treewright export"""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from enum import StrEnum
 from functools import partial
@@ -7,7 +8,10 @@ from pathlib import Path
 
 from engine.analysis.colourings import COLOURINGS, scale_by
 from engine.analysis.rules import ALL_RULES, RuleFilter
+from engine.analysis.swap_set import OldPolicy
+from engine.analysis.takeaway import proposed_title
 from engine.cli.common import add_identifiers_flag, check_identifiers, print_notes, stderr_progress
+from engine.cli.segments import old_decisions
 from engine.data.names import folded
 from engine.data.schema import Schema
 from engine.errors import InputError
@@ -20,18 +24,22 @@ from engine.export.pictures import (
     CardStyle,
     Colours,
     Layout,
-    Paper,
     PictureOptions,
     Scope,
 )
+from engine.export.sizes import SIZES, SLIDE, Size, size_named
 from engine.export.writing import NOT_THE_FOREST, led_by, write_export
 from engine.learning.model import Model
-from engine.project.project import model_in
+from engine.learning.predictor import rows_needed
+from engine.project.project import Project, model_in
 from engine.project.storage.archive import load_project
 from engine.tree.folding import readable_folds
 from engine.tree.tree import Tree
 
 _USUAL_PICTURE = PictureOptions()
+_COLOUR = re.compile("#?([0-9a-f]{6})")
+# What --title holds when no text follows it.
+_PROPOSED = object()
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -67,21 +75,31 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _add_picture_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(", ".join(formats_in(Group.PICTURE)))
 
-    def choice(flag: str, default: StrEnum, purpose: str) -> None:
+    def choice(flag: str, default: StrEnum, purpose: str, or_else: str = "") -> None:
         values = [value.value for value in type(default)]
-        group.add_argument(flag, type=str.lower, choices=values, help=f"{purpose} Default: {default}.")
+        about = f"{purpose} Default: {default}{or_else}."
+        group.add_argument(flag, type=str.lower, choices=values, help=about)
+
+    sizes = f"{', '.join(SIZES)}, or such as 170x120mm. Default: auto, which is as large as the picture."
+    group.add_argument("--size", "--paper", type=_size, metavar="SIZE", help=f"The final size: {sizes}")
+    fitting = ", or at a final size what fits"
 
     group.add_argument("--node", type=int, metavar="NODE", help="Only the subtree of this node.")
     group.add_argument("--unfolded", action="store_true", help="Only what was unfolded, or else can be read.")
-    choice("--layout", _USUAL_PICTURE.layout, "How the nodes are placed.")
+    choice("--layout", Layout.DOWN, "How the nodes are placed.", fitting)
     group.add_argument("--align-leaves", action="store_true", help="Tidy layouts: leaves on one baseline.")
-    choice("--cards", _USUAL_PICTURE.cards, "The style of the cards.")
+    choice("--cards", CardStyle.RATE, "The style of the cards.", fitting)
     parts = f"What cards show in place of their style's own: none, or a list of {', '.join(CardPart)}."
     group.add_argument("--figures", type=_card_parts, metavar="LIST", help=parts)
-    group.add_argument("--title", default="", metavar="TEXT", help="A title above the tree.")
+    title = "A title above the tree. Without TEXT, and on a slide, one is proposed from the tree's figures."
+    group.add_argument("--title", nargs="?", const=_PROPOSED, metavar="TEXT", help=title)
     group.add_argument("--no-legend", action="store_true", help="Leave out the legend.")
     group.add_argument("--no-scores", action="store_true", help="Leave out the scores.")
     choice("--colours", _USUAL_PICTURE.colours, "Greys suit a black and white printer.")
+    own = (
+        "Your own colours, such as 003366,ff6600: of the classes in order, and of a scale's low and high end."
+    )
+    group.add_argument("--palette", type=_palette, default=(), metavar="LIST", help=own)
     instead = group.add_mutually_exclusive_group()
     instead.add_argument(
         "--colour-by",
@@ -90,10 +108,10 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
     )
     instead.add_argument("--share-of", metavar="CLASS", help="Lead with this class's rate, as the event.")
     group.add_argument("--dpi", type=_dpi, metavar="N", help=f"For png. Default: {_USUAL_PICTURE.dpi}.")
-    choice("--paper", _USUAL_PICTURE.paper, "For pdf. A page of auto is as large as the picture.")
     group.add_argument(
-        "--tile", action="store_true", help="For pdf: spread over pages, A4 unless --paper says."
+        "--tile", action="store_true", help="For pdf: spread over pages, A4 unless --size says."
     )
+    group.add_argument("--against", metavar="COL|VARIANT", help="For pptx: add the swap set against these.")
 
 
 def run(arguments: Namespace) -> None:
@@ -109,7 +127,8 @@ def run(arguments: Namespace) -> None:
         table=arguments.table,
         with_segment=arguments.with_segment,
         keep=_rule_filter(arguments),
-        picture=_picture_options(arguments),
+        picture=_picture_options(model, arguments),
+        against=_old_policy(project, model, arguments),
         folded=_folds(model.tree, project.folded, arguments.node or 0) if arguments.unfolded else frozenset(),
         colouring=partial(scale_by, _colouring(model, arguments, project.colouring)),
     )
@@ -123,7 +142,7 @@ def _with_rows(model: Model, arguments: Namespace) -> Model:
     named = Schema.of(model.tree).used
     where = folded(" ".join((*model.settings.where, *model.settings.holdout_where)))
     names = [spec.name for spec in model.tree.columns if spec.name in named or folded(spec.name) in where]
-    only = None if FORMATS[arguments.format].needs_rows else names
+    only = None if FORMATS[arguments.format].needs_rows or arguments.against else names
     return load_project(arguments.project, with_forest=False, only=only).model or model
 
 
@@ -137,23 +156,38 @@ def _rule_filter(arguments: Namespace) -> RuleFilter:
     return keep
 
 
-def _picture_options(arguments: Namespace) -> PictureOptions:
-    for flag, kind in (("dpi", "png"), ("paper", "pdf"), ("tile", "pdf")):
+def _old_policy(project: Project, model: Model, arguments: Namespace) -> OldPolicy | None:
+    if arguments.against is None:
+        return None
+    if not model.has_rows:
+        raise InputError(rows_needed("A swap set"))
+    return OldPolicy(arguments.against, partial(old_decisions, project, arguments.against))
+
+
+def _picture_options(model: Model, arguments: Namespace) -> PictureOptions:
+    for flag, kind in (("dpi", "png"), ("tile", "pdf"), ("against", "pptx")):
         if getattr(arguments, flag) and arguments.format != kind:
             raise InputError(f"--{flag} needs --format {kind}.")
+    if arguments.size and arguments.format not in formats_in(Group.PICTURE):
+        raise InputError(f"--size and --paper need --format {', '.join(formats_in(Group.PICTURE))}.")
+    if arguments.format == "pptx" and arguments.size not in (None, SLIDE):
+        raise InputError("--format pptx has the size of a slide, and no other.")
+    if arguments.palette and arguments.colours == Colours.GREYS:
+        raise InputError("Give --palette or --colours greys, not both.")
     return PictureOptions(
         scope=Scope.UNFOLDED if arguments.unfolded else Scope.SUBTREE if arguments.node else Scope.WHOLE,
         node=arguments.node or 0,
-        layout=Layout(arguments.layout or _USUAL_PICTURE.layout),
+        layout=Layout(arguments.layout) if arguments.layout else None,
         aligns_leaves=arguments.align_leaves,
-        cards=CardStyle(arguments.cards or _USUAL_PICTURE.cards),
+        cards=CardStyle(arguments.cards) if arguments.cards else None,
         figures=arguments.figures,
-        title=arguments.title,
+        title=proposed_title(model) if arguments.title is _PROPOSED else arguments.title,
         legend=not arguments.no_legend,
         scores=not arguments.no_scores,
         colours=Colours(arguments.colours or _USUAL_PICTURE.colours),
         dpi=arguments.dpi or _USUAL_PICTURE.dpi,
-        paper=Paper(arguments.paper or _USUAL_PICTURE.paper),
+        palette=arguments.palette,
+        size=arguments.size,
         tiled=arguments.tile,
     )
 
@@ -184,6 +218,20 @@ def _card_parts(text: str) -> frozenset[CardPart]:
         return frozenset(CardPart(name) for name in names if name != "none")
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not none or a list of {', '.join(CardPart)}") from None
+
+
+def _size(text: str) -> Size | None:
+    try:
+        return size_named(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error).rstrip(".")) from None
+
+
+def _palette(text: str) -> tuple[str, ...]:
+    found = [_COLOUR.fullmatch(each) for each in text.lower().replace(",", " ").split()]
+    if not found or not all(found):
+        raise ArgumentTypeError(f"{text!r} is not a list of colours such as 003366,ff6600")
+    return tuple(f"#{each[1]}" for each in found if each)
 
 
 def _dpi(text: str) -> int:

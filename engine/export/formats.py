@@ -33,10 +33,15 @@ class Format:
 
 
 _PICTURE = "engine.export.writing:write_picture"
+_SLIDES = "engine.export.office.slides.contents:write_slides"
 _DECLARED = (
     Format("png", "PNG picture", ".png", Group.PICTURE, _PICTURE),
     Format("svg", "SVG drawing", ".svg", Group.PICTURE, _PICTURE),
     Format("pdf", "PDF document", ".pdf", Group.PICTURE, _PICTURE),
+    Format(
+        "pptx", "PowerPoint slides", ".pptx", Group.PICTURE, _SLIDES,
+        "The tree, segments, gains and actions as slides that can be edited.",
+    ),
     Format("rules", "Text", ".txt", Group.RULES, "engine.export.office.rules:write_rules"),
     Format("markdown", "Markdown", ".md", Group.RULES, "engine.export.office.rules:write_markdown"),
     Format("csv", "CSV table", ".csv", Group.RULES, "engine.export.office.rules:write_table"),

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.notes import Note
+
 Point = tuple[float, float]
 
 
@@ -71,6 +73,8 @@ class Artwork:
     title_points: float
     # The notes that had no room under the figure.
     overleaf: list[str]
+    # For the user.
+    notes: list[Note]
     inks: Inks
     # Breaks text of so many points into lines no wider than a room, which it would fit even in bold.
     wrapped: Callable[[str, float, float], list[str]]

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from engine.errors import InputError
+from engine.export.sizes import Size
 from engine.notes import Wording
 
 _TOO_LARGE = Wording("picture-too-large", "{reason}", command="The flags for that are --unfolded and --node.")
+
+SMALLEST_TEXT = Wording("smallest-text", "{about}.")
 
 
 class TooLargeError(InputError):
@@ -114,17 +117,6 @@ class Colours(StrEnum):
     GREYS = "greys"
 
 
-class Paper(StrEnum):
-    """The size of a page."""
-
-    # A page as large as the picture.
-    AUTO = "auto"
-    A4 = "a4"
-    A3 = "a3"
-    LETTER = "letter"
-    TABLOID = "tabloid"
-
-
 DPI_RANGE = (48, 1200)
 
 
@@ -135,17 +127,27 @@ class PictureOptions:
     scope: Scope = Scope.WHOLE
     # The top node, unless the scope is the whole tree.
     node: int = 0
-    layout: Layout = Layout.DOWN
+    # Without a layout or a style of cards, a figure with a size picks those that fit.
+    layout: Layout | None = None
     # Whether a tidy layout puts all leaves on one baseline.
     aligns_leaves: bool = False
-    cards: CardStyle = CardStyle.RATE
+    cards: CardStyle | None = None
     # None leaves it to the style of the cards.
     figures: frozenset[CardPart] | None = None
-    title: str = ""
+    # Without one, a slide of the whole tree takes the proposed title.
+    title: str | None = None
     legend: bool = True
     scores: bool = True
     colours: Colours = Colours.LIGHT
+    # The user's own colours, as #rrggbb: of the classes in order, and of a scale's low and high ends.
+    palette: tuple[str, ...] = ()
     # At 96 a card has its size on the screen.
     dpi: int = 192
-    paper: Paper = Paper.AUTO
+    # None is as large as the picture.
+    size: Size | None = None
+    # Over pages of that size, or of A4.
     tiled: bool = False
+
+    @property
+    def top(self) -> int:
+        return 0 if self.scope is Scope.WHOLE else self.node

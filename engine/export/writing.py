@@ -11,6 +11,7 @@ from typing import Protocol
 from engine.editing.typed import class_position
 from engine.errors import InputError
 from engine.export.formats import FORMATS, Format, Group
+from engine.export.marks import Artwork
 from engine.export.options import USUAL, ExportOptions
 from engine.export.privacy import with_named_labels
 from engine.files import write_text
@@ -27,7 +28,9 @@ NOT_THE_FOREST = Wording(
 class Diagram(Protocol):
     """A tree as the window's painter has laid it out. Writers know it by this interface alone."""
 
-    def save(self, kind: str, path: Path, progress: Progress) -> None: ...
+    def save(self, kind: str, path: Path, progress: Progress) -> list[Note]: ...
+
+    def slide(self, progress: Progress) -> Artwork: ...
 
 
 # The one seam between the engine and the diagram. main.py and the window each supply it.
@@ -83,5 +86,4 @@ def led_by(model: Model, event: str) -> Model:
 
 
 def write_picture(export: Export) -> list[Note]:
-    export.diagram().save(export.format.name, export.path, export.progress)
-    return []
+    return export.diagram().save(export.format.name, export.path, export.progress)

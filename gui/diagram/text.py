@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from gui.widgets import theme
@@ -18,6 +18,13 @@ from gui.widgets import theme
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 _shortened: ContextVar[dict[str, str] | None] = ContextVar("shortened", default=None)
+
+
+class Transcriber(QPainter):
+    """A painter that takes each line of text whole, where Qt would hand it over in runs of one script."""
+
+    def transcribe(self, text: str, rect: QRectF, align: float) -> None:
+        raise NotImplementedError
 
 
 class Face:
@@ -66,7 +73,11 @@ class Face:
             noted[whole] = text
         painter.setFont(self.font)
         painter.setPen(ink)
-        painter.drawText(QPointF(x - width * align, y + self._drop), text)
+        if isinstance(painter, Transcriber):
+            pixels = self.font.pixelSize()
+            painter.transcribe(text, QRectF(x - width * align, y - pixels / 2, width, pixels), align)
+        else:
+            painter.drawText(QPointF(x - width * align, y + self._drop), text)
         return width
 
 

@@ -22,6 +22,7 @@ from engine.export.code.filters import rule_as
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE, DIALECTS
 from engine.export.formats import FORMATS, Group, formats_in
 from engine.export.options import USUAL, ExportOptions
+from engine.export.pictures import SMALLEST_TEXT
 from engine.export.privacy import identifier_words, identifiers_in, with_named_labels
 from engine.export.writing import NOT_THE_FOREST, write_export
 from engine.files import has_name, refuse_to_replace
@@ -145,12 +146,13 @@ def export(
     name = offered[path.suffix.lower()].name
     options = replace(options, with_segment=adds_segment())
     caveats = [] if document.forest is None else [NOT_THE_FOREST()]
-    write_file(
-        parent,
-        document,
-        path,
-        lambda progress: write_export(model, name, path, options, progress, export_painter) + caveats,
-    )
+
+    def write(progress: Progress) -> list[Note]:
+        notes = write_export(model, name, path, options, progress, export_painter)
+        # The preview has stated it.
+        return [note for note in notes if note.code != SMALLEST_TEXT.code] + caveats
+
+    write_file(parent, document, path, write)
     return True
 
 

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSize
 from PySide6.QtGui import QImage, QImageWriter, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
+from engine.export.captions import title as tree_title
+from engine.export.marks import Artwork
 from engine.export.options import ExportOptions
-from engine.export.pictures import DPI_RANGE, TooLargeError
+from engine.export.pictures import DPI_RANGE, SMALLEST_TEXT, Layout, TooLargeError
+from engine.export.sizes import POINTS_A_MM, SLIDE
 from engine.export.writing import Diagram
 from engine.files import atomic_path
 from engine.learning.model import Model
+from engine.notes import Note
 from engine.progress import SILENT, Progress
+from gui.diagram.figures.artwork import artwork_of
+from gui.diagram.figures.fitting import picture_of
 from gui.diagram.figures.pages import paint_pages, plan_pages
 from gui.diagram.figures.picture import Picture
 from gui.diagram.text import printable
@@ -25,24 +30,49 @@ from gui.widgets.svg import Version, as_svg
 # Qt promises to paint no longer a side.
 _LONGEST_SIDE = 32_767
 _MOST_PIXELS = 150_000_000
+# More shapes than these have would make a slide slow to open.
+_MOST_ON_A_SLIDE = 200
 _INCHES_A_METRE = 1 / 0.0254
 
 
 @dataclass(frozen=True)
 class _PaintedDiagram:
-    picture: Picture
+    model: Model
+    options: ExportOptions
 
-    def save(self, kind: str, path: Path, progress: Progress) -> None:
-        write_picture(self.picture, kind, path, progress)
+    def save(self, kind: str, path: Path, progress: Progress) -> list[Note]:
+        picture = picture_for(kind, self.model, self.options, progress)
+        write_picture(picture, kind, path, progress)
+        return _notes(picture, kind)
+
+    def slide(self, progress: Progress) -> Artwork:
+        picture = picture_for("pptx", self.model, self.options, progress)
+        return artwork_of(picture, _notes(picture, "pptx"), progress)
 
 
-def picture_of(model: Model, options: ExportOptions) -> Picture:
-    return Picture(model, options.picture, options.folded, options.colouring)
+def picture_for(kind: str, model: Model, options: ExportOptions, progress: Progress = SILENT) -> Picture:
+    """`kind` is svg, png, pdf or pptx."""
+    if kind == "pptx":
+        # Every slide has a title.
+        chosen = replace(options.picture, size=SLIDE, tiled=False)
+        title = chosen.title or (None if chosen.title is None and not chosen.top else tree_title(model))
+        options = replace(options, picture=replace(chosen, title=title))
+    picture = picture_of(model, options, kind in ("pdf", "pptx"), progress)
+    if (
+        kind == "pptx"
+        and len(picture.drawing.scene.drawn) > _MOST_ON_A_SLIDE
+        and picture.layout is not Layout.ICICLE
+    ):
+        raise TooLargeError(
+            f"A slide holds up to {_MOST_ON_A_SLIDE} nodes. "
+            "Choose the icicle, what is unfolded or one subtree."
+        )
+    return picture
 
 
 def export_painter(model: Model, options: ExportOptions) -> Diagram:
     """The `Painter` that exports are given."""
-    return _PaintedDiagram(picture_of(model, options))
+    return _PaintedDiagram(model, options)
 
 
 def painter_without_screen(model: Model, options: ExportOptions) -> Diagram:
@@ -63,25 +93,37 @@ def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = 
 
 
 def describe(picture: Picture, kind: str) -> str:
-    """The size of the file to come. Raises InputError if the picture is too large for the format."""
-    if kind == "pdf":
-        pages = plan_pages(picture)
-        size = f"{pages.size.width() / 72 * 25.4:,.0f} × {pages.size.height() / 72 * 25.4:,.0f} mm"
-        return f"{len(pages.parts)} pages of {size}" if len(pages.parts) > 1 else f"one page of {size}"
-    pixels = pixel_size(picture) if kind == "png" else picture.size.toSize()
-    return f"{pixels.width():,} × {pixels.height():,} pixels"
+    """The view, the size and the smallest text. Raises InputError if it is too large for the format."""
+    pages = plan_pages(picture) if kind == "pdf" else None
+    points, sheet = (pages.scale, pages.size) if pages else (picture.points, picture.size * picture.points)
+    size = f"{round(sheet.width() / POINTS_A_MM, 1):,g} × {round(sheet.height() / POINTS_A_MM, 1):,g} mm"
+    if pages:
+        count = len(pages.parts) + len(picture.further_pages)
+        size = f"{count} pages of {size}" if count > 1 else f"one page of {size}"
+    elif kind == "png":
+        pixels = pixel_size(picture)
+        size += f", {pixels.width():,} × {pixels.height():,} pixels"
+    view = picture.layout.words + (f", {picture.cards} cards" if picture.layout.has_cards else "")
+    smallest = math.floor(picture.smallest_text * points * 10 + 1e-6) / 10
+    return f"{view} · {size} · smallest text {smallest:g} pt"
+
+
+def _notes(picture: Picture, kind: str) -> list[Note]:
+    has_size = picture.options.size is not None or picture.options.tiled
+    return [SMALLEST_TEXT(about=describe(picture, kind))] if has_size else []
 
 
 def pixel_size(picture: Picture) -> QSize:
-    width, height, dpi = picture.size.width(), picture.size.height(), picture.options.dpi
-    most_dpi = int(96 * min(_LONGEST_SIDE / max(width, height), math.sqrt(_MOST_PIXELS / width / height)))
+    inches, dpi = picture.size * picture.points / 72, picture.options.dpi
+    width, height = inches.width(), inches.height()
+    most_dpi = int(min(_LONGEST_SIDE / max(width, height), math.sqrt(_MOST_PIXELS / width / height)))
     if dpi > most_dpi:
         lower = f"{most_dpi} dpi or less, " if most_dpi >= DPI_RANGE[0] else ""
         raise TooLargeError(
-            f"At {dpi} dpi this picture would be {width * dpi / 96:,.0f} × {height * dpi / 96:,.0f} pixels, "
+            f"At {dpi} dpi this picture would be {width * dpi:,.0f} × {height * dpi:,.0f} pixels, "
             f"which is too large for a PNG. Choose {lower}SVG, what is unfolded or one subtree."
         )
-    return (picture.size * dpi / 96).toSize()
+    return (inches * dpi).toSize()
 
 
 def as_image(picture: Picture, progress: Progress = SILENT) -> QImage:
@@ -91,7 +133,8 @@ def as_image(picture: Picture, progress: Progress = SILENT) -> QImage:
         raise MemoryError
     image.fill(picture.drawing.theme.canvas)
     with QPainter(image) as painter:
-        painter.scale(picture.options.dpi / 96, picture.options.dpi / 96)
+        zoom = picture.points * picture.options.dpi / 72
+        painter.scale(zoom, zoom)
         picture.paint(painter, progress=progress)
     image.convertTo(QImage.Format.Format_RGB32)
     image.setDotsPerMeterX(round(picture.options.dpi * _INCHES_A_METRE))
@@ -101,7 +144,7 @@ def as_image(picture: Picture, progress: Progress = SILENT) -> QImage:
 
 def _title(picture: Picture) -> str:
     return printable(
-        picture.options.title or f"Decision tree for {picture.drawing.scene.tree.target_spec.name}"
+        picture.title or f"Decision tree for {picture.drawing.scene.tree.target_spec.shown_name}"
     )
 
 
@@ -111,8 +154,15 @@ def _write_png(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
 
 
 def _write_svg(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
-    paint = partial(picture.paint, progress=progress)
-    buffer.write(as_svg(paint, picture.size.toSize(), _title(picture), Version.Svg11))
+    # Its sides are whole numbers, so a final size is given in tenths of a millimetre.
+    dpi = 96 if picture.final_size is None else 254
+    zoom = picture.points * dpi / 72
+
+    def paint(painter: QPainter) -> None:
+        painter.scale(zoom, zoom)
+        picture.paint(painter, progress=progress)
+
+    buffer.write(as_svg(paint, (picture.size * zoom).toSize(), _title(picture), Version.Svg11, dpi))
 
 
 def _write_pdf(picture: Picture, buffer: QBuffer, progress: Progress) -> None:

@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QColor, QPagedPaintDevice, QPageLayout, QPageSize, QPainter
 
 from engine.errors import InputError
-from engine.export.pictures import Paper, TooLargeError
+from engine.export.pictures import TooLargeError
+from engine.export.sizes import A4, Size
 from engine.progress import SILENT, Progress
 from gui.diagram.colours import PAPER
+from gui.diagram.figures.fitting import LEAST_POINTS
 from gui.diagram.figures.picture import Picture
 from gui.diagram.text import face
 
 MOST_PAGES = 400
-_POINTS_A_PIXEL = 72 / 96
 # Readers of PDF need not open a larger page.
 _LONGEST_SIDE = 14_400
 _MARGIN, _OVERLAP = 30.0, 24.0
-# Points to a pixel. At the least, a card's small print is 2 points high; on tiles it is 6.
-_LEAST_SCALE, _TILE_SCALE = 0.2, 0.6
-_SIZES = {
-    Paper.A4: QPageSize.PageSizeId.A4,
-    Paper.A3: QPageSize.PageSizeId.A3,
-    Paper.LETTER: QPageSize.PageSizeId.Letter,
-    Paper.TABLOID: QPageSize.PageSizeId.Tabloid,
-}
+# Points to a pixel, at which a card's small print is 6 points high.
+_TILE_SCALE = 0.6
 
 
 @dataclass(frozen=True)
@@ -50,17 +47,19 @@ class Pages:
 
 def plan_pages(picture: Picture, paper: QPageSize | None = None) -> Pages:
     """On the options' paper, unless a printer's is given. Pages are turned whichever way suits."""
-    options, size = picture.options, picture.size
-    if paper is None and options.paper is Paper.AUTO and not options.tiled:
-        scale = min(_POINTS_A_PIXEL, _LONGEST_SIDE / max(size.width(), size.height()))
-        _check_legible(scale, "the largest PDF page", "SVG")
-        page = QSizeF(
-            *(min(math.ceil(side * scale), _LONGEST_SIDE) for side in (size.width(), size.height()))
-        )
+    options, size, final = picture.options, picture.size, picture.final_size
+    if paper is None and not options.tiled:
+        scale = min(picture.points, _LONGEST_SIDE / max(size.width(), size.height()))
+        _check_legible(picture, scale, "the largest PDF page", "SVG")
+        # Qt's pages are whole points.
+        whole = math.ceil if final is None else round
+        page = QSizeF(*(min(whole(side * scale), _LONGEST_SIDE) for side in (size.width(), size.height())))
         own = QPageSize(page, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
         return Pages(own, QPageLayout.Orientation.Portrait, scale, {(0, 0): picture.rect})
-    paper = paper or paper_size(options.paper)
-    upright = paper.size(QPageSize.Unit.Point) - QSizeF(2 * _MARGIN, 2 * _MARGIN)
+    paper = paper or paper_size(options.size or A4)
+    # A figure for paper has margins of its own.
+    margin = 0.0 if final and final.turns else _MARGIN
+    upright = paper.size(QPageSize.Unit.Point) - QSizeF(2 * margin, 2 * margin)
     rooms = {
         QPageLayout.Orientation.Landscape: upright.transposed(),
         QPageLayout.Orientation.Portrait: upright,
@@ -70,8 +69,8 @@ def plan_pages(picture: Picture, paper: QPageSize | None = None) -> Pages:
     }
     best = max(scales, key=scales.__getitem__)
     if not options.tiled or scales[best] >= _TILE_SCALE:
-        _check_legible(scales[best], f"one {paper.name()} page", "tiled pages, larger paper")
-        return Pages(paper, best, min(scales[best], 1.0), {(0, 0): picture.rect})
+        _check_legible(picture, scales[best], f"one {paper.name()} page", "tiled pages, larger paper")
+        return Pages(paper, best, min(scales[best], picture.points if final else 1.0), {(0, 0): picture.rect})
     tilings = [
         Pages(paper, way, _TILE_SCALE, _tiles(picture, room / _TILE_SCALE)) for way, room in rooms.items()
     ]
@@ -84,8 +83,8 @@ def plan_pages(picture: Picture, paper: QPageSize | None = None) -> Pages:
     return fewest
 
 
-def paper_size(paper: Paper) -> QPageSize:
-    return QPageSize(_SIZES.get(paper, QPageSize.PageSizeId.A4))
+def paper_size(size: Size) -> QPageSize:
+    return QPageSize(QSizeF(*sorted((size.width, size.height))), QPageSize.Unit.Millimeter)
 
 
 def paint_pages(
@@ -102,25 +101,37 @@ def paint_pages(
         for index, ((row, column), part) in enumerate(pages.parts.items()):
             if index:
                 device.newPage()
-            spare = (pages.size - part.size() * pages.scale) / 2
-            painter.save()
-            painter.translate(spare.width(), spare.height())
-            painter.scale(pages.scale, pages.scale)
-            painter.translate(-part.topLeft())
-            painter.setClipRect(part)
-            picture.paint(
-                painter, part, progress.part(index / len(pages.parts), (index + 1) / len(pages.parts))
-            )
-            painter.restore()
+            with _showing(painter, pages, part):
+                picture.paint(
+                    painter, part, progress.part(index / len(pages.parts), (index + 1) / len(pages.parts))
+                )
             if len(pages.parts) > 1:
                 where, y = f"Row {row + 1}, column {column + 1}", pages.size.height() - _MARGIN + 9
                 face(8).draw(painter, where, _MARGIN, y, 200, QColor(PAPER.muted))
+        for lines in picture.further_pages:
+            device.newPage()
+            with _showing(painter, pages, picture.rect):
+                painter.fillRect(picture.rect, QColor(picture.theme.canvas))
+                picture.paint_lines(painter, lines)
     finally:
         painter.end()
 
 
-def _check_legible(scale: float, where: str, instead: str) -> None:
-    if scale < _LEAST_SCALE:
+@contextmanager
+def _showing(painter: QPainter, pages: Pages, part: QRectF) -> Iterator[None]:
+    """Puts a part of the picture in the middle of the page."""
+    spare = (pages.size - part.size() * pages.scale) / 2
+    painter.save()
+    painter.translate(spare.width(), spare.height())
+    painter.scale(pages.scale, pages.scale)
+    painter.translate(-part.topLeft())
+    painter.setClipRect(part)
+    yield
+    painter.restore()
+
+
+def _check_legible(picture: Picture, scale: float, where: str, instead: str) -> None:
+    if picture.smallest_text * scale < LEAST_POINTS:
         raise TooLargeError(
             f"On {where}, this picture's text would be too small to read. "
             f"Choose {instead}, what is unfolded or one subtree."

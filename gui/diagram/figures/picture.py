@@ -1,9 +1,11 @@
-"""A diagram made up for a slide or a page: the tree under its title and legend, over its scores and notes."""
+"""One view of a tree made up as a figure: under its title and legend, over its notes and scores."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +13,15 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
 from engine.errors import InputError
-from engine.export.captions import costs_words
-from engine.export.pictures import CardPart, Colours, PictureOptions, Scope, TooLargeError
-from engine.export.privacy import with_named_labels
-from engine.learning.headline import headline_scores
+from engine.export.pictures import CardStyle, Colours, Layout, PictureOptions, Scope, TooLargeError
+from engine.export.sizes import POINTS_A_MM
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
-from engine.tree.conditions import rule_of
-from engine.tree.names import node_name
 from engine.tree.scale import NodeScale
-from engine.tree.tree import Tree
-from engine.tree.words import rule_sentence
 from gui.diagram.cards.sizes import metrics_of
-from gui.diagram.colours import GREYS, PAPER
-from gui.diagram.layouts.drawn import drawn_part, fold_mask
+from gui.diagram.colours import GREYS, PAPER, with_palette
+from gui.diagram.figures.captions import Captions, Proofreading, proofread
+from gui.diagram.layouts.drawn import DrawnTree, drawn_part, fold_mask
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.legend import Legend
@@ -35,129 +32,223 @@ from gui.diagram.text import face
 from gui.widgets.theme import DARK
 
 MOST_CARDS = 20_000
+POINTS_A_PIXEL = 72 / 96
 _THEMES = {Colours.LIGHT: PAPER, Colours.DARK: DARK, Colours.GREYS: GREYS}
-_MOST_COSTS = 6
 _MARGIN, _NARROWEST, _LONGEST_LINE = 20.0, 380.0, 1100.0
+# The size of captions. At a final size, units are scaled so that this is the least text that suits it.
+_TEXT = 12
+# A PDF rounds its numbers, which must not take text under that size.
+_SAFETY = 1.001
+_LEADING = 1.35
+_OVERLEAF = "The notes follow on the next page."
 
 
-class _Line(NamedTuple):
+class Fit(NamedTuple):
+    """How a view is fitted to a final size."""
+
+    # The most that the tree is magnified. An outline or an icicle lays itself out for this.
+    zoom: float = 1.0
+    # The size of the notes against that of the other captions. None sends them to pages of their own.
+    notes: float | None = 1.0
+
+
+_AS_IT_IS = Fit()
+
+
+class Line(NamedTuple):
+    """A line of a caption. `y` is its middle."""
+
     text: str
     y: float
-    is_title: bool
-
-    @property
-    def pixels(self) -> int:
-        return 18 if self.is_title else 11
+    pixels: int
+    is_title: bool = False
+    zoom: float = 1.0
 
 
-class Picture:
-    """Plain data, which any thread may make and paint. Units are pixels at 96 to the inch."""
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What every view of one figure shares."""
 
-    def __init__(
-        self,
+    model: Model
+    drawn: DrawnTree
+    colouring: NodeScale | None
+    captions: Captions
+
+    @staticmethod
+    def of(
         model: Model,
         options: PictureOptions,
         folded: frozenset[int] = frozenset(),
         colouring: Callable[[Model], NodeScale | None] | None = None,
-    ) -> None:
-        self.options = options
-        scene = _scene(model, options, folded)
-        states = np.zeros(len(scene.drawn), np.int8)
-        self.drawing = Drawing(
-            model, scene, _THEMES[options.colours], states, colouring(model) if colouring else None
-        )
-        width = max(scene.bounds.width(), _NARROWEST)
-        self._room = min(width, _LONGEST_LINE)
-        self._lines: list[_Line] = []
-        self._y = _MARGIN - 4
+    ) -> Subject:
+        tree, top = model.tree, options.top
+        if top not in tree:
+            raise InputError(f"The tree has no node {top}.")
+        hidden = folded if options.scope is Scope.UNFOLDED else frozenset()
+        drawn = drawn_part(tree, fold_mask(hidden, len(tree.shape)), top)
+        if len(drawn) > MOST_CARDS:
+            raise TooLargeError(
+                f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(drawn):,}. "
+                "Choose what is unfolded or one subtree, or export the HTML report."
+            )
+        return Subject(model, drawn, colouring(model) if colouring else None, Captions(model, options))
 
-        # A rule must not give away values that no split names.
-        named = with_named_labels(model).tree
-        self._write(options.title, is_title=True)
-        if top := int(scene.drawn.nodes[0]):
-            self._write(f"Rows where {_rule(named, top, None)}")
-        self._legend = Legend(self.drawing, self._room) if options.legend else None
-        self._legend_corner = QPointF(_MARGIN, self._y)
-        self._y += self._legend.size.height() + 4 if self._legend else 0
-        self.camera = Camera(
-            x=_MARGIN + width / 2 - scene.bounds.center().x(), y=self._y - scene.bounds.top()
-        )
-        self._y += scene.bounds.height()
-        if CardPart.NOTES in scene.metrics.figures:
-            for node, annotation in sorted(model.tree.annotations.items()):
-                if annotation.note and scene.drawn.place_of(node) is not None:
-                    self._write(
-                        f"Note on {node_name(model.tree, node) or _rule(named, node, 3)}: {annotation.note}"
-                    )
-        # They explain a card that predicts the rarer class.
-        if options.legend and model.settings.costs:
-            self._write(costs_words(model.settings.costs, _MOST_COSTS) + ".")
-        if options.scores:
-            whose = "The whole tree's " if top else ""
-            for score in headline_scores(model):
-                words = whose + score.words
-                self._write(words[0].upper() + words[1:])
-            if model.settings.weight:
-                self._write(f"Shares and scores are weighted by {model.settings.weight}.")
-        self.size = QSizeF(math.ceil(width + 2 * _MARGIN), math.ceil(self._y + _MARGIN - 4))
+
+class Picture:
+    """Plain data, which any thread may make and paint. `fitting.picture_of` chooses the view."""
+
+    def __init__(self, subject: Subject, options: PictureOptions, fit: Fit = _AS_IT_IS) -> None:
+        self.options, self._subject, self._fit = options, subject, fit
+        # Tiles are cut from a picture that is as large as its tree.
+        self.final_size = final = None if options.tiled else options.size
+        self.layout, self.cards = options.layout or Layout.DOWN, options.cards or CardStyle.RATE
+        self.theme = with_palette(_THEMES[options.colours], options.palette)
+        self.title = subject.captions.title
+        # Points to one of its units. Without a final size, those are pixels at 96 to the inch.
+        self.points = POINTS_A_PIXEL if final is None else final.least_text / _TEXT * _SAFETY
+        self._pixels = _TEXT - 1 if final is None else _TEXT
+        if final is None:
+            self._draw(None)
+            width, self._margin = max(self.drawing.scene.bounds.width(), _NARROWEST), _MARGIN
+            self._room = min(width, _LONGEST_LINE)
+            self._set_words()
+            self.zoom = 1.0
+            self._place(math.ceil(width + 2 * _MARGIN), None)
+            return
+        units = POINTS_A_MM / self.points
+        self._margin = final.margin * units
+        self._room, height = final.width * units - 2 * self._margin, final.height * units
+        self._draw(QSizeF(self._room, height) / fit.zoom)
+        self._set_words()
+        # What a view shortens depends on its room, and its room on the notes that this takes.
+        for _ in range(0 if self.layout.has_cards else 2):
+            self._draw(self._free(height) / fit.zoom)
+            self._set_words()
+        free, bounds = self._free(height), self.drawing.scene.bounds
+        self.zoom = min(fit.zoom, free.width() / bounds.width(), free.height() / bounds.height())
+        self._place(final.width * units, height)
 
     @property
     def rect(self) -> QRectF:
         return QRectF(QPointF(), self.size)
 
-    def paint(self, painter: QPainter, part: QRectF | None = None, progress: Progress = SILENT) -> None:
+    @property
+    def smallest_text(self) -> float:
+        """In units."""
+        captions = (line.pixels * line.zoom for line in self.lines)
+        return min([self.proof.smallest * self.zoom, *captions, *([_TEXT] if self._legend else [])])
+
+    @property
+    def title_rect(self) -> QRectF:
+        return QRectF(self._margin, self._margin, self._room, self._title_height)
+
+    @cached_property
+    def further_pages(self) -> list[list[Line]]:
+        """The notes that had no room under the tree."""
+        lines = self._lines_of(self.overleaf, self._margin, self._pixels)
+        most = max(int((self.size.height() - 2 * self._margin) / (self._pixels * _LEADING)), 1)
+        return [
+            [line._replace(y=line.y - lines[first].y + lines[0].y) for line in lines[first : first + most]]
+            for first in range(0, len(lines), most)
+        ]
+
+    def paint(
+        self,
+        painter: QPainter,
+        part: QRectF | None = None,
+        progress: Progress = SILENT,
+        with_title: bool = True,
+    ) -> None:
         part = self.rect if part is None else part
-        paint_tree(painter, self.drawing, self.camera, part, progress=progress)
-        self._paint_words(painter)
+        painter.save()
+        painter.scale(self.zoom, self.zoom)
+        view = QRectF(part.topLeft() / self.zoom, part.size() / self.zoom)
+        paint_tree(painter, self.drawing, self.camera, view, progress=progress)
+        painter.restore()
+        self._paint_words(painter, with_title)
 
     def sketch(self, painter: QPainter, zoom: float, ratio: float) -> None:
         """In small and with less detail, as the canvas would show it."""
-        sprites = Sprites()
+        sprites, both = Sprites(), zoom * self.zoom
         sprites.begin_frame(None, ratio, hurried=False)
         view = QRectF(QPointF(), (self.size * zoom).expandedTo(QSizeF(1, 1)))
-        camera = Camera(zoom, zoom, zoom, self.camera.x * zoom, self.camera.y * zoom)
+        camera = Camera(both, both, both, self.camera.x * both, self.camera.y * both)
         paint_tree(painter, self.drawing, camera, view, sprites)
         painter.scale(zoom, zoom)
-        self._paint_words(painter)
+        self._paint_words(painter, with_title=True)
+
+    def paint_lines(self, painter: QPainter, lines: Iterable[Line]) -> None:
+        for line in lines:
+            painter.save()
+            painter.translate(self._margin, line.y)
+            painter.scale(line.zoom, line.zoom)
+            ink = QColor(self.theme.text if line.is_title else self.theme.muted)
+            face(line.pixels, line.is_title).draw(painter, line.text, 0, 0, math.inf, ink)
+            painter.restore()
 
     def has_ink(self, part: QRectF) -> bool:
-        """Whether anything may be drawn in this part."""
+        """Whether anything may be drawn in this part of a picture that is as large as its tree."""
         cards, edges = self.drawing.scene.in_view(self.camera, part)
-        heights = [self._legend_corner.y(), *(line.y for line in self._lines)]
-        has_words = part.left() < _MARGIN + self._room and any(
+        heights = [self._legend_corner.y(), *(line.y for line in self.lines)]
+        has_words = part.left() < self._margin + self._room and any(
             part.top() <= y <= part.bottom() for y in heights
         )
         return bool(len(cards) or len(edges) or has_words)
 
-    def _write(self, text: str, is_title: bool = False) -> None:
-        line = _Line(text, 0.0, is_title)
-        for words in face(line.pixels, is_title).wrapped(text, self._room):
-            self._lines.append(line._replace(text=words, y=self._y + line.pixels * 0.75))
-            self._y += line.pixels * 1.5
+    def _draw(self, room: QSizeF | None) -> None:
+        model, drawn = self._subject.model, self._subject.drawn
+        metrics = metrics_of(model, self.options.figures, self.cards)
+        scene = Scene.of(model.tree, drawn, self.layout, metrics)
+        states = np.zeros(len(drawn), np.int8)
+        self.drawing = Drawing(model, scene, self.theme, states, self._subject.colouring)
+        self.proof: Proofreading = proofread(self.drawing)
 
-    def _paint_words(self, painter: QPainter) -> None:
-        theme = self.drawing.theme
-        for line in self._lines:
-            ink = QColor(theme.text if line.is_title else theme.muted)
-            face(line.pixels, line.is_title).draw(painter, line.text, _MARGIN, line.y, self._room + 1, ink)
+    def _set_words(self) -> None:
+        """Those above the tree from the top of the picture, and those below from the top of their block."""
+        captions, pixels = self._subject.captions, self._pixels
+        sizes = (18,) if self.final_size is None else (24, 22, 20) if self._room > 600 else (16,)
+        self.title_pixels = next(
+            (size for size in sizes if face(size, True).width(self.title) <= self._room), sizes[-1]
+        )
+        title = self._lines_of([self.title], self._margin, self.title_pixels, is_title=True)
+        self._title_height = _height(title)
+        top = self._margin + self._title_height + (4 if title else 0)
+        self._head = title + self._lines_of(captions.above, top, pixels)
+        self._legend = Legend(self.drawing, self._room) if self.options.legend else None
+        self._legend_corner = QPointF(self._margin, top + _height(self._head[len(title) :]))
+        self._top = self._legend_corner.y() + (self._legend.size.height() + 4 if self._legend else 0)
+
+        self.notes = [*self.proof.footnotes, *captions.on_nodes(self.drawing.scene)]
+        self.overleaf = self.notes if self._fit.notes is None else []
+        below = [_OVERLEAF] if self.overleaf else self.notes
+        self._foot = self._lines_of(below, 0, pixels, zoom=self._fit.notes or 1.0)
+        self._foot += self._lines_of(captions.below, _height(self._foot), pixels)
+
+    def _free(self, height: float) -> QSizeF:
+        return QSizeF(self._room, max(height - self._top - _height(self._foot) - self._margin - 4, 1.0))
+
+    def _place(self, width: float, height: float | None) -> None:
+        bounds, zoom, foot = self.drawing.scene.bounds, self.zoom, _height(self._foot) + self._margin
+        needed = self._top + bounds.height() * zoom + 4 + foot
+        if height is None or (self.final_size and self.final_size.is_trimmed):
+            height = min(math.ceil(needed), height or math.inf)
+        self.size = QSizeF(width, height)
+        top = self._top + min(max(height - needed, 0) / 2, width / 10)
+        self.camera = Camera(x=width / 2 / zoom - bounds.center().x(), y=top / zoom - bounds.top())
+        self.lines = self._head + [line._replace(y=line.y + height - foot) for line in self._foot]
+
+    def _lines_of(
+        self, texts: Iterable[str], top: float, pixels: int, is_title: bool = False, zoom: float = 1.0
+    ) -> list[Line]:
+        letters, step = face(pixels, is_title), pixels * zoom * _LEADING
+        lines = (line for text in texts for line in letters.wrapped(text, self._room / zoom))
+        return [Line(text, top + (at + 0.5) * step, pixels, is_title, zoom) for at, text in enumerate(lines)]
+
+    def _paint_words(self, painter: QPainter, with_title: bool) -> None:
+        self.paint_lines(painter, (line for line in self.lines if with_title or not line.is_title))
         if self._legend is not None:
             self._legend.paint(painter, self._legend_corner)
 
 
-def _rule(tree: Tree, node: int, most: int | None) -> str:
-    return rule_sentence(tree, rule_of(tree, node), most=most)
-
-
-def _scene(model: Model, options: PictureOptions, folded: frozenset[int]) -> Scene:
-    tree = model.tree
-    top = 0 if options.scope is Scope.WHOLE else options.node
-    if top not in tree:
-        raise InputError(f"The tree has no node {top}.")
-    hidden = folded if options.scope is Scope.UNFOLDED else frozenset()
-    drawn = drawn_part(tree, fold_mask(hidden, len(tree.shape)), top)
-    if len(drawn) > MOST_CARDS:
-        raise TooLargeError(
-            f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(drawn):,}. "
-            "Choose what is unfolded or one subtree, or export the HTML report."
-        )
-    return Scene.of(tree, drawn, options.layout, metrics_of(model, options.figures, options.cards))
+def _height(lines: Iterable[Line]) -> float:
+    return sum(line.pixels * line.zoom * _LEADING for line in lines)

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QSpinBox, QWidget
-
-from engine.export.formats import FORMATS, Group, formats_in
-from engine.export.pictures import (
-    DPI_RANGE,
-    CardPart,
-    CardStyle,
-    Colours,
-    Layout,
-    Paper,
-    PictureOptions,
-    Scope,
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
 )
-from gui.document.document import Document
-from gui.widgets.controls import Choice, plain_tip
 
-Value = TypeVar("Value", bound=str)
+from engine.analysis.colourings import measure_key, scale_by
+from engine.analysis.node_measures import added_measures
+from engine.analysis.takeaway import proposed_title
+from engine.export.formats import FORMATS, Group, formats_in
+from engine.export.pictures import DPI_RANGE, CardPart, CardStyle, Colours, Layout, PictureOptions, Scope
+from engine.export.sizes import SIDE_RANGE, SIZES, SLIDE, Size, measured
+from engine.learning.model import Model
+from engine.tree.scale import NodeScale
+from gui.dialogs.picture.palette import PaletteRow
+from gui.document.document import Document
+from gui.widgets.controls import Choice, button, label, plain_tip
+
+_FITTING, _OTHER_SIZE = "What fits", "other"
 _CARD_PARTS = {
     CardPart.SHARE: ("Share", "The predicted class's share, or a number's standard deviation."),
     CardPart.BAR: ("Bar", "The classes' shares, or a number's mean and spread."),
@@ -36,94 +45,196 @@ _CARD_PARTS = {
 
 
 class PictureForm(QWidget):
-    """The controls for a picture's format and options."""
+    """The controls for a picture's format and options. What the user has not touched follows the size."""
 
     changed = Signal()
 
     def __init__(self, document: Document, options: PictureOptions, kind: str, parent: QWidget) -> None:
         super().__init__(parent)
+        assert document.model is not None
+        self._on_screen, self._proposed = options, proposed_title(document.model)
         self._tops = {Scope.UNFOLDED: document.focus, Scope.SUBTREE: document.selected or 0}
-        self._values: dict[Choice, list[str]] = {}
+        self._values: dict[Choice, list[Any]] = {}
+        self._touched: set[QWidget] = set()
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setVerticalSpacing(9)
-        self.setMinimumWidth(290)
-        scopes = {Scope.UNFOLDED: "What is unfolded", Scope.WHOLE: "The whole tree"}
-        if document.selected:
-            scopes[Scope.SUBTREE] = f"The subtree of node {document.selected}"
+        self._form.setVerticalSpacing(6)
+        self.setFixedWidth(330)
+        self._add_file(options, kind)
+        self._add_view(document, options)
+        self._add_colours(document.model, options)
+        self._add_words(options)
+        self._follow()
+        for box in self._values:
+            box.chosen.connect(self._follow)
+        self.tiled.toggled.connect(self._follow)
+
+    @property
+    def format_name(self) -> str:
+        return str(self._value(self.kind))
+
+    @property
+    def chosen_colouring(self) -> Callable[[Model], NodeScale | None] | None:
+        """None leaves it to the diagram."""
+        key = self._value(self.colouring)
+        return None if key is None else partial(scale_by, key)
+
+    def options(self) -> PictureOptions:
+        scope, colours = self._value(self.scope), self._value(self.colours)
+        figures = frozenset(part for part, tick in self.figures.items() if tick.isChecked())
+        return PictureOptions(
+            scope=scope,
+            node=self._tops.get(scope, 0),
+            layout=self._value(self.tree_layout),
+            aligns_leaves=self.aligns_leaves.isChecked() and self.aligns_leaves.isEnabled(),
+            cards=self._value(self.cards),
+            figures=None if figures == self._style.parts else figures,
+            title=self.title.text(),
+            legend=self.legend.isChecked(),
+            scores=self.scores.isChecked(),
+            colours=colours,
+            palette=() if colours is Colours.GREYS else self.own_colours.colours,
+            dpi=self.dpi.value(),
+            size=self._size,
+            tiled=self._is_tiled,
+        )
+
+    def _add_file(self, options: PictureOptions, kind: str) -> None:
         self.kind = self._choice(
-            "&Format", {name: FORMATS[name].title for name in formats_in(Group.PICTURE)}, kind
+            "&Format", {FORMATS[name].title: name for name in formats_in(Group.PICTURE)}, kind
         )
-        self.scope = self._choice("S&how", scopes, options.scope)
-        self.tree_layout = self._choice("&Layout", {each: each.words for each in Layout}, options.layout)
-        colours = {Colours.LIGHT: "Light", Colours.DARK: "Dark", Colours.GREYS: "Greys, for printing"}
-        self.colours = self._choice("C&olours", colours, options.colours)
-        self.title = QLineEdit(options.title, placeholderText="None")
-        self.title.setAccessibleName("Title")
-        self.title.textChanged.connect(self.changed)
-        self._form.addRow("&Title", self.title)
-        self.cards = self._choice("Car&ds", {each: each.capitalize() for each in CardStyle}, options.cards)
-        self.cards.currentIndexChanged.connect(self._tick_usual_parts)
-        shown = options.cards.parts if options.figures is None else options.figures
-        self.figures = {part: self._tick(*_CARD_PARTS[part], part in shown) for part in CardPart}
-        self._add_ticks("On cards", list(self.figures.values()))
-        self.legend = self._tick("Legend", "What the colours mean.", options.legend)
-        self.scores = self._tick(
-            "Scores", "The tree's scores, with the rows that each is from.", options.scores
-        )
-        self._add_ticks("Add", [self.legend, self.scores])
+        sizes = {size.words: size for size in SIZES.values()}
+        sizes_offered = {"As large as the picture": None, **sizes, "Another size": _OTHER_SIZE}
+        self.final_size = self._choice("Si&ze", sizes_offered, options.size)
+        self.sides = [self._side("Width", 170), self._side("Height", 120)]
+        self._sides_row = QHBoxLayout()
+        for each, stretch in ((self.sides[0], 1), (label("×"), 0), (self.sides[1], 1)):
+            self._sides_row.addWidget(each, stretch)
+        self._form.addRow("", self._sides_row)
+        self.tiled = self._tick("Tile over several pages", "Keeps the text large enough to read.", False)
+        self._form.addRow("", self.tiled)
         self.dpi = QSpinBox(minimum=DPI_RANGE[0], maximum=DPI_RANGE[1], singleStep=48, suffix=" dpi")
         self.dpi.setValue(options.dpi)
         self.dpi.setAccessibleName("Resolution")
         self.dpi.setToolTip("At 96 dpi a card has its size on the screen. Print wants 300.")
         self.dpi.valueChanged.connect(self.changed)
         self._form.addRow("&Resolution", self.dpi)
-        papers: dict[str, str] = {paper: paper.capitalize() for paper in Paper}
-        self.paper = self._choice("P&aper", papers | {Paper.AUTO: "As large as the picture"}, options.paper)
-        self.tiled = self._tick(
-            "Tile over several pages", "Keeps the text large enough to read.", options.tiled
-        )
-        self._form.addRow("", self.tiled)
-        self.changed.connect(self._show_what_applies)
-        self._show_what_applies()
 
-    def value_of(self, box: Choice) -> str:
-        return self._values[box][box.currentIndex()]
+    def _add_view(self, document: Document, options: PictureOptions) -> None:
+        scopes = {"What is unfolded": Scope.UNFOLDED, "The whole tree": Scope.WHOLE}
+        if document.selected:
+            scopes[f"The subtree of node {document.selected}"] = Scope.SUBTREE
+        self.scope = self._choice("S&how", scopes, options.scope)
+        layouts = {_FITTING: None, **{each.words: each for each in Layout}}
+        self.tree_layout = self._choice("&Layout", layouts, options.layout)
+        self.aligns_leaves = self._tick("Align leaves", "On one baseline.", options.aligns_leaves)
+        self._form.addRow("", self.aligns_leaves)
+        styles = {_FITTING: None, **{each.capitalize(): each for each in CardStyle}}
+        self.cards = self._choice("Car&ds", styles, options.cards)
+        self.figures = {part: self._tick(*_CARD_PARTS[part], part in self._style.parts) for part in CardPart}
+        self._add_ticks("Figures", list(self.figures.values()))
+        self.cards.currentIndexChanged.connect(self._tick_usual_parts)
+
+    def _add_colours(self, model: Model, options: PictureOptions) -> None:
+        themes = {"Light": Colours.LIGHT, "Dark": Colours.DARK, "Greys, for printing": Colours.GREYS}
+        self.colours = self._choice("C&olours", themes, options.colours)
+        keys = {"As in the diagram": None, "Prediction": "prediction", "Impurity": "impurity"}
+        if model.event is not None:
+            keys["The event's rate"] = ""
+        if model.holdout is not None:
+            keys["Training against holdout"] = "gap"
+        keys |= {f"Measure: {each.label}": measure_key(each) for each in added_measures(model)}
+        self.colouring = self._choice("Colour &by", keys, None)
+        self.own_colours = PaletteRow(self)
+        self.own_colours.changed.connect(self.changed)
+        self._form.addRow("Own colours", self.own_colours)
+
+    def _add_words(self, options: PictureOptions) -> None:
+        self.title = QLineEdit(placeholderText="None")
+        self.title.setAccessibleName("Title")
+        self.title.textChanged.connect(self.changed)
+        self.title.textEdited.connect(lambda: self._touched.add(self.title))
+        self.propose = button("Propose", self._propose, tip=self._proposed)
+        self.propose.setAutoDefault(False)
+        row, name = QHBoxLayout(), QLabel("&Title")
+        row.addWidget(self.title, 1)
+        row.addWidget(self.propose)
+        name.setBuddy(self.title)
+        self._form.addRow(name, row)
+        self.legend = self._tick("Legend", "What the colours mean.", options.legend)
+        self.scores = self._tick(
+            "Scores", "The tree's scores, with the rows that each is from.", options.scores
+        )
+        self._add_ticks("Add", [self.legend, self.scores])
+
+    @property
+    def _style(self) -> CardStyle:
+        return self._value(self.cards) or CardStyle.RATE
+
+    @property
+    def _size(self) -> Size | None:
+        chosen = SLIDE if self.format_name == "pptx" else self._value(self.final_size)
+        return measured(*(side.value() for side in self.sides)) if chosen == _OTHER_SIZE else chosen
+
+    @property
+    def _is_tiled(self) -> bool:
+        return self.tiled.isChecked() and self.format_name == "pdf" and self._size is not None
+
+    def _propose(self) -> None:
+        self._touched.add(self.title)
+        self._show_title(self._proposed)
+
+    def _show_title(self, title: str) -> None:
+        self.title.setText(title)
+        self.title.setCursorPosition(0)
 
     def _tick_usual_parts(self) -> None:
         for part, tick in self.figures.items():
-            tick.setChecked(part in CardStyle(self.value_of(self.cards)).parts)
+            tick.setChecked(part in self._style.parts)
 
-    def options(self) -> PictureOptions:
-        scope = Scope(self.value_of(self.scope))
-        return PictureOptions(
-            scope=scope,
-            node=self._tops.get(scope, 0),
-            layout=Layout(self.value_of(self.tree_layout)),
-            cards=CardStyle(self.value_of(self.cards)),
-            figures=frozenset(part for part, tick in self.figures.items() if tick.isChecked()),
-            title=self.title.text(),
-            legend=self.legend.isChecked(),
-            scores=self.scores.isChecked(),
-            colours=Colours(self.value_of(self.colours)),
-            dpi=self.dpi.value(),
-            paper=Paper(self.value_of(self.paper)),
-            tiled=self.tiled.isChecked() and self.tiled.isEnabled(),
+    def _follow(self) -> None:
+        kind, size, on_screen = self.format_name, self._size, self._on_screen
+        is_fitted = size is not None and not self._is_tiled
+        for box, value in ((self.tree_layout, on_screen.layout), (self.cards, on_screen.cards)):
+            if box not in self._touched:
+                # A view that was chosen in the window was chosen.
+                box.show_value(None if is_fitted and value in (Layout.DOWN, CardStyle.RATE) else value)
+        if self.title not in self._touched:
+            is_whole = not self._tops.get(self._value(self.scope))
+            self._show_title(self._proposed if size == SLIDE and is_whole else "")
+        layout = self._value(self.tree_layout)
+        self._form.setRowVisible(self.final_size, kind != "pptx")
+        self._form.setRowVisible(
+            self._sides_row, kind != "pptx" and self._value(self.final_size) == _OTHER_SIZE
         )
+        self._form.setRowVisible(self.tiled, kind == "pdf" and size is not None)
+        self._form.setRowVisible(self.dpi, kind == "png")
+        self.aligns_leaves.setEnabled(layout is None or layout.is_tidy)
+        self.cards.setEnabled(layout is None or layout.has_cards)
+        self.own_colours.setEnabled(self._value(self.colours) is not Colours.GREYS)
+        for part, tick in self.figures.items():
+            tick.setEnabled(part in self._style.possible_parts)
 
-    def _show_what_applies(self) -> None:
-        for field, kind in ((self.dpi, "png"), (self.paper, "pdf"), (self.tiled, "pdf")):
-            self._form.setRowVisible(field, self.value_of(self.kind) == kind)
-        self.tiled.setEnabled(self.value_of(self.paper) != Paper.AUTO)
+    def _value(self, box: Choice) -> Any:
+        return self._values[box][box.currentIndex()]
 
-    def _choice(self, name: str, texts: Mapping[Value, str], chosen: Value) -> Choice:
+    def _choice(self, name: str, values: Mapping[str, object], chosen: object) -> Choice:
         box = Choice(name.replace("&", ""))
-        box.offer({text: value for value, text in texts.items()})
+        box.offer(values)
         box.show_value(chosen)
-        self._values[box] = list(texts)
+        self._values[box] = list(values.values())
         box.currentIndexChanged.connect(self.changed)
+        box.chosen.connect(lambda: self._touched.add(box))
         self._form.addRow(name, box)
         return box
+
+    def _side(self, name: str, length: float) -> QDoubleSpinBox:
+        low, high = SIDE_RANGE
+        side = QDoubleSpinBox(minimum=low, maximum=high, decimals=1, singleStep=5, suffix=" mm")
+        side.setValue(length)
+        side.setAccessibleName(name)
+        side.valueChanged.connect(self.changed)
+        return side
 
     def _tick(self, text: str, tip: str, checked: bool) -> QCheckBox:
         tick = QCheckBox(text)

@@ -19,6 +19,7 @@ from gui.widgets.painting import paint_rounded
 
 _MOST_CARDS_IN_FULL = 400
 _MARGIN = 14
+_MOST_ZOOM = 1.25
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Proof:
     summary: str
     # Why the picture cannot be saved in this format.
     problem: str = ""
+    # Whether its text is smaller than suits its final size.
+    is_cramped: bool = False
 
 
 def prove(picture: Picture, kind: str, room: QSizeF, ratio: float, progress: Progress) -> Proof:
@@ -42,7 +45,7 @@ def prove(picture: Picture, kind: str, room: QSizeF, ratio: float, progress: Pro
     except InputError as error:
         problem = error_in_window(error)
     whole = _around(picture.rect, sheets)
-    zoom = min(room.width() / whole.width(), room.height() / whole.height(), 1.0)
+    zoom = min(room.width() / whole.width(), room.height() / whole.height(), _MOST_ZOOM)
     pixels = (picture.size * zoom * ratio).expandedTo(QSizeF(1, 1)).toSize()
     image = QImage(pixels, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(ratio)
@@ -53,9 +56,12 @@ def prove(picture: Picture, kind: str, room: QSizeF, ratio: float, progress: Pro
         else:
             painter.scale(zoom, zoom)
             picture.paint(painter, progress=progress)
-    return Proof(
-        image, [QRectF(sheet.topLeft() * zoom, sheet.size() * zoom) for sheet in sheets], summary, problem
-    )
+    final = picture.final_size
+    is_cramped = final is not None and picture.smallest_text * picture.points < final.least_text
+    if final and is_cramped:
+        summary += f". This size needs {final.least_text:g} pt: show less, or choose another layout."
+    sheets = [QRectF(sheet.topLeft() * zoom, sheet.size() * zoom) for sheet in sheets]
+    return Proof(image, sheets, summary, problem, is_cramped)
 
 
 def _sheets(picture: Picture) -> list[QRectF]:

@@ -4,7 +4,7 @@ from functools import partial
 
 from engine.export.formats import FORMATS, Format, Group, formats_in
 from gui.dialogs import exporting
-from gui.dialogs.picture.dialog import PictureDialog, as_on_screen, copy_picture
+from gui.dialogs.picture.dialog import PictureDialog, as_on_screen, copy_picture, export_options
 from gui.document.document import Document
 from gui.shell.actions.base import Action, has_node, has_rows, has_tree
 from gui.shell.window import MainWindow
@@ -23,12 +23,13 @@ def _titles(group: Group) -> str:
     return f"{', '.join(others)} or {last}"
 
 
-def _open_picture_dialog(window: MainWindow, to_print: bool = False) -> None:
-    PictureDialog(window.document, window.canvas.tree_layout, window, to_print).open()
+def _open_picture_dialog(window: MainWindow, kind: str = "png", to_print: bool = False) -> None:
+    PictureDialog(window.document, window.canvas, window, kind, to_print).open()
 
 
 def _copy_picture(window: MainWindow) -> None:
-    copy_picture(window, window.document, as_on_screen(window.document, window.canvas.tree_layout))
+    document = window.document
+    copy_picture(window, document, export_options(document, as_on_screen(document, window.canvas)))
 
 
 def _export(name: str, window: MainWindow) -> None:
@@ -82,6 +83,15 @@ ACTIONS: tuple[Action, ...] = (
         tip=f"The diagram as {_titles(Group.PICTURE)}.",
     ),
     Action(
+        "export-pptx",
+        "PowerPoint…",
+        partial(_open_picture_dialog, kind="pptx"),
+        "Export",
+        group="picture",
+        icon="ph.presentation-chart",
+        tip=FORMATS["pptx"].about,
+    ),
+    Action(
         "copy-picture",
         "Copy picture",
         _copy_picture,
@@ -93,7 +103,7 @@ ACTIONS: tuple[Action, ...] = (
     Action(
         "print",
         "Print…",
-        partial(_open_picture_dialog, to_print=True),
+        partial(_open_picture_dialog, kind="pdf", to_print=True),
         "Export",
         group="picture",
         shortcut="Ctrl+P",

@@ -8,23 +8,23 @@ from PySide6.QtGui import QColor
 from engine.analysis.colourings import prediction_scale
 from engine.analysis.node_measures import NumberStyle
 from engine.data.text import percent
-from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, PictureOptions, Scope
+from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, Scope
 from engine.tree.actions import Action
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, Stop
 from gui.diagram.canvas.tips import node_tip
 from gui.diagram.cards.card import Badge
-from gui.diagram.figures.picture import Picture
 from gui.diagram.painting.bands import label_centre
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import scale_value_text
+from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
 
 def drawn(model, folded=(), **options):
-    return Picture(model, PictureOptions(scope=Scope.UNFOLDED, **options), frozenset(folded)).drawing
+    return picture_with(model, folded, scope=Scope.UNFOLDED, **options).drawing
 
 
 def test_a_card_has_the_textbook_figures():

@@ -12,14 +12,15 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from engine.errors import InputError
-from engine.export.pictures import Colours, Paper, PictureOptions
+from engine.export.pictures import Colours, Layout
+from engine.export.sizes import A4
 from engine.project.project import Project
 from engine.project.storage.archive import save_project
 from engine.settings import Cost
 from engine.tree.tree import Annotation, Stop
 from gui.diagram.figures.formats import as_image, write_picture
 from gui.diagram.figures.pages import plan_pages
-from gui.diagram.figures.picture import Picture
+from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -119,12 +120,12 @@ def test_a_png_has_its_resolution_and_nothing_at_its_edges(export, model):
 
 
 def test_greys_have_no_colour(model):
-    colours = pixels(as_image(Picture(model, PictureOptions(colours=Colours.GREYS, dpi=48))))
+    colours = pixels(as_image(picture_with(model, colours=Colours.GREYS, dpi=48)))
     assert np.ptp(colours, axis=2).max() <= 1 and colours.min() < 60
 
 
 def test_the_svg_looks_like_the_png(model, tmp_path):
-    picture = Picture(model, PictureOptions(colours=Colours.DARK, dpi=96))
+    picture = picture_with(model, colours=Colours.DARK, dpi=96)
     write_picture(picture, "svg", tmp_path / "tree.svg")
     expected = as_image(picture)
     image = QImage(expected.size(), QImage.Format.Format_ARGB32_Premultiplied)
@@ -137,7 +138,7 @@ def test_the_svg_looks_like_the_png(model, tmp_path):
 
 
 def test_tiles_cover_every_card_and_each_is_a_page(export, model):
-    picture = Picture(model, PictureOptions(paper=Paper.A4, tiled=True))
+    picture = picture_with(model, size=A4, tiled=True)
     parts = plan_pages(picture).parts.values()
     scene = picture.drawing.scene
     for place in range(len(scene.drawn)):
@@ -151,11 +152,11 @@ def test_tiles_cover_every_card_and_each_is_a_page(export, model):
 
 def test_a_very_deep_tree_is_refused_with_advice_where_it_cannot_fit(tmp_path):
     deep = grown(table_of(x=np.arange(3000), y=np.arange(3000) % 2))
-    with pytest.raises(InputError, match=r"On one A4 page.*Choose tiled pages"):
-        plan_pages(Picture(deep, PictureOptions(paper=Paper.A4)))
+    with pytest.raises(InputError, match=r"At 210 × 297 mm.*Choose tiled pages"):
+        plan_pages(picture_with(deep, size=A4, layout=Layout.DOWN))
     for kind, options in (("png", {}), ("pdf", {}), ("pdf", {"tiled": True})):
         with pytest.raises(InputError, match="Choose SVG, what is unfolded or one subtree"):
-            write_picture(Picture(deep, PictureOptions(**options)), kind, tmp_path / "deep")
+            write_picture(picture_with(deep, **options), kind, tmp_path / "deep")
 
 
 def test_the_command_needs_no_screen(export, model):
@@ -186,5 +187,5 @@ def test_a_picture_states_the_costs_behind_its_predictions(export):
 
 def test_the_command_names_the_flags_that_make_a_picture_smaller(export):
     deep = grown(table_of(x=np.arange(300), y=np.arange(300) % 2))
-    status, message, _ = export(deep, "pdf", "--paper", "a4", "--share-identifiers")
+    status, message, _ = export(deep, "pdf", "--paper", "a4", "--layout", "top-down", "--share-identifiers")
     assert status and "--unfolded and --node" in message

@@ -1,0 +1,1 @@
+"""PowerPoint: the tree and its figures as objects that can be edited."""

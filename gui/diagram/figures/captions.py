@@ -1,0 +1,111 @@
+"""The words around a figure: its title, its scores, and in full whatever the drawing shortens."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSizeF
+from PySide6.QtGui import QPainter
+
+from engine.analysis.takeaway import proposed_title
+from engine.export.captions import capitalised, costs_words
+from engine.export.pictures import CardPart, PictureOptions
+from engine.export.privacy import with_named_labels
+from engine.export.sizes import SLIDE
+from engine.learning.headline import headline_scores
+from engine.learning.model import Model
+from engine.tree.conditions import rule_of
+from engine.tree.names import node_name
+from engine.tree.tree import Tree
+from engine.tree.words import rule_sentence
+from gui.diagram.figures.recording import record
+from gui.diagram.painting.camera import Camera
+from gui.diagram.painting.drawing import Drawing
+from gui.diagram.painting.painter import paint_tree
+from gui.diagram.painting.scene import Scene
+from gui.diagram.text import noting_shortened
+
+_MOST_COSTS = 6
+# Of a larger tree, one node of each kind is read.
+_MOST_READ = 300
+
+
+class Captions:
+    """Those that do not depend on the view. Each text is a paragraph."""
+
+    def __init__(self, model: Model, options: PictureOptions) -> None:
+        self._model, top = model, options.top
+        usual = proposed_title(model) if options.size == SLIDE and not top else ""
+        self.title = usual if options.title is None else options.title
+        self.above = [f"Rows where {self._rule(top)}"] if top else []
+        # They explain a card that predicts the rarer class.
+        has_costs = options.legend and model.settings.costs
+        self.below = [costs_words(model.settings.costs, _MOST_COSTS) + "."] if has_costs else []
+        if options.scores:
+            whose = "The whole tree's " if top else ""
+            scores = [capitalised(whose + score.words) for score in headline_scores(model)]
+            if model.settings.weight:
+                scores.append(f"Shares and scores are weighted by {model.settings.weight}.")
+            # Height is scarce at a final size.
+            self.below += scores if options.size is None else [" · ".join(scores)]
+
+    def on_nodes(self, scene: Scene) -> list[str]:
+        tree = self._model.tree
+        return [
+            f"Note on {node_name(tree, node) or self._rule(node)}: {annotation.note}"
+            for node, annotation in sorted(tree.annotations.items())
+            if annotation.note
+            and CardPart.NOTES in scene.metrics.figures
+            and scene.drawn.place_of(node) is not None
+        ]
+
+    @cached_property
+    def _named(self) -> Tree:
+        """A rule must not give away values that no split names."""
+        return with_named_labels(self._model).tree
+
+    def _rule(self, node: int) -> str:
+        return rule_sentence(self._named, rule_of(self._named, node))
+
+
+class Proofreading(NamedTuple):
+    """What painting a drawing showed."""
+
+    # In its own pixels.
+    smallest: float
+    footnotes: list[str]
+
+
+def proofread(drawing: Drawing) -> Proofreading:
+    def paint(painter: QPainter) -> None:
+        for part in _parts_to_read(drawing.scene):
+            paint_tree(painter, drawing, Camera(), part)
+
+    with noting_shortened() as shortened:
+        words = record(paint, drawing.theme.canvas, has_shapes=False).words
+    pairs = [*_shortened_conditions(drawing), *((shown, whole) for whole, shown in shortened.items())]
+    footnotes = [f"“{shown}” in full: {whole}." for shown, whole in dict.fromkeys(pairs)]
+    return Proofreading(min((each.box.height for each in words), default=np.inf), footnotes)
+
+
+def _parts_to_read(scene: Scene) -> list[QRectF]:
+    tree, nodes = scene.tree, scene.drawn.nodes
+    if len(nodes) <= _MOST_READ:
+        return [scene.bounds]
+    named = np.where(np.isin(nodes, list(tree.annotations)), nodes, -1)
+    says = np.where(tree.is_leaf[nodes], tree.prediction[nodes] if tree.classes else 0, -1)
+    asks = np.where(tree.is_leaf[nodes], -1, tree.shape.column[nodes])
+    kinds = np.stack([named, says, asks, tree.action_index[nodes], scene.drawn.folded])
+    places = np.unique(kinds, axis=1, return_index=True)[1]
+    return [QRectF(scene.centre(place), QSizeF(1, 1)) for place in places.tolist()]
+
+
+def _shortened_conditions(drawing: Drawing) -> list[tuple[str, str]]:
+    """Each as it is drawn, and in full. Only lists are ever shortened."""
+    tree, nodes = drawing.scene.tree, drawing.scene.drawn.nodes
+    has_labels = np.array([spec.kind.has_labels for spec in tree.columns])
+    places = 1 + np.flatnonzero(has_labels[tree.shape.column[tree.shape.parent[nodes[1:]]]])
+    labels = (drawing.label(place, brief=False) for place in places.tolist())
+    return [(" ".join(label.lines), label.full) for label in labels if label.full]
