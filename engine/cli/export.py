@@ -11,7 +11,7 @@ from engine.analysis.rules import ALL_RULES, RuleFilter
 from engine.analysis.swap_set import OldPolicy
 from engine.analysis.takeaway import proposed_title
 from engine.cli.common import add_identifiers_flag, check_identifiers, print_notes, stderr_progress
-from engine.cli.segments import old_decisions
+from engine.cli.segments import variant_meant
 from engine.data.names import folded
 from engine.data.schema import Schema
 from engine.errors import InputError
@@ -161,7 +161,14 @@ def _old_policy(project: Project, model: Model, arguments: Namespace) -> OldPoli
         return None
     if not model.has_rows:
         raise InputError(rows_needed("A swap set"))
-    return OldPolicy(arguments.against, partial(old_decisions, project, arguments.against))
+    table = model.data.table
+    column = next(
+        (each.name for each in table.columns if each.name == table.spelled(arguments.against)), None
+    )
+    if variant := variant_meant(project, arguments.against, column, table.name):
+        return OldPolicy(f"the variant {variant.name}", variant)
+    assert column is not None
+    return OldPolicy(column, column)
 
 
 def _picture_options(model: Model, arguments: Namespace) -> PictureOptions:

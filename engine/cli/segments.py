@@ -105,13 +105,13 @@ def old_decisions(project: Project, typed: str, table: Table, is_other_file: boo
     column = next((each for each in table.columns if each.name == table.spelled(typed)), None)
     if is_other_file and not (column and column.spec.formula):
         column = file_column(table, typed)
-    if variant := _variant_meant(project, typed, column.name if column else None, table.name):
+    if variant := variant_meant(project, typed, column.name if column else None, table.name):
         return OldPolicy(variant.name, variant).decide(table)
     assert column is not None
     return column_decisions(column)
 
 
-def _variant_meant(project: Project, typed: str, column: str | None, table: str) -> OldTree | None:
+def variant_meant(project: Project, typed: str, column: str | None, table: str) -> OldTree | None:
     """None if the column is meant."""
     variants = {variant.name: variant.model for variant in project.variants}
     variant = meant(typed, variants)

@@ -22,7 +22,7 @@ from gui.diagram.colours import mixed
 from gui.diagram.text import Transcriber
 
 # The elements of the paths that Qt makes for these shapes.
-_BOX, _ELLIPSE, _ROUNDED = "MLLLL", "MCDDCDDCDDCDD", "MCDDLCDDLCDDLCDDL"
+_BOX, _ELLIPSE = "MLLLL", "MCDDCDDCDDCDD"
 _LETTERS = dict(zip(QPainterPath.ElementType, "MLCD", strict=True))
 # Curves are made straight at this magnification, which keeps them smooth.
 _FINE = 6.0
@@ -104,8 +104,10 @@ class _Engine(QPaintEngine):
         elements = [path.elementAt(at) for at in range(path.elementCount())]
         pattern = "".join(_LETTERS[element.type] for element in elements)
         is_upright = len({each.x for each in elements}) == len({each.y for each in elements}) == 2
-        if pattern == _ROUNDED and not rect.isEmpty():
-            shapes = [shape._replace(radius=abs(elements[3].x - elements[0].x) * transform.m11())]
+        # Qt starts a rounded box at its left, and an ellipse at its right. It leaves out sides of no length.
+        has_corners = pattern.startswith("MC") and pattern.replace("L", "") == _ELLIPSE and not rect.isEmpty()
+        if has_corners and (radius := elements[3].x - elements[0].x) > 0:
+            shapes = [shape._replace(radius=radius * transform.m11())]
         elif pattern == _ELLIPSE:
             shapes = [shape._replace(radius=None)]
         elif pattern == _BOX and is_upright:
