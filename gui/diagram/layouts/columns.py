@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.analysis.box_plots import BoxPlot, box_plots
 from engine.analysis.explanation import class_words, rate_text
-from engine.analysis.node_measures import NodeMeasure, NumberStyle, leading_measure, node_measures
+from engine.analysis.node_measures import NodeMeasure, leading_measure, node_measures
 from engine.arrays import Floats
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
@@ -24,6 +24,7 @@ from gui.diagram.text import face
 
 # The text of a tree with more nodes is not measured, but given the room that the longest might need.
 MOST_MEASURED = 400
+_UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
 class Column(NamedTuple):
@@ -32,7 +33,6 @@ class Column(NamedTuple):
     heading: tuple[str, ...]
     text: Callable[[int], str]
     width: float
-    is_optional: bool
 
 
 class OutlineColumns:
@@ -97,7 +97,7 @@ class OutlineColumns:
         values = measure.values(self.model, self._measured).tolist()
         width = self._widest([measure.style.short_text(value) for value in values], bold=False)
         heading = whole_words(measure.heading, max(width, face(TEXT).width(measure.heading) * 0.6))
-        return Column(heading, text, max(width, *map(face(TEXT).width, heading)), measure.key == "share")
+        return Column(heading, text, max(width, *map(face(TEXT).width, heading)))
 
     @cached_property
     def action_width(self) -> float:
@@ -143,7 +143,9 @@ class OutlineColumns:
             ends = [end for node in nodes for end in self.whiskers(node)] or [0.0]
             known = self.levels[np.isfinite(self.levels)]
             low, high = float(known.min(initial=min(ends))), float(known.max(initial=max(ends)))
-            return (low, high) if high > low else (low - (abs(low) or 1), high + (abs(high) or 1))
+            step = round_step((high / 12 - low / 12) or abs(high) or 1.0)
+            first = math.floor(low / step)
+            return first * step, max(math.ceil(high / step), first + 1) * step
         if self.of_classes or self._is_sample:
             return 0.0, 1.0
         highs = [self.interval(node)[1] for node in self._measured[1:] if self.model.train.rows[node]]
@@ -152,21 +154,23 @@ class OutlineColumns:
         return 0.0, min(math.ceil(high / step - 1e-9) * step, 1.0)
 
     def ticks(self, width: float) -> list[tuple[float, str]]:
-        """Round values along an axis of this width, with room for their words."""
+        """Round values along an axis of this width, with room for their words. Or else its ends."""
         low, high = self.span
-        step = round_step((high - low) / max(width / 44, 1.0))
+        step = round_step((high - low) / max(width / 30, 1.0))
         while True:
             counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-            ticks = [(count * step, self._tick_text(count * step, step)) for count in counts]
-            if len(ticks) < 2 or self._widest([text for _, text in ticks], False) + 6 < (
-                step / (high - low) * width
-            ):
-                return ticks
+            values = [count * step for count in counts] if len(counts) > 1 else [low, high]
+            texts = self._tick_texts(values)
+            room = (values[1] - values[0]) / (high - low) * width
+            if self._widest(texts, False) + 10 < room:
+                return list(zip(values, texts, strict=True))
+            if len(counts) < 2:
+                return [(high, texts[1])]
             step = round_step(step * 1.01)
 
-    def _tick_text(self, value: float, step: float) -> str:
+    def _tick_texts(self, values: list[float]) -> list[str]:
         if self.model.tree.classes:
-            return f"{value * 100:.6g}%"
-        if step >= max(abs(value), 1e3) / 100 and step >= 1e3:
-            return NumberStyle.NUMBER.short_text(value)
-        return f"{value:,.12g}"
+            return [f"{value * 100:.6g}%" for value in values]
+        step = values[1] - values[0]
+        size, suffix = next((unit for unit in _UNITS if step >= unit[0]), (1.0, ""))
+        return [f"{value / size:,.12g}{suffix}" if value else "0" for value in values]

@@ -39,9 +39,9 @@ def level_edges(levels: int, width: float) -> Floats:
     """The first levels stay wide enough for words, and those of a deep tree share the rest."""
     widths = np.ones(levels)
     # The top node has few words.
-    widths[0] = 0.7
+    widths[0] = 0.82
     if width / widths.sum() < _LEAST_WIDE:
-        wide = max(int(width * (1 - _DEEP_PART) / _LEAST_WIDE + 0.3), 1)
+        wide = max(int(width * (1 - _DEEP_PART) / _LEAST_WIDE + 0.18), 1)
         rest = width / _LEAST_WIDE - widths[:wide].sum()
         widths[wide:] = max(rest, _DEEP_PART) / max(levels - wide, 1)
     return np.append(0.0, np.cumsum(widths)) * (width / widths.sum())

@@ -26,9 +26,11 @@ from gui.diagram.text import face
 KNOB = 4.0
 # From a knob to its branches' words, and from words to their own knob.
 _BRANCH, _STUB = 17.0, 11.0
-_LEFT = 8.0
+_LEFT, _AFTER_KNOB = 8.0, 9.0
 # In less room than this, every condition takes a line.
 _NARROW = 520.0
+# The last tick's words reach past the axis.
+_OVERHANG = 15.0
 _WRAPS = (math.inf, 200.0, 130.0)
 _LEAST_SPACE, _USUAL_SPACE, _MOST_SPACE = 2.5, 9.5, 19.0
 
@@ -39,6 +41,8 @@ class Words(NamedTuple):
     name: tuple[str, ...]
     condition: tuple[str, ...]
     width: float
+    # The condition in one piece.
+    text: str
 
     @property
     def height(self) -> float:
@@ -65,16 +69,18 @@ class Outline:
         self, model: Model, drawn: DrawnTree, figures: frozenset[CardPart], width: float, height: float
     ) -> None:
         self.model, self.drawn = model, drawn
-        self.table = table = OutlineColumns(model, drawn, figures)
         self._is_narrow = width < _NARROW
+        # Shares are the first to go, since the rows and the bars say as much.
+        self.table = table = OutlineColumns(
+            model, drawn, figures - {CardPart.SHARE} if self._is_narrow else figures
+        )
         self._gap = gap = 7.0 if self._is_narrow else 14.0
         self._indent = 11.0 if self._is_narrow else 16.0
         self._wrapped = cache(self._wrap)
         self.said = NodeWords(model, drawn, figures)
-        # The share is the first to go, since the rows say as much.
-        self.columns = [each for each in table.columns if not (self._is_narrow and each.is_optional)]
+        self.columns = table.columns
         widths = [column.width for column in self.columns] + [table.action_width] * bool(table.action_width)
-        fixed = table.lead_width + 2 * gap + sum(widths) + gap * len(widths) + 10
+        fixed = table.lead_width + 2 * gap + sum(widths) + gap * len(widths) + _OVERHANG
         has_plot = CardPart.BAR in figures
         least, usual = (max(width * 0.13, 62.0), max(width * 0.22, 84.0)) if has_plot else (0.0, 0.0)
         self._head = 2 * LINE + 7
@@ -88,11 +94,10 @@ class Outline:
         self.plot_width = min(max(width - fixed - branches.width, least), 2 * usual)
         self.lead_left = branches.width + gap
         self.plot_left = self.lead_left + table.lead_width + gap
-        # The last tick's words reach past the axis.
         ends = (
             self.plot_left
             + self.plot_width
-            + 10
+            + _OVERHANG
             + np.cumsum([0.0, *widths])
             + gap * np.arange(len(widths) + 1)
         )
@@ -113,6 +118,7 @@ class Outline:
         self.row_height: Floats = row_heights[row]
         self.y: Floats = bottoms[row] - self.row_height / 2
         self.height = float(bottoms[-1])
+        self.bar_height = min(float(row_heights.min()) * 0.6, 16.0)
 
     def on_axis(self, value: float | Floats) -> Floats:
         low, high = self.table.span
@@ -136,7 +142,7 @@ class Outline:
     def _wrap(self, text: str, name: str, room: float) -> Words:
         names, lines = whole_words(name, room, True), whole_words(text, room)
         widths = (*map(face(TEXT, True).width, names), *map(face(TEXT).width, lines))
-        return Words(names, lines, max(widths))
+        return Words(names, lines, max(widths), text)
 
     def _words(self, place: int, most: int, room: float) -> Words:
         text, name = self.said.condition(place, most), self.said.name(place)
@@ -185,18 +191,21 @@ class Outline:
         start, knob, is_heading, widest = [0.0] * count, [_LEFT] * count, [False] * count, 0.0
         for place in range(count):
             before = knob[parent[place]]
+            step = self._indent + _AFTER_KNOB if is_heading[parent[place]] else _BRANCH
             if not is_end[place] and place and not self._is_narrow:
-                start[place] = before + _BRANCH
+                start[place] = before + step
                 knob[place] = start[place] + shared[parent[place]] + _STUB
                 if knob[place] + below[place] <= width:
                     continue
             is_heading[place] = not is_end[place]
             knob[place] = before + self._indent if place else _LEFT
-            start[place] = before + _BRANCH if is_end[place] and place else knob[place] + KNOB + 5
-            if self._is_narrow and is_end[place]:
-                start[place] = before + self._indent + KNOB + 5
-            words[place] = self._words(place, most, width - start[place] - signs[place])
-            widest = max(widest, start[place] + words[place].width + signs[place])
+            start[place] = before + step if is_end[place] and place else knob[place] + _AFTER_KNOB
+            # A heading has no figure, and may take its room.
+            taken = (
+                start[place] + signs[place] - (self.table.lead_width if is_heading[place] and place else 0)
+            )
+            words[place] = self._words(place, most, width - taken)
+            widest = max(widest, taken + words[place].width)
         heights = np.array([each.height for each in words])
         return _Branches(
             np.array(start), np.array(knob), np.array(is_heading), heights, words.__getitem__, widest
@@ -211,7 +220,7 @@ class Outline:
             spec = tree.columns[column]
             value = max(spec.shown_labels, key=len, default="0000-00-00 00:00:00")
             longest[column] = letters.width(f"{spec.heading} is neither {value} nor {value}, or is blank")
-        start = knob + KNOB + 5
+        start = knob + _AFTER_KNOB
         ends = start + longest[tree.shape.column[tree.shape.parent[drawn.nodes[1:]]]].take(
             np.arange(-1, len(drawn) - 1)
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +21,9 @@ TEXT = 12
 LINE, CHIP_HEIGHT, SIGN = 14.5, 16.0, 17.0
 # The lengths to try for a list of values.
 MOST_LISTED = (8, 4, 2, 1)
+# A sign stays with its number, and so does a last word of a letter or two.
+_WORD = re.compile(r"(?:[≤>] )?\S+(?: \S{1,2}$)?")
+_PART = re.compile(r"(?<=[^\W\d][-_])(?=[^\W\d])")
 
 
 class NodeWords:
@@ -77,16 +81,17 @@ def fold_width(hidden: int) -> float:
 
 
 def whole_words(text: str, room: float, bold: bool = False) -> tuple[str, ...]:
-    """In lines that break only between words, so one may be wider than the room."""
+    """In lines that break between words or, in a long name, after - or _. One may be wider than the room."""
     letters = face(TEXT, bold)
     if letters.width(text) <= room:
         return (text,) if text else ()
     lines: list[str] = []
-    # A sign stays with its number.
-    for joined in text.replace("≤ ", "≤\0").replace("> ", ">\0").split():
-        word = joined.replace("\0", " ")
-        if lines and letters.width(f"{lines[-1]} {word}") <= room:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
+    for word in _WORD.findall(text):
+        parts = _PART.split(word) if letters.width(word) > room else [word]
+        for index, part in enumerate(parts):
+            longer = f"{lines[-1]}{'' if index else ' '}{part}" if lines else ""
+            if longer and letters.width(longer) <= room:
+                lines[-1] = longer
+            else:
+                lines.append(part)
     return tuple(lines)

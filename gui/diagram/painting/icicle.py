@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter
 
@@ -21,14 +20,13 @@ from gui.diagram.painting.sprites import Sprites
 from gui.diagram.text import LEFT
 from gui.widgets.theme import Theme
 
-_GAP, _LEAST_WIDTH = 1.0, 34.0
+_GAP, _LEAST_WIDTH, _STRENGTH = 1.2, 34.0, 0.52
 # Words that have scrolled off the screen stay this far below its top, clear of the legend.
 _PINNED = 34.0
 
 
 def icicle_blocks(drawing: Drawing, scene: IcicleScene) -> list[Blocks]:
-    """Leaves are stronger in colour than the nodes above them."""
-    strengths = np.where(scene.drawn.span == 1, 0.58, 0.36) * OPACITY[drawing.states]
+    strengths = _STRENGTH * OPACITY[drawing.states]
     return [Blocks(scene.boxes, faded(drawing.theme.canvas, drawing.colours, strengths))]
 
 
@@ -49,7 +47,7 @@ def paint_icicle(
         for done, place in enumerate(places.tolist()):
             progress.report(done / len(places))
             box = scene.card_rect(place, camera)
-            box.adjust(0, 0, -min(_GAP, box.width() / 5), -_GAP if box.height() > 3 else 0)
+            box.adjust(0, 0, -min(_GAP, box.width() / 12), -_GAP if box.height() > 3 else 0)
             painter.fillRect(box, QColor(int(blocks.colours[place])))
     places = places[scene.heights[places] >= LABELLED * zoom / camera.scale_y]
     for place in places[scene.widths[places] >= _LEAST_WIDTH * zoom / camera.scale_x].tolist():

@@ -221,7 +221,7 @@ class _Pen:
             paint_action(painter, action, room, TEXT, LEFT, self._theme)
         if not outline.plot_width or math.isnan(table.levels[place]):
             return
-        half = min(float(outline.row_height[place]) * 0.29, 7.5)
+        half = outline.bar_height / 2
         bar = QRectF(outline.plot_left * stretch, y - half, outline.plot_width * stretch, 2 * half)
         colour = QColor(int(self._drawing.colours[place]))
         painter.setPen(Qt.PenStyle.NoPen)

@@ -127,7 +127,7 @@ class OutlineScene(BoxScene):
         return QRectF(at.x() - radius, at.y() - radius, 2 * radius, 2 * radius)
 
     def condition(self, place: int) -> str:
-        return " ".join(self.outline.words(place).condition)
+        return self.outline.words(place).text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
