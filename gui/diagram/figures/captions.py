@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter
 
 from engine.analysis.takeaway import proposed_title
 from engine.export.captions import capitalised, costs_words
+from engine.export.marks import Words
 from engine.export.pictures import CardPart, PictureOptions
 from engine.export.privacy import with_named_labels
 from engine.export.sizes import SLIDE
@@ -19,13 +20,14 @@ from engine.learning.model import Model
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
-from engine.tree.words import rule_sentence
+from engine.tree.words import edge_words, rule_sentence
 from gui.diagram.figures.recording import record
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.painter import paint_tree
 from gui.diagram.painting.scene import Scene
-from gui.diagram.text import noting_shortened
+from gui.diagram.painting.scenes import BoxScene
+from gui.diagram.text import noting_shortened, printable
 
 _MOST_COSTS = 6
 # Of a larger tree, one node of each kind is read.
@@ -49,7 +51,8 @@ class Captions:
             if model.settings.weight:
                 scores.append(f"Shares and scores are weighted by {model.settings.weight}.")
             # Height is scarce at a final size.
-            self.below += scores if options.size is None else [" · ".join(scores)]
+            source = [model.data.table.name] if model.has_rows else []
+            self.below += scores if options.size is None else [" · ".join([*source, *scores])]
 
     def on_nodes(self, scene: Scene) -> list[str]:
         tree = self._model.tree
@@ -75,6 +78,8 @@ class Proofreading(NamedTuple):
 
     # In its own pixels.
     smallest: float
+    # How many lines of text it has.
+    lines: int
     footnotes: list[str]
 
 
@@ -87,7 +92,13 @@ def proofread(drawing: Drawing) -> Proofreading:
         words = record(paint, drawing.theme.canvas, has_shapes=False).words
     pairs = [*_shortened_conditions(drawing), *((shown, whole) for whole, shown in shortened.items())]
     footnotes = [f"“{shown}” in full: {whole}." for shown, whole in dict.fromkeys(pairs)]
-    return Proofreading(min((each.box.height for each in words), default=np.inf), footnotes)
+    smallest = min((each.box.height for each in words), default=np.inf)
+    return Proofreading(smallest, _lines(words), footnotes)
+
+
+def _lines(words: list[Words]) -> int:
+    middles = np.sort([each.box.top + each.box.height / 2 for each in words])
+    return 1 + int(np.count_nonzero(np.diff(middles) > 2))
 
 
 def _parts_to_read(scene: Scene) -> list[QRectF]:
@@ -104,8 +115,12 @@ def _parts_to_read(scene: Scene) -> list[QRectF]:
 
 def _shortened_conditions(drawing: Drawing) -> list[tuple[str, str]]:
     """Each as it is drawn, and in full. Only lists are ever shortened."""
-    tree, nodes = drawing.scene.tree, drawing.scene.drawn.nodes
+    scene, tree, nodes = drawing.scene, drawing.scene.tree, drawing.scene.drawn.nodes
     has_labels = np.array([spec.kind.has_labels for spec in tree.columns])
     places = 1 + np.flatnonzero(has_labels[tree.shape.column[tree.shape.parent[nodes[1:]]]])
+    if isinstance(scene, BoxScene):
+        shown = {int(nodes[place]): text for place in places.tolist() if (text := scene.condition(place))}
+        pairs = ((text, printable(edge_words(tree, node))) for node, text in shown.items())
+        return [(text, whole) for text, whole in pairs if text != whole]
     labels = (drawing.label(place, brief=False) for place in places.tolist())
     return [(" ".join(label.lines), label.full) for label in labels if label.full]

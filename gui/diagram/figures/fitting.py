@@ -16,8 +16,8 @@ from gui.diagram.figures.picture import Fit, Picture, Subject
 LEAST_POINTS = 2.0
 # How far a small tree is magnified, on a sheet whose short side is no longer than this.
 _MOST_ZOOM, _SHEET = 1.5, 210.0
-# The zooms that an outline tries before it gives up the least text.
-_OUTLINE_ZOOMS = (1.3, 1.15, 1.0)
+# An outline is magnified so far, if that adds no lines to it.
+_OUTLINE_ZOOMS = (1.45, 1.3, 1.15)
 # An icicle leaves small nodes unnamed, so it is picked only where other text is under this part of the least.
 _BEARABLE = 0.7
 _SMALLER_NOTES = (0.85, 0.7, 0.55, 0.4, 0.25)
@@ -51,6 +51,18 @@ def _is_free(options: PictureOptions) -> bool:
     return options.layout is None and options.cards is None and not options.aligns_leaves
 
 
+def _has_room_for_labels(picture: Picture) -> bool:
+    """An outline has more."""
+    labels = (
+        picture.drawing.label(place, brief=False) for place in range(1, len(picture.drawing.scene.drawn))
+    )
+    return all(len(label.lines) <= 2 and not label.full for label in labels)
+
+
+def _clutter(picture: Picture) -> int:
+    return picture.proof.lines + len(picture.notes)
+
+
 def _points(picture: Picture) -> float:
     return picture.smallest_text * picture.points
 
@@ -65,6 +77,8 @@ def _best(
         for view in _views(subject, options, size):
             for picture in _fits(subject, view, size, notes):
                 progress.check()
+                if _is_free(options) and picture.layout.has_cards and not _has_room_for_labels(picture):
+                    continue
                 if _points(picture) >= size.least_text:
                     return picture
                 has_notes = has_notes or bool(picture.notes)
@@ -105,10 +119,12 @@ def _fits(subject: Subject, view: PictureOptions, size: Size, notes: float | Non
     if view.layout is not Layout.OUTLINE:
         yield at(_MOST_ZOOM * larger if view.layout.has_cards else 1.0)
         return
-    for zoom in _OUTLINE_ZOOMS:
-        picture = at(zoom * larger if zoom > 1 else zoom)
-        if picture.zoom >= zoom or zoom == 1:
-            yield picture
+    zoom, picture = 1.0, at(1.0)
+    for more in _OUTLINE_ZOOMS if picture.zoom == zoom else ():
+        roomy = at(more * larger)
+        if roomy.zoom == more * larger and _clutter(roomy) <= _clutter(picture):
+            yield roomy
+    yield picture
     # With smaller text it has more room, and so fewer lines.
     for _ in range(3):
         zoom = math.sqrt(zoom * picture.zoom)

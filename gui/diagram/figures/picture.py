@@ -26,7 +26,7 @@ from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.legend import Legend
 from gui.diagram.painting.painter import paint_tree
-from gui.diagram.painting.scene import Scene
+from gui.diagram.painting.scenes import scene_of
 from gui.diagram.painting.sprites import Sprites
 from gui.diagram.text import face
 from gui.widgets.theme import DARK
@@ -39,7 +39,7 @@ _MARGIN, _NARROWEST, _LONGEST_LINE = 20.0, 380.0, 1100.0
 _TEXT = 12
 # A PDF rounds its numbers, which must not take text under that size.
 _SAFETY = 1.001
-_LEADING = 1.35
+_LEADING, _GAP = 1.35, 6.0
 _OVERLEAF = "The notes follow on the next page."
 
 
@@ -102,6 +102,8 @@ class Picture:
         # Tiles are cut from a picture that is as large as its tree.
         self.final_size = final = None if options.tiled else options.size
         self.layout, self.cards = options.layout or Layout.DOWN, options.cards or CardStyle.RATE
+        if not self.layout.has_cards:
+            self.cards = CardStyle.RATE
         self.theme = with_palette(_THEMES[options.colours], options.palette)
         self.title = subject.captions.title
         # Points to one of its units. Without a final size, those are pixels at 96 to the inch.
@@ -198,7 +200,7 @@ class Picture:
     def _draw(self, room: QSizeF | None) -> None:
         model, drawn = self._subject.model, self._subject.drawn
         metrics = metrics_of(model, self.options.figures, self.cards)
-        scene = Scene.of(model.tree, drawn, self.layout, metrics)
+        scene = scene_of(model, drawn, self.layout, metrics, room, self.options.aligns_leaves)
         states = np.zeros(len(drawn), np.int8)
         self.drawing = Drawing(model, scene, self.theme, states, self._subject.colouring)
         self.proof: Proofreading = proofread(self.drawing)
@@ -214,7 +216,9 @@ class Picture:
         self._title_height = _height(title)
         top = self._margin + self._title_height + (4 if title else 0)
         self._head = title + self._lines_of(captions.above, top, pixels)
-        self._legend = Legend(self.drawing, self._room) if self.options.legend else None
+        # An outline's axis and figures say what its colours do.
+        is_plain = self.layout is Layout.OUTLINE and self._is_coloured_by_its_figures
+        self._legend = Legend(self.drawing, self._room) if self.options.legend and not is_plain else None
         self._legend_corner = QPointF(self._margin, top + _height(self._head[len(title) :]))
         self._top = self._legend_corner.y() + (self._legend.size.height() + 4 if self._legend else 0)
 
@@ -224,12 +228,17 @@ class Picture:
         self._foot = self._lines_of(below, 0, pixels, zoom=self._fit.notes or 1.0)
         self._foot += self._lines_of(captions.below, _height(self._foot), pixels)
 
+    @property
+    def _is_coloured_by_its_figures(self) -> bool:
+        scale = self.drawing.scale
+        return scale.title == self.drawing.lead.title and not scale.of_classes
+
     def _free(self, height: float) -> QSizeF:
-        return QSizeF(self._room, max(height - self._top - _height(self._foot) - self._margin - 4, 1.0))
+        return QSizeF(self._room, max(height - self._top - _height(self._foot) - self._margin - _GAP, 1.0))
 
     def _place(self, width: float, height: float | None) -> None:
         bounds, zoom, foot = self.drawing.scene.bounds, self.zoom, _height(self._foot) + self._margin
-        needed = self._top + bounds.height() * zoom + 4 + foot
+        needed = self._top + bounds.height() * zoom + _GAP + foot
         if height is None or (self.final_size and self.final_size.is_trimmed):
             height = min(math.ceil(needed), height or math.inf)
         self.size = QSizeF(width, height)

@@ -32,7 +32,9 @@ _PREVIEW_JOB = "picture preview"
 
 
 def as_on_screen(document: Document, canvas: Canvas) -> PictureOptions:
-    return PictureOptions(Scope.UNFOLDED, document.focus, canvas.tree_layout, cards=canvas.card_style)
+    return PictureOptions(
+        Scope.UNFOLDED, document.focus, canvas.tree_layout, canvas.aligns_leaves, canvas.card_style
+    )
 
 
 def export_options(document: Document, options: PictureOptions) -> ExportOptions:
