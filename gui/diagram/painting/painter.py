@@ -15,7 +15,7 @@ from gui.diagram.cards.card import paint_card
 from gui.diagram.colours import mixed
 from gui.diagram.painting.bands import label_centre, paint_band, trunk_width
 from gui.diagram.painting.blocks import Blocks, blocks_image
-from gui.diagram.painting.camera import BRIEF_ZOOM, FULL_ZOOM, Camera
+from gui.diagram.painting.camera import FULL_ZOOM, Camera
 from gui.diagram.painting.drawing import OPACITY, Drawing, State
 from gui.diagram.painting.icicle import icicle_blocks, paint_icicle
 from gui.diagram.painting.labels import paint_label
@@ -43,7 +43,7 @@ def paint_tree(
     if isinstance(scene, BoxScene):
         _paint_boxes(painter, drawing, camera, view, sprites, progress)
         return
-    if sprites is not None and zoom < BRIEF_ZOOM:
+    if sprites is not None and not scene.is_legible(0, camera):
         painter.drawImage(0, 0, overview(drawing, camera, view.size(), sprites.raster_ratio(), theme.canvas))
         return
     cards, edges = scene.in_view(camera, view)

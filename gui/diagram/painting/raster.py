@@ -44,10 +44,24 @@ def rasterise(
         # An edge stops half a card short of each end, so the straight part starts a card early.
         turns = scene.elbows.copy()
         turns[axis] -= 2 * half_card[axis] / (camera.scale_x, camera.scale_y)[axis]
-        long = edges[scene.elbows[axis, edges] < scene.centres[axis, edges]]
-        _draw_edges(pixels, long, scene.centres, *nodes, lens, last, turns, scene.row_shares, axis)
-    _draw_cards(pixels, cards, scene.centres, *nodes, lens, np.full_like(last, np.inf))
+        drops = _longest_drops(drawing, edges, axis, lens[_SCALE + 1 - axis])
+        _draw_edges(pixels, drops, scene.centres, *nodes, lens, last, turns, scene.row_shares, axis)
+    _draw_cards(pixels, cards, scene.centres, scene.card_levels, *nodes[1:], lens, np.full_like(last, np.inf))
     return image
+
+
+def _longest_drops(drawing: Drawing, edges: Ints, axis: int, scale: float) -> Ints:
+    """Of the edges that run on past their elbows, the longest in every two pixels, and those that are lit."""
+    scene = drawing.scene
+    lengths = (scene.centres[axis] - scene.elbows[axis])[edges]
+    edges, lengths = edges[lengths > 0], lengths[lengths > 0]
+    if not len(edges):
+        return edges
+    lines = (scene.centres[1 - axis].take(edges) * (scale / 2)).astype(np.intp)
+    lines -= lines.min()
+    longest = np.zeros(lines.max() + 1)
+    np.maximum.at(longest, lines, lengths)
+    return edges[(lengths == longest[lines]) | (drawing.states[edges] == _LIT)]
 
 
 def warm_up() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.arrays import Floats, Ints
-from engine.export.pictures import Layout
+from engine.export.pictures import CardStyle, Layout
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
 from gui.diagram.cards.sizes import TAIL, CardMetrics
@@ -18,6 +18,8 @@ from gui.diagram.layouts.layout import lay_out
 from gui.diagram.painting.camera import BRIEF_ZOOM, MOST_ZOOM, Camera
 
 _MOST_STRETCH, _READING_ZOOM = 0.7, 0.8
+# Compact cards have no form with larger letters, so they turn into blocks sooner.
+_COMPACT_ZOOM = 0.42
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Scene:
 
     def is_legible(self, place: int, camera: Camera) -> bool:
         """Whether a node is more than a block of colour."""
-        return camera.zoom >= BRIEF_ZOOM
+        return camera.zoom >= (_COMPACT_ZOOM if self.metrics.style is CardStyle.COMPACT else BRIEF_ZOOM)
 
     def reading_zoom(self, place: int) -> float:
         return _READING_ZOOM
@@ -98,6 +100,13 @@ class Scene:
         return elbows
 
     @cached_property
+    def card_levels(self) -> Ints:
+        """The level that each card stands on, which may lie beyond its depth."""
+        if self.elbows is self.centres:
+            return self.drawn.depth
+        return np.unique(self.centres[self.layout.depth_axis], return_inverse=True)[1]
+
+    @cached_property
     def _edge_boxes(self) -> tuple[Floats, Floats]:
         return np.minimum(self.centres, self.parent_centres), np.maximum(self.centres, self.parent_centres)
 
@@ -130,7 +139,7 @@ class Scene:
     def fold_handle(self, place: int, camera: Camera) -> QRectF:
         """Where a click folds or unfolds a node: the count under a folded card, a knob under an open one."""
         card, zoom = self.card_rect(place, camera), camera.zoom
-        if zoom < BRIEF_ZOOM or self.tree.is_leaf[self.drawn.nodes[place]]:
+        if not self.is_legible(place, camera) or self.tree.is_leaf[self.drawn.nodes[place]]:
             return QRectF()
         if self.drawn.folded[place]:
             return QRectF(card.center().x() - 45 * zoom, card.bottom(), 90 * zoom, 22 * zoom)
