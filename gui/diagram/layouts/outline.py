@@ -9,15 +9,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
+from engine.data.table import ColumnSpec, Kind
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
-from engine.tree.names import node_name
+from engine.tree.names import named_nodes
 from gui.diagram.layouts.columns import MOST_MEASURED, OutlineColumns
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.words import LINE, MOST_LISTED, TEXT, NodeWords, whole_words
@@ -31,6 +32,7 @@ _LEFT, _AFTER_KNOB = 8.0, 9.0
 _NARROW = 520.0
 # The last tick's words reach past the axis.
 _OVERHANG = 15.0
+_USUAL_SIGNS = 44.0
 _WRAPS = (math.inf, 200.0, 130.0)
 _LEAST_SPACE, _USUAL_SPACE, _MOST_SPACE = 2.5, 9.5, 19.0
 
@@ -75,19 +77,19 @@ class Outline:
             model, drawn, figures - {CardPart.SHARE} if self._is_narrow else figures
         )
         self._gap = gap = 7.0 if self._is_narrow else 14.0
-        self._indent = 11.0 if self._is_narrow else 16.0
-        self._wrapped = cache(self._wrap)
+        # A deep tree is indented less, so that its leaves' figures stay in view.
+        most_indent = 11.0 if self._is_narrow else 16.0
+        self._indent = min(max(width * 0.27 / (int(drawn.depth.max()) + 1), 5.0), most_indent)
         self.said = NodeWords(model, drawn, figures)
         self.columns = table.columns
         widths = [column.width for column in self.columns] + [table.action_width] * bool(table.action_width)
         fixed = table.lead_width + 2 * gap + sum(widths) + gap * len(widths) + _OVERHANG
         has_plot = CardPart.BAR in figures
         least, usual = (max(width * 0.13, 62.0), max(width * 0.22, 84.0)) if has_plot else (0.0, 0.0)
-        self._head = 2 * LINE + 7
         if len(drawn) > MOST_MEASURED:
-            branches = self._unmeasured()
+            branches = self._unmeasured(width - fixed - usual)
         else:
-            branches = self._best((width - fixed - usual, width - fixed - least), height - self._head)
+            branches = self._best((width - fixed - usual, width - fixed - least), height - 2 * LINE - 7)
         self.start, self.knob, self.is_heading = branches.start, branches.knob, branches.is_heading
         self.words = branches.words
 
@@ -112,8 +114,9 @@ class Outline:
         row, row_heights = self._rows(branches)
         space = (height - self.head - row_heights.sum()) / len(row_heights)
         is_crowded = math.isinf(height) or row_heights.sum() > 1.3 * height
-        tight = _LEAST_SPACE + 2 if self._is_narrow else _USUAL_SPACE
-        row_heights += tight if is_crowded else min(max(space, _LEAST_SPACE), _MOST_SPACE)
+        usual_space = _USUAL_SPACE if math.isinf(height) and not self._is_narrow else _LEAST_SPACE + 2
+        if len(drawn) <= MOST_MEASURED:
+            row_heights += usual_space if is_crowded else min(max(space, _LEAST_SPACE), _MOST_SPACE)
         bottoms = self.head + np.cumsum(row_heights)
         self.row_height: Floats = row_heights[row]
         self.y: Floats = bottoms[row] - self.row_height / 2
@@ -139,15 +142,10 @@ class Outline:
         right = np.where(self.is_heading | (self.drawn.span == 1), self.width + 4, self.knob + 2 * KNOB)
         return np.stack((left, self.y - self.row_height / 2, right, self.y + self.row_height / 2))
 
-    def _wrap(self, text: str, name: str, room: float) -> Words:
-        names, lines = whole_words(name, room, True), whole_words(text, room)
-        widths = (*map(face(TEXT, True).width, names), *map(face(TEXT).width, lines))
-        return Words(names, lines, max(widths), text)
-
     def _words(self, place: int, most: int, room: float) -> Words:
         text, name = self.said.condition(place, most), self.said.name(place)
-        whole = self._wrapped(text, name, math.inf)
-        return whole if whole.width <= room else self._wrapped(text, name, room)
+        whole = _wrapped(text, name, math.inf)
+        return whole if whole.width <= room else _wrapped(text, name, room)
 
     def _rows(self, branches: _Branches) -> tuple[Floats, Floats]:
         """Each place's row, and the height of each row's words."""
@@ -211,32 +209,45 @@ class Outline:
             np.array(start), np.array(knob), np.array(is_heading), heights, words.__getitem__, widest
         )
 
-    def _unmeasured(self) -> _Branches:
-        """A file tree, whose words are made only as they come into view."""
-        drawn, tree, letters = self.drawn, self.model.tree, face(TEXT)
+    def _unmeasured(self, width: float) -> _Branches:
+        """A file tree. Each node has room for two lines, and its words are made as it comes into view."""
+        drawn, tree = self.drawn, self.model.tree
         knob = _LEFT + drawn.depth * self._indent
-        longest = np.zeros(len(tree.columns))
-        for column in tree.estimates.split_columns:
-            spec = tree.columns[column]
-            value = max(spec.shown_labels, key=len, default="0000-00-00 00:00:00")
-            longest[column] = letters.width(f"{spec.heading} is neither {value} nor {value}, or is blank")
         start = knob + _AFTER_KNOB
-        ends = start + longest[tree.shape.column[tree.shape.parent[drawn.nodes[1:]]]].take(
-            np.arange(-1, len(drawn) - 1)
-        )
-        width = float(ends.max()) + 70
-        heights = np.full(len(drawn), LINE)
+        needed = np.zeros(len(tree.columns))
+        for column in tree.estimates.split_columns:
+            needed[column] = _half_of_longest(tree.columns[column])
+        asked = tree.shape.column[tree.shape.parent[drawn.nodes[1:]]]
+        width = max(width, float((start[1:] + needed[asked]).max()) + _USUAL_SIGNS)
 
         @cache
         def words(place: int) -> Words:
             room = width - start[place] - self.said.signs_width(place)
-            for most in MOST_LISTED:
-                if (made := self._words(place, most, math.inf)).width <= room:
-                    break
-            return made
+            tries = (self._words(place, most, room) for most in MOST_LISTED)
+            return next((each for each in tries if len(each.condition) <= 2), self._words(place, 1, room))
 
-        for node in tree.annotations:
-            if node_name(tree, node) and (place := drawn.place_of(node)) is not None:
-                heights[place] = 2 * LINE
-                width = max(width, start[place] + face(TEXT, True).width(node_name(tree, node)) + 70)
+        heights = np.full(len(drawn), 2 * LINE)
+        for node in named_nodes(tree):
+            if (place := drawn.place_of(node)) is not None:
+                heights[place] = max(words(place).height, 2 * LINE)
         return _Branches(start, knob, drawn.span > 1, heights, words, width)
+
+
+def _half_of_longest(spec: ColumnSpec) -> float:
+    """The width in which any condition on the column takes two lines, once its list is at its shortest."""
+    if spec.kind.has_labels:
+        value = max(spec.shown_labels, key=len)
+        halves = f"{spec.shown_name} is neither {value}", f"{value} or 4,444 more, or is blank"
+    else:
+        halves = (
+            spec.heading,
+            f"≤ {'4444-44-44 44:44:44' if spec.kind is Kind.DATE else '-4.44444444'} or blank",
+        )
+    return max(map(face(TEXT).width, halves))
+
+
+@lru_cache(maxsize=4096)
+def _wrapped(text: str, name: str, room: float) -> Words:
+    names, lines = whole_words(name, room, True), whole_words(text, room)
+    widths = (*map(face(TEXT, True).width, names), *map(face(TEXT).width, lines))
+    return Words(names, lines, max(widths), text)

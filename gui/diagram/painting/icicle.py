@@ -68,6 +68,7 @@ def paint_icicle(
             continue
         if corner.y() < 0:
             corner.setY(min(-corner.y(), _PINNED, box.bottom() - size.height() * zoom))
+        corner.setX(max(corner.x(), min(0.0, box.right() - size.width() * zoom)))
         sprites.draw(painter, (label, card), QRectF(QPointF(), size), corner, zoom, paint)
     painter.setOpacity(1.0)
 

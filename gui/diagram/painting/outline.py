@@ -16,7 +16,7 @@ from gui.diagram.layouts.outline import KNOB
 from gui.diagram.layouts.words import CHIP_HEIGHT, LINE, TEXT
 from gui.diagram.painting.blocks import Blocks, faded
 from gui.diagram.painting.camera import Camera
-from gui.diagram.painting.drawing import OPACITY, Drawing
+from gui.diagram.painting.drawing import OPACITY, Drawing, State
 from gui.diagram.painting.scenes import OutlineScene
 from gui.diagram.painting.signs import paint_signs, paint_state, write
 from gui.diagram.painting.sprites import Sprites
@@ -64,8 +64,7 @@ def paint_outline(
     pen.grid(painter, max(seen.top(), outline.head - 3), min(seen.bottom(), outline.height))
     if seen.top() < outline.head:
         pen.heading(painter)
-    # The first branch is drawn last, over the start of the next.
-    for place in edges[::-1].tolist():
+    for place in edges.tolist():
         progress.check()
         pen.branch(painter, place, seen)
     if sprites is None:
@@ -139,29 +138,40 @@ class _Pen:
         rule = QRectF(0, outline.head - 3, outline.width * stretch, 0.8)
         painter.fillRect(rule, mixed(self._theme.canvas, self._theme.muted, 0.4))
 
-    def _line(self, place: int) -> QPen:
-        """As thick as the node's rows."""
-        drawing = self._drawing
-        strength = _STRENGTH * float(OPACITY[drawing.states[place]])
-        colour = mixed(self._theme.canvas, int(drawing.colours[place]), strength)
-        width = _THINNEST + (_THICKEST - _THINNEST) * float(self._scene.row_shares[place])
-        return QPen(colour, width, c=Qt.PenCapStyle.FlatCap)
+    def _line(self, place: int, share: float, opacity: float) -> QPen:
+        """In a node's colour, and as thick as a share of the rows."""
+        colour = mixed(self._theme.canvas, int(self._drawing.colours[place]), _STRENGTH * opacity)
+        pen = QPen(colour, _THINNEST + (_THICKEST - _THINNEST) * share, c=Qt.PenCapStyle.FlatCap)
+        if self._drawing.states[place] in (State.GHOST, State.ADDED):
+            pen.setDashPattern([3 / pen.widthF(), 2 / pen.widthF()])
+        return pen
 
     def branch(self, painter: QPainter, place: int, seen: QRectF) -> None:
-        outline, parent = self._outline, int(self._scene.drawn.parent[place])
-        x, y, above = outline.knob[parent] * self.stretch, outline.y[place], outline.above[place]
-        end = outline.knob[place] * self.stretch if outline.is_heading[place] else None
-        end = end or outline.start[place] * self.stretch - 4
+        """A node's trunk thins as it passes its branches, and turns into the last."""
+        outline, scene, opacity = self._outline, self._scene, float(OPACITY[self._drawing.states[place]])
+        parent, node = int(scene.drawn.parent[place]), int(scene.drawn.nodes[place])
+        x, y = outline.knob[parent] * self.stretch, min(outline.y[place], seen.bottom() + 20)
+        top = max(outline.above[place], seen.top() - 20)
+        end = (
+            outline.knob[place] * self.stretch
+            if outline.is_heading[place]
+            else outline.start[place] * self.stretch - 4
+        )
+        after = scene.tree.shape.children(int(scene.drawn.nodes[parent])).stop
         path = QPainterPath(QPointF(x, y))
-        if y > above:
+        if node + 1 == after:
             bend = min(6.0, end - x)
-            top = above if above == outline.y[parent] else above - bend
-            y = min(y, seen.bottom() + 20)
-            path = QPainterPath(QPointF(x, max(top, seen.top() - 20)))
+            path = QPainterPath(QPointF(x, top))
             path.lineTo(x, y - bend)
             path.quadTo(x, y, x + bend, y)
         path.lineTo(end, y)
-        painter.strokePath(path, self._line(place))
+        painter.strokePath(path, self._line(place, scene.row_shares[place], opacity))
+        if node + 1 < after and y > top:
+            rows = scene.tree.train.rows
+            painter.setPen(
+                self._line(parent, rows[node:after].sum() / max(rows[scene.drawn.nodes[0]], 1), opacity)
+            )
+            painter.drawLine(QLineF(x, top, x, y + _THINNEST / 2))
 
     def nodes(self, painter: QPainter, places: range, top: float = 0.0) -> None:
         for place in places:
@@ -174,7 +184,8 @@ class _Pen:
         card, words = self._drawing.card(place), outline.words(place)
         left, top, right, bottom = self._scene.boxes[:, place].tolist()
         box = QRectF(left * stretch, y - (bottom - top) / 2, (right - left) * stretch, bottom - top)
-        paint_state(painter, card, box.adjusted(0, 0.8, 0, -0.8), theme, tints=True)
+        if card.is_outlined:
+            paint_state(painter, card, box.adjusted(0, 0.8, 0, -0.8), theme, tints=True)
         x, line_y = float(outline.start[place]) * stretch, y - (words.height - LINE) / 2
         for index, line in enumerate(words.name + words.condition):
             is_name = index < len(words.name)
@@ -189,9 +200,7 @@ class _Pen:
         if not is_end:
             knob = QPointF(outline.knob[place] * stretch, y)
             if not outline.is_heading[place]:
-                line = self._line(place)
-                line.setColor(mixed(theme.canvas, card.colour, _STRENGTH))
-                painter.setPen(line)
+                painter.setPen(self._line(place, self._scene.row_shares[place], 1.0))
                 painter.drawLine(QLineF(x, y, knob.x(), y))
             painter.setPen(QPen(self._muted, 1.2))
             painter.setBrush(QColor(theme.card))

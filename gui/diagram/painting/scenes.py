@@ -47,7 +47,9 @@ def scene_of(
     if layout is Layout.ICICLE:
         height = max(width * _ICICLE_SHAPE, 420.0) if math.isinf(height) else height
         boxes = icicle_boxes(drawn, tree.train.rows[drawn.nodes], width, height)
-        centres, size = (boxes[:2] + boxes[2:]) / 2, QSizeF(width, height)
+        # A leaf's box may be far wider than the view, and its words are at its start.
+        near = np.minimum((boxes[2] - boxes[0]) / 2, (boxes[2] - boxes[0]).min())
+        centres, size = np.stack((boxes[0] + near, (boxes[1] + boxes[3]) / 2)), QSizeF(width, height)
         labels = BoxLabels(model, drawn, metrics.figures)
         return IcicleScene(tree, drawn, layout, metrics, centres, boxes=boxes, size=size, labels=labels)
     outline = Outline(model, drawn, metrics.figures, width, height)
@@ -100,9 +102,6 @@ class OutlineScene(BoxScene):
 
     def is_legible(self, place: int, camera: Camera) -> bool:
         return camera.zoom >= _WORDS_ZOOM
-
-    def reading_zoom(self, place: int) -> float:
-        return 1.0
 
     def in_view(self, camera: Camera, view: QRectF) -> tuple[Ints, Ints]:
         world, outline = camera.to_world_rect(view), self.outline
