@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from engine.data.table import Kind
 from engine.data.text import date_text, exact_number
-from engine.export.code.cleaning import Cleaning, bounds, cleanings
+from engine.export.code.cleaning import Cleaning, Cleanings, bounds, cleanings
+from engine.export.code.expressions import Expression
+from engine.export.code.formulas import Formulas
+from engine.export.code.python_formulas import pandas_text
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, dialect_named
 from engine.learning.model import Model
@@ -19,7 +24,13 @@ def rule_as(model: Model, node: int, form: str, dialect: str = DEFAULT_DIALECT) 
         return rule_words(model.tree, rule)
     cleaning = cleanings(model, rule)
     if form == "pandas":
-        masks = [_mask(cleaning[column], condition) for column, condition in rule.items()]
+        formulas, read = Formulas(cleaning), partial(_read, cleaning)
+        masks = [
+            _mask(cleaning[at], condition)
+            if at in cleaning
+            else pandas_text(formulas.column(at).test(condition), cleaning.columns[at].name, read)
+            for at, condition in rule.items()
+        ]
         return "df[\n    " + "\n    & ".join(masks) + "\n]" if masks else "df"
     sql = SqlConditions(dialect_named(dialect), cleaning)
     tests = [*(sql.condition(*test) for test in rule.items()), *sql.guards()]
@@ -28,20 +39,32 @@ def rule_as(model: Model, node: int, form: str, dialect: str = DEFAULT_DIALECT) 
 
 def _mask(cleaning: Cleaning, condition: Condition) -> str:
     spec = cleaning.spec
-    value = f"df[{spec.name!r}]"
     if isinstance(condition, Membership):
-        value += ".astype('string').fillna('').str.strip()" + (
-            ".str.lower()" if cleaning.ignores_case else ""
-        )
+        value = f"df[{spec.name!r}].astype('string').fillna('').str.strip()"
+        value += ".str.lower()" if cleaning.ignores_case else ""
         texts = cleaning.listed(condition)
         if not cleaning.ignores_case:
             texts += [text.capitalize() for text in texts if text in ("true", "false")]
         return f"{'~' if condition.negated else ''}{value}.isin({texts!r})"
-    is_date = spec.kind is Kind.DATE
+    value, is_date = _value(cleaning), spec.kind is Kind.DATE
+    if not condition.admits_values:
+        return f"{value}.isna()" if condition.blank else f"{value}.isin([])"
+    tests = [
+        f"({value} {operator} {repr(date_text(cut)) if is_date else exact_number(cut)})"
+        for operator, cut in bounds(condition)
+    ]
+    present = " & ".join(tests) or f"{value}.notna()"
+    return f"({present} | {value}.isna())" if condition.blank else present
+
+
+def _value(cleaning: Cleaning) -> str:
+    """Of a column of numbers, dates or times."""
+    spec = cleaning.spec
+    value = f"df[{spec.name!r}]"
     # Any other cell that pandas cannot read is an error, and not a blank.
     if has_marks := len(cleaning.blanks) > 1:
         value += f".mask({value}.astype('string').str.strip().isin({cleaning.blanks!r}))"
-    if is_date:
+    if spec.kind is Kind.DATE:
         value = f"pd.to_datetime({value}, format='ISO8601', utc=True)"
     elif spec.kind is Kind.TIME:
         lap = r"^(-?)(\d+:\d\d(\.\d+)?)$" if spec.minutes_first else r"^(-?)(\d+:\d\d\.\d+)$"
@@ -53,11 +76,18 @@ def _mask(cleaning: Cleaning, condition: Condition) -> str:
         value = f"pd.to_numeric({value})"
     if spec.blank_numbers:
         value += f".replace({list(spec.blank_numbers)!r}, float('nan'))"
-    if not condition.admits_values:
-        return f"{value}.isna()" if condition.blank else f"{value}.isin([])"
-    tests = [
-        f"({value} {operator} {repr(date_text(cut)) if is_date else exact_number(cut)})"
-        for operator, cut in bounds(condition)
-    ]
-    present = " & ".join(tests) or f"{value}.notna()"
-    return f"({present} | {value}.isna())" if condition.blank else present
+    return value
+
+
+def _read(cleanings: Cleanings, step: Expression) -> str:
+    """What a formula takes from a column."""
+    cleaning = cleanings[step.column]
+    if step.operation == "meets":
+        return f"({_mask(cleaning, step.detail)})"
+    if step.operation == "cell":
+        return f"df[{cleaning.spec.name!r}].astype('string').str.strip().astype(object)"
+    if step.operation != "value":
+        return f"{_value(cleaning)}.dt.{step.operation}.astype(float)"
+    if cleaning.spec.kind is Kind.DATE:
+        return f"({_value(cleaning)} - pd.Timestamp('1970-01-01', tz='UTC')).dt.total_seconds()"
+    return f"{_value(cleaning)}.astype(float)"

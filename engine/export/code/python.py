@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from engine.analysis.leaf_columns import NO_COLUMNS, LeafColumns
 from engine.data.inference.kinds import SECONDS
@@ -12,7 +12,10 @@ from engine.data.text import date_text, exact_number
 from engine.data.values import dates, labels, numbers, times
 from engine.data.values.numbers import ALWAYS_BLANK, NOT_VALUES
 from engine.export.captions import summary
-from engine.export.code.cleaning import BLANK, Cleaning
+from engine.export.code.cleaning import BLANK, Cleaning, Cleanings
+from engine.export.code.expressions import in_order
+from engine.export.code.formulas import Derived, Formulas, formula_lines
+from engine.export.code.python_formulas import function_lines
 from engine.export.records import class_entries, current_splits
 from engine.export.steps import branch_of_label
 from engine.export.templating import render
@@ -46,22 +49,31 @@ _SPELLINGS = {
 }
 
 
-def python_module(model: Model, cleanings: Mapping[int, Cleaning], added: LeafColumns = NO_COLUMNS) -> str:
+def python_module(model: Model, cleanings: Cleanings, added: LeafColumns = NO_COLUMNS) -> str:
     tree = model.tree
     annotations = {node: description(tree, node) for node in described_nodes(tree)}
     for said in annotations.values():
         said["set_by_hand"] = said.pop("overridden")
     kinds = {"label" if c.spec.kind.has_labels else c.spec.kind.value for c in cleanings.values()}
     units = {cleaning.spec.unit for cleaning in cleanings.values()}
+    formulas, splits = Formulas(cleanings), current_splits(tree)
+    derived = {at: formulas.column(at) for at in cleanings.derived}
+    named: dict[int, set[int]] = {at: set() for at in cleanings}
+    for each in in_order(own.value for own in derived.values()):
+        if each.operation == "meets":
+            named[each.column].update(each.detail.codes)
+    for split in splits.values():
+        named.get(split.column, set()).update(*split.groups)
     return render(
         "code/module.py.jinja",
-        about=summary(model),
+        about=[*summary(model), *formula_lines(cleanings)],
         classes=tree.classes,
         kinds=kinds | {"time"} if SECONDS in units else kinds,
         has_percent="%" in units,
         has_seconds=SECONDS in units,
-        columns=[(cleaning.spec.name, _reader(cleaning)) for cleaning in cleanings.values()],
-        splits=[_split_line(tree, node, split) for node, split in current_splits(tree).items()],
+        columns=[(cleaning.spec.name, _reader(cleaning, named[at])) for at, cleaning in cleanings.items()],
+        formulas={tree.columns[at].name: function_lines(own.value, cleanings) for at, own in derived.items()},
+        splits=[_split_line(tree, node, split, derived.get(split.column)) for node, split in splits.items()],
         leaves=_leaf_lines(tree),
         annotations=annotations,
         added=added,
@@ -70,10 +82,10 @@ def python_module(model: Model, cleanings: Mapping[int, Cleaning], added: LeafCo
     )
 
 
-def _reader(cleaning: Cleaning) -> str:
+def _reader(cleaning: Cleaning, named: Collection[int]) -> str:
     spec = cleaning.spec
     if spec.kind.has_labels:
-        return _label_reader(cleaning)
+        return _label_reader(cleaning, named)
     blanks = [text.strip() for text in cleaning.meanings if text.strip() not in ("", *NOT_VALUES)]
     if spec.kind is Kind.DATE:
         years = ", takes_years=False" if cleaning.has_stray_numbers else ""
@@ -96,10 +108,19 @@ def _set(items: Sequence[object]) -> str:
     return f"{{{', '.join(map(repr, items))}}}" if items else "()"
 
 
-def _label_reader(cleaning: Cleaning) -> str:
+def _label_reader(cleaning: Cleaning, named: Collection[int]) -> str:
+    """`named` are the labels that splits and formulas name."""
     spec = cleaning.spec
     meanings = cleaning.placed_words | dict.fromkeys(ALWAYS_BLANK, BLANK)
     meanings |= {unicodedata.normalize("NFC", text.strip()): code for text, code in cleaning.meanings.items()}
+    if cleaning.is_source and spec.kind is Kind.CATEGORY:
+        # The others serve as they are written, unless they would be taken for a blank or another code.
+        kept = {BLANK, *named, *(meanings[text] for text in ALWAYS_BLANK)}
+        meanings = {
+            text: code
+            for text, code in meanings.items()
+            if code in kept or (cleaning.has_twin_codes and labels.code_number(text) is not None)
+        }
     known = {text: None if code == BLANK else spec.labels[code] for text, code in meanings.items()}
     rules = f"{known!r}, is_loose={len(spec.labels) <= labels.MOST_TIDIED}, ignores_case={spec.ignores_case}"
     if spec.kind is Kind.ORDERED:
@@ -107,15 +128,14 @@ def _label_reader(cleaning: Cleaning) -> str:
     return f"_label({rules})"
 
 
-def _split_line(tree: Tree, node: int, split: Split) -> str:
+def _split_line(tree: Tree, node: int, split: Split, derived: Derived | None) -> str:
     spec, children = tree.columns[split.column], tree.children(node)
     if spec.kind.has_labels:
-        branches = {
-            spec.labels[code]: children[branch] for code, branch in branch_of_label(split, spec).items()
-        }
+        keys = derived.keys if derived else spec.labels
+        branches = {keys[code]: children[branch] for code, branch in branch_of_label(split, spec).items()}
         question = f"{branches!r}, {children[split.unseen]}"
     else:
-        is_date = spec.kind is Kind.DATE
+        is_date = spec.kind is Kind.DATE and not derived
         cuts = [f"_moment({date_text(cut)!r})" if is_date else exact_number(cut) for cut in split.cuts]
         question = f"({', '.join(cuts)}{',' if len(cuts) == 1 else ''}), {children[0]}"
     return f"{node}: ({spec.name!r}, {question}, {children[split.blank]})"

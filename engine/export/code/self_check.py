@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import json
+import math
 import platform
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, suppress
+from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from engine.analysis.leaf_columns import NO_COLUMNS, LeafColumns
 from engine.data import arrow
-from engine.data.table import Kind
+from engine.data.table import ColumnSpec, Kind
 from engine.data.text import quoted
 from engine.data.values import numbers
 from engine.errors import InputError
 from engine.export.code.cleaning import Cleaning, Cleanings, stray_notes
+from engine.export.code.pmml.model import Document
+from engine.export.code.pmml.scorer import Scorer
 from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.query import Query, sql_query
 from engine.export.code.sql.readings import ZONED, Reading, reading_of
@@ -39,7 +45,7 @@ _NOT_RUN = Wording(
 )
 _AGREES_IF_STORED = Wording(
     "self-check-as-stored",
-    "The query passed the self-check in {engine}, but not on the file's own spellings.",
+    "The {what} passed the self-check in {engine}, but not on the file's own spellings.",
 )
 _NEEDS = Wording(
     "sql-needs",
@@ -63,24 +69,29 @@ def check_python(
     def named(row: tuple[Any, ...]) -> dict[str, Any]:
         # The module takes no small percentage without its sign.
         return {
-            spec.name: f"{cell:.17e}%".replace(".", spec.decimal)
-            if spec.unit == "%" and isinstance(cell, float)
-            else cell
+            spec.name: _as_text(spec, cell) if spec.unit == "%" and isinstance(cell, float) else cell
             for spec, cell in zip(specs, row, strict=True)
         }
 
-    find_leaf, reached = module["leaf"], [0]
+    find_leaf, reached = module["leaf"], list[Any]([0])
     # The other functions call `leaf`, so answering for it saves more walks down the tree.
     module["leaf"] = lambda row: reached[0]
     functions = [module[name] for name in ("predict", "leaf", *added)]
 
-    def answers(row: dict[str, Any]) -> tuple[Any, ...]:
+    def answers(row: Any) -> tuple[Any, ...]:
         reached[0] = find_leaf(row)
         return tuple([function(row) for function in functions])
 
     def run(rows: Rows) -> Rows:
         try:
-            return [answers(named(row)) for row in rows]
+            cells = list(map(named, rows))
+            found = list(map(answers, cells))
+            for frame in _frames(cells, specs, module["_read"]):
+                columns = (each.astype(object).where(each.notna(), None).tolist() for each in answers(frame))
+                for own, other in zip(found, zip(*columns, strict=True), strict=True):
+                    if own != other:
+                        raise ValueError(f"a row gave {_told(own)}, but in a DataFrame {_told(other)}")
+            return found
         except ValueError as error:
             raise InputError(f"The self-check failed, so nothing was written: in Python, {error}.") from error
 
@@ -88,10 +99,65 @@ def check_python(
     for cleaning in cleanings.values():
         for stray in cleaning.strays:
             with suppress(ValueError):
-                if module["_read"](cleaning.spec.name, stray) is not None:
+                if not math.isnan(module["_read"](cleaning.spec.name, stray)):
                     raise cleaning.misread(stray, engine)
     count = _compare(model, cleanings, added, run, engine, (), progress)
     return [_AGREES(engine=engine, count=f"{count:,}"), *stray_notes(cleanings.values())]
+
+
+def _as_text(spec: ColumnSpec, cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.17e}".replace(".", spec.decimal) + ("%" if spec.unit == "%" else "")
+    return str(cell).lower() if isinstance(cell, bool) else str(cell)
+
+
+def _frames(
+    rows: Sequence[dict[str, Any]], specs: Sequence[ColumnSpec], read: Callable[[str, Any], Any]
+) -> Iterator[Any]:
+    """With the cells as they are, and with numbers and dates in their own types, which are read at once."""
+    pd = import_module("pandas")
+    frame = pd.DataFrame(rows, range(len(rows)), dtype=object)
+    yield frame
+    for spec in specs:
+        if spec.kind in (Kind.NUMBER, Kind.DATE) and spec.unit != "%":
+            values = np.array([read(spec.name, row[spec.name]) for row in rows], float)
+            is_date = spec.kind is Kind.DATE
+            frame[spec.name] = np.round(values * 1e6).astype("datetime64[us]") if is_date else values
+    yield frame
+
+
+def check_pmml(model: Model, cleanings: Cleanings, document: Document, progress: Progress) -> list[Note]:
+    scorer, engine = Scorer(document.text), "Treewright's PMML scorer"
+    prediction, leaf, *others = scorer.outputs
+    tree, classes = model.tree, len(model.tree.classes)
+
+    checked: set[int] = set()
+
+    def answers(row: tuple[Any, ...]) -> tuple[Any, ...]:
+        cells = {
+            each.spec.name: _as_text(each.spec, cell) if at in document.texts and cell is not None else cell
+            for (at, each), cell in zip(cleanings.items(), row, strict=True)
+        }
+        given = scorer(cells)
+        if given[leaf] is None:
+            return None, None
+        node, rest = int(given[leaf]), [given[name] for name in others]
+        if classes and node not in checked:
+            checked.add(node)
+            if np.abs(tree.probabilities(np.array([node]))[0] - rest[:classes]).max() > 1e-12:
+                raise ValueError(f"leaf {node} has other probabilities than in the tree")
+        return given[prediction], node, *rest[classes:]
+
+    def run(rows: Rows) -> Rows:
+        try:
+            return list(map(answers, rows))
+        except ValueError as error:
+            raise InputError(f"The self-check failed, so nothing was written: in PMML, {error}.") from error
+
+    count = _compare(model, cleanings, document.added, run, engine, document.unread, progress)
+    if document.unread:
+        return [_AGREES_IF_STORED(what="document", engine=engine)]
+    return [_AGREES(engine=engine, count=f"{count:,}")]
 
 
 def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progress) -> list[Note]:
@@ -129,7 +195,7 @@ def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progre
     if dialect is not SQLITE:
         outcome = _NOT_RUN(dialect=dialect.title, engine=engine)
     elif needs:
-        outcome = _AGREES_IF_STORED(engine=engine)
+        outcome = _AGREES_IF_STORED(what="query", engine=engine)
     else:
         outcome = _AGREES(engine=engine, count=f"{count:,}")
     return [outcome, *needs.values(), *stray_notes(cleanings.values())]

@@ -1,10 +1,10 @@
-"""The writers of the formats that score rows elsewhere. SQL and Python are checked against the tree first."""
+"""The writers of the formats that score rows elsewhere. Each is checked against the tree first."""
 
 from engine.analysis.leaf_columns import leaf_columns
 from engine.export.code.cleaning import cleanings
 from engine.export.code.pmml.model import pmml
 from engine.export.code.python import python_module
-from engine.export.code.self_check import check_python, check_sql
+from engine.export.code.self_check import check_pmml, check_python, check_sql
 from engine.export.code.sql.dialects import dialect_named
 from engine.export.code.sql.query import sql_query
 from engine.export.writing import Export
@@ -26,4 +26,7 @@ def write_python(export: Export) -> list[Note]:
 
 
 def write_pmml(export: Export) -> list[Note]:
-    return export.save_text(*pmml(export.model, leaf_columns(export.model, export.options.with_segment)))
+    model, cleaning = export.model, cleanings(export.model)
+    document = pmml(model, cleaning, leaf_columns(model, export.options.with_segment))
+    notes = check_pmml(model, cleaning, document, export.progress)
+    return export.save_text(document.text, [*notes, *document.notes])

@@ -28,10 +28,11 @@ from engine.export.code.cleaning import (
     listed_meanings,
 )
 from engine.export.code.pmml.rewriting import CODE_CHANGES, Substitution, rewriting, rewritten
+from engine.export.code.trial_rows import tried_rows
 from engine.notes import Note, Wording
 from engine.tree.conditions import Condition, Interval, Membership
 
-_OPERATORS = {">": "greaterThan", "<=": "lessOrEqual"}
+OPERATORS = {">": "greaterThan", "<=": "lessOrEqual"}
 # Scorers differ in which spellings of a date they read, so it becomes the numbers yyyymmdd and hhmmss.
 _PARTS = {
     Kind.DATE: {
@@ -89,18 +90,42 @@ def _changed(value: str, changes: Iterable[Substitution]) -> str:
     return value
 
 
-def _is_among(value: str, texts: Iterable[str]) -> str:
+def is_among(value: str, texts: Iterable[str]) -> str:
     return applied("matches", value, constant(f"^({'|'.join(map(re.escape, dict.fromkeys(texts)))})$"))
 
 
-def _reference(name: str) -> str:
+def reference(name: str) -> str:
     return element("FieldRef", field=name)
+
+
+def listed(field: str, texts: list[str], negated: bool) -> str:
+    # An Array has no sure way to hold quotation marks, backslashes or the empty text.
+    plain = [text for text in texts if text and text.isprintable() and not {'"', "\\"} & set(text)]
+    apart = sorted(set(texts).difference(plain))
+    tests = [simple(field, "notEqual" if negated else "equal", text) for text in apart]
+    if plain:
+        array = element("Array", " ".join(f'"{xml_text(text)}"' for text in plain), type="string")
+        operator = "isNotIn" if negated else "isIn"
+        tests.insert(0, element("SimpleSetPredicate", array, field=field, booleanOperator=operator))
+    return joined("and" if negated else "or", tests)
+
+
+def derived_field(name: str, body: str, data_type: str) -> str:
+    optype = "continuous" if data_type == "double" else "categorical"
+    return element("DerivedField", body, name=name, optype=optype, dataType=data_type)
+
+
+TRUE, FALSE = (element("Constant", text, dataType="boolean") for text in ("true", "false"))
 
 
 class Field(ABC):
     """One input, with the derived fields that clean it."""
 
     is_number = False
+    # The fields that hold a number, a time as hhmmss, or a date as yyyymmdd and hhmmss.
+    numbers: Sequence[str] = ()
+    # Whether the table itself has cells that get no prediction.
+    has_unread = False
 
     def __init__(self, cleaning: Cleaning, taken: list[str]) -> None:
         self.spec, self._taken = cleaning.spec, taken
@@ -123,13 +148,17 @@ class Field(ABC):
     @abstractmethod
     def predicate(self, condition: Condition) -> str: ...
 
+    def meets(self, membership: Membership) -> str:
+        """As `predicate`, but an expression."""
+        raise NotImplementedError
+
     def _derive(self, part: str, body: str, is_number: bool = False) -> str:
         (name,), _ = free_names([f"{self.spec.name} ({part})"], self._taken)
         self._taken.append(name)
-        self.derived.append(element("DerivedField", body, name=name, **types(is_number)))
+        self.derived.append(derived_field(name, body, "double" if is_number else "string"))
         return name
 
-    def _trimmed(self) -> str:
+    def trimmed(self) -> str:
         # Strict scorers refuse to trim a missing value.
         return applied("trimBlanks", element("FieldRef", field=self.spec.name, mapMissingTo="?"))
 
@@ -140,7 +169,7 @@ class _Labelled(Field):
         meanings = cleaning.placed_words if cleaning.ignores_case else {}
         meanings |= dict.fromkeys(ALWAYS_BLANK, BLANK) | cleaning.meanings
         trimmed = [(text.strip(" \t\r\n"), meaning) for text, meaning in meanings.items()]
-        value, changes = self._trimmed(), list[Substitution]()
+        value, changes = self.trimmed(), list[Substitution]()
         if cleaning.ignores_case:
             trimmed = [(text.lower(), meaning) for text, meaning in trimmed]
             value = applied("lowercase", value)
@@ -154,45 +183,38 @@ class _Labelled(Field):
             self._spellings.setdefault(meaning, []).append(text)
         self._cleaned = self._derive("cleaned", _changed(value, changes))
         if self.spec.kind is Kind.ORDERED:
-            self.readable = _is_among(_reference(self._cleaned), dict(trimmed))
+            self.readable = is_among(reference(self._cleaned), dict(trimmed))
 
     def predicate(self, condition: Condition) -> str:
         assert isinstance(condition, Membership)
-        texts = [text for code in listed_meanings(condition) for text in self._spellings.get(code, ())]
-        present = self._listed(texts, condition.negated)
+        present = listed(self._cleaned, self._texts(condition), condition.negated)
         if condition.blank:
             return joined("or", [simple(self.spec.name, "isMissing"), present])
         return joined("and", [simple(self.spec.name, "isNotMissing"), present])
 
-    def _listed(self, texts: list[str], negated: bool) -> str:
-        # An Array has no sure way to hold quotation marks, backslashes or the empty text.
-        plain = [text for text in texts if text and text.isprintable() and not {'"', "\\"} & set(text)]
-        apart = sorted(set(texts).difference(plain))
-        tests = [simple(self._cleaned, "notEqual" if negated else "equal", text) for text in apart]
-        if plain:
-            array = element("Array", " ".join(f'"{xml_text(text)}"' for text in plain), type="string")
-            operator = "isNotIn" if negated else "isIn"
-            tests.insert(
-                0, element("SimpleSetPredicate", array, field=self._cleaned, booleanOperator=operator)
-            )
-        return joined("and" if negated else "or", tests)
+    def meets(self, membership: Membership) -> str:
+        blank, texts = applied("isMissing", reference(self.spec.name)), self._texts(membership)
+        fits = is_among(reference(self._cleaned), texts) if texts else FALSE
+        present = applied("not", fits) if membership.negated else fits
+        return applied("if", blank, TRUE if membership.blank else FALSE, present)
+
+    def _texts(self, membership: Membership) -> list[str]:
+        return [text for code in listed_meanings(membership) for text in self._spellings.get(code, ())]
 
 
 class _Measured(Field):
     """Tested through fields that hold numbers, and are missing for a blank."""
 
-    _tested: Sequence[str]
-
     def predicate(self, condition: Condition) -> str:
         assert isinstance(condition, Interval)
-        missing = [simple(self._tested[0], "isMissing")] if condition.blank else []
+        missing = [simple(self.numbers[0], "isMissing")] if condition.blank else []
         if not condition.admits_values:
             return joined("or", missing)
         tests = [self._compared(*bound) for bound in bounds(condition)]
-        return joined("or", [*missing, joined("and", tests or [simple(self._tested[0], "isNotMissing")])])
+        return joined("or", [*missing, joined("and", tests or [simple(self.numbers[0], "isNotMissing")])])
 
     def _compared(self, sign: str, cut: float) -> str:
-        return simple(self._tested[0], _OPERATORS[sign], exact_number(cut))
+        return simple(self.numbers[0], OPERATORS[sign], exact_number(cut))
 
 
 class _Number(_Measured):
@@ -201,7 +223,7 @@ class _Number(_Measured):
     def __init__(self, cleaning: Cleaning, taken: list[str]) -> None:
         super().__init__(cleaning, taken)
         self.blanks += [*map(exact_number, self.spec.blank_numbers), "Infinity", "-Infinity"]
-        self._tested = [self.spec.name]
+        self.numbers = [self.spec.name]
         self._is_single = pa.types.is_float32(cleaning.cells.type) and not self.spec.as_stored
 
     def _compared(self, sign: str, cut: float) -> str:
@@ -218,24 +240,26 @@ class _Spelled(_Measured):
         super().__init__(cleaning, taken)
         spec, way = self.spec, rewriting(cleaning)
         blanks = [*(text.strip(" \t\r\n") for text in self.blanks), *NOT_VALUES, *INFINITIES]
-        trimmed = _reference(self._derive("trimmed", self._trimmed()))
-        without_blanks = applied("if", _is_among(trimmed, blanks), constant("blank"), trimmed)
-        cleaned = _reference(self._derive("cleaned", _changed(without_blanks, way.changes)))
+        trimmed = reference(self._derive("trimmed", self.trimmed()))
+        without_blanks = applied("if", is_among(trimmed, blanks), constant("blank"), trimmed)
+        cleaned = reference(self._derive("cleaned", _changed(without_blanks, way.changes)))
         is_plain = applied("matches", cleaned, constant(way.plain))
-        self.readable = applied("or", is_plain, _is_among(trimmed, blanks))
-        self._tested = [
+        self.readable = applied("or", is_plain, is_among(trimmed, blanks))
+        self.numbers = [
             self._derive(part, applied("if", is_plain, _changed(cleaned, changes)), True)
             for part, changes in _PARTS.get(spec.kind, {"number": []}).items()
         ]
         if spec.kind is Kind.NUMBER and spec.blank_numbers:
-            number = element("FieldRef", field=self._tested[0], mapMissingTo=spec.blank_numbers[0])
+            number = element("FieldRef", field=self.numbers[0], mapMissingTo=spec.blank_numbers[0])
             is_value = applied("isNotIn", number, *map(constant, spec.blank_numbers))
-            self._tested = [self._derive("value", applied("if", is_value, number), True)]
+            self.numbers = [self._derive("value", applied("if", is_value, number), True)]
         for stray in cleaning.strays:
             if way.reads(stray.strip(" \t\r\n")):
                 raise cleaning.misread(stray, "PMML")
         own = cleaning.own_texts
         tried = arrow.taken(own, np.arange(0, len(own), len(own) // _MOST_TRIED + 1)).to_pylist()
+        checked = labels.as_texts(arrow.taken(cleaning.cells, tried_rows(len(cleaning.cells))))
+        tried += set(checked.to_pylist()).difference(cleaning.strays)
         texts = sorted({(text or "").strip(" \t\r\n") for text in tried}.difference(blanks), key=len)
         plain = _PLAIN[spec.kind]
         if spec.kind is Kind.NUMBER:
@@ -243,6 +267,7 @@ class _Spelled(_Measured):
         needs = _READ_AS_TEXT(column=spec.name, plain=plain)
         self.needs = needs.text
         if unread := [text for text in texts if not way.reads(text)]:
+            self.has_unread = True
             self.notes.append(needs.after(f"PMML cannot read {some_quoted(unread, 3)}."))
         elif spec.kind is Kind.NUMBER:
             self.notes.append(needs)
@@ -252,9 +277,9 @@ class _Spelled(_Measured):
             cut = float(time_text(cut, in_full=True).replace(":", ""))
         if self.spec.kind is not Kind.DATE:
             return super()._compared(sign, cut)
-        moment, (day, time) = EPOCH + timedelta(seconds=cut), self._tested
+        moment, (day, time) = EPOCH + timedelta(seconds=cut), self.numbers
         date, clock = moment.date().isoformat().replace("-", ""), exact_number(float(f"{moment:%H%M%S.%f}"))
-        that_day = joined("and", [simple(day, "equal", date), simple(time, _OPERATORS[sign], clock)])
+        that_day = joined("and", [simple(day, "equal", date), simple(time, OPERATORS[sign], clock)])
         return joined("or", [simple(day, "greaterThan" if sign == ">" else "lessThan", date), that_day])
 
 

@@ -7,32 +7,54 @@ For a row with a cell that cannot be read, no child of the root holds, so a scor
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, LeafColumns
 from engine.data.names import free_names
 from engine.data.text import exact_number
 from engine.export.captions import summary, xml_text
-from engine.export.code.cleaning import cleanings, stray_notes
-from engine.export.code.pmml.fields import Field, applied, constant, element, field_for, joined, simple, types
+from engine.export.code.cleaning import Cleanings, stray_notes
+from engine.export.code.formulas import formula_lines
+from engine.export.code.pmml.fields import applied, constant, element, field_for, joined, simple, types
+from engine.export.code.pmml.formulas import DerivedColumns
 from engine.export.records import class_entries
 from engine.export.steps import shallow_steps, tree_steps
 from engine.learning.model import Model
 from engine.notes import Note
+from engine.tree.conditions import Condition
 from engine.tree.names import description
 
 # XML parsers and scorers recurse, and libxml2 stops at 256 levels.
 _DEEPEST = 100
 
 
-def pmml(model: Model, added: LeafColumns) -> tuple[str, list[Note]]:
-    """The document, and notes on what its columns must hold."""
+@dataclass(frozen=True)
+class Document:
+    """The XML, and what it was written for."""
+
+    text: str
+    # On what its columns must hold.
+    notes: tuple[Note, ...]
+    # The positions of the columns that have cells which it cannot read, and of those declared as text.
+    unread: frozenset[int]
+    texts: frozenset[int]
+    added: LeafColumns
+
+
+def pmml(model: Model, inputs: Cleanings, added: LeafColumns) -> Document:
     tree, target = model.tree, model.tree.target_spec.name
     taken = [spec.name for spec in tree.columns]
-    inputs = cleanings(model)
     fields = {column: field_for(cleaning, taken) for column, cleaning in inputs.items()}
     notes = [*(note for field in fields.values() for note in field.notes), *stray_notes(inputs.values())]
+    formulas = DerivedColumns(inputs, fields, taken)
+
+    def predicate(column: int, condition: Condition) -> str:
+        return (
+            fields[column].predicate(condition) if column in fields else formulas.predicate(column, condition)
+        )
+
     kind = types(not tree.classes)
     wanted = ["readable", "prediction", "leaf", *(f"probability_{label}" for label in tree.classes)]
     readable, prediction, leaf, *probabilities = free_names(wanted, taken)[0]
@@ -69,7 +91,7 @@ def pmml(model: Model, added: LeafColumns) -> tuple[str, list[Note]]:
     )
     mined = [element("MiningField", name=field.spec.name) for field in fields.values()]
     mined.append(element("MiningField", name=target, usageType="target"))
-    derived = [line for field in fields.values() for line in field.derived]
+    derived = [line for field in fields.values() for line in field.derived] + formulas.derived
     gate = []
     if checks := [field.readable for field in fields.values() if field.readable]:
         all_hold = applied("and", *checks) if len(checks) > 1 else checks[0]
@@ -80,6 +102,7 @@ def pmml(model: Model, added: LeafColumns) -> tuple[str, list[Note]]:
         "Header",
         element("Application", name="Treewright"),
         *(element("Annotation", xml_text(field.needs)) for field in fields.values() if field.needs),
+        *(element("Annotation", xml_text(line)) for line in formula_lines(inputs)),
         description=". ".join(summary(model)),
     )
     function = "classification" if tree.classes else "regression"
@@ -96,12 +119,14 @@ def pmml(model: Model, added: LeafColumns) -> tuple[str, list[Note]]:
         *block("MiningSchema", mined),
         *block("Output", outputs),
         *block("LocalTransformations", derived),
-        *_nodes(model, fields, gate),
+        *_nodes(model, predicate, gate),
         "</TreeModel>",
         "</PMML>",
         "",
     ]
-    return "\n".join(lines), notes
+    unread = frozenset(column for column, field in fields.items() if field.has_unread)
+    texts = frozenset(column for column, field in fields.items() if not field.is_number)
+    return Document("\n".join(lines), tuple(notes), unread, texts, added)
 
 
 def _by_leaf(leaf_field: str, texts: Mapping[int, str | float | None]) -> str:
@@ -115,7 +140,7 @@ def _by_leaf(leaf_field: str, texts: Mapping[int, str | float | None]) -> str:
     return element("MapValues", pair, element("InlineTable", *rows), outputColumn="text", dataType="string")
 
 
-def _nodes(model: Model, fields: Mapping[int, Field], gate: list[str]) -> Iterator[str]:
+def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[str]) -> Iterator[str]:
     """`gate` is asked of the root's children, since some scorers never ask the root's own predicate."""
     tree, text = model.tree, cache(xml_text)
     entries, basis = class_entries(tree, tree.train.entry_weight), tree.estimates.basis.tolist()
@@ -144,7 +169,7 @@ def _nodes(model: Model, fields: Mapping[int, Field], gate: list[str]) -> Iterat
             indent = indent[1:]
             yield f"{indent}</Node>"
             continue
-        tests = [fields[column].predicate(condition) for column, condition in step.tests]
+        tests = [test_of(column, condition) for column, condition in step.tests]
         predicate = joined("and", gate + tests if indent == " " else tests)
         yield indent + start(step.node, predicate) + ("</Node>" if step.is_leaf else "")
         if not step.is_leaf:
