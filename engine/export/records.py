@@ -9,6 +9,7 @@ from typing import Any
 
 from engine.analysis.node_measures import Listing, NodeMeasure, NumberStyle, added_measures, listed_measures
 from engine.arrays import Floats, Ints
+from engine.data.formulas.columns import with_sources
 from engine.data.table import ColumnSpec, Kind
 from engine.data.text import date_text
 from engine.export.privacy import without_strays
@@ -138,7 +139,8 @@ def json_text(model: Model) -> str:
             record["split"] = _split_json(split, tree.columns[split.column], list(tree.children(node)))
         else:
             record["stop"] = reasons[stops[node]]
-    columns = [asdict(without_strays(tree.columns[column], model)) for column in tree.used_columns]
+    used = with_sources(tree.columns, [tree.columns[column].name for column in tree.used_columns])
+    columns = [asdict(without_strays(spec, model)) for spec in used]
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     nodes = ",\n    ".join(map(encode, whole.pop("nodes")))
     head = {**whole, "settings": asdict(model.settings), "columns": columns}

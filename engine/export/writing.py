@@ -10,7 +10,7 @@ from typing import Protocol
 
 from engine.editing.typed import class_position
 from engine.errors import InputError
-from engine.export.formats import FORMATS, Format, Group
+from engine.export.formats import FORMATS, SCORING, Format, Group
 from engine.export.marks import Artwork
 from engine.export.options import USUAL, ExportOptions
 from engine.export.privacy import with_named_labels
@@ -74,7 +74,7 @@ def write_export(
     if (event := options.keep.best_for or options.keep.predicts) is not None:
         model = led_by(model, event)
     # A picture is drawn from the same tree as the screen, and hides other labels by itself.
-    shared = model if chosen.group is Group.PICTURE else with_named_labels(model)
+    shared = model if chosen.group is Group.PICTURE else with_named_labels(model, name in SCORING)
     writer: Callable[[Export], list[Note]] = resolve_name(chosen.writer)
     return writer(Export(chosen, shared, path, options, progress, painter))
 

@@ -109,6 +109,11 @@ class Cleaning:
         return self.spec.unit == "%" and not self.holds(r"^[^%]*\d[^%]*$")
 
     @property
+    def is_single(self) -> bool:
+        """Whether its values are 32-bit numbers, each taken as its shortest decimal."""
+        return bool(pa.types.is_float32(self.cells.type)) and not self.spec.as_stored
+
+    @property
     def first_year(self) -> int:
         return self.spec.first_year or dates.USUAL_FIRST_YEAR
 

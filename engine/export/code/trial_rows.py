@@ -114,6 +114,8 @@ def _cell(cleaning: Cleaning, value: float) -> Cell:
 
 def _beside(cleaning: Cleaning, cut: float, side: int) -> float:
     """The nearest value above or below."""
+    if cleaning.is_single and cleaning.spec.kind is Kind.NUMBER and abs(cut) < 1e38:
+        return float(str(np.nextafter(np.float32(cut), np.float32(side * math.inf))))
     if cleaning.spec.kind is Kind.NUMBER:
         near = math.nextafter(cut, side * math.inf)
         return near if math.isfinite(near) else cut

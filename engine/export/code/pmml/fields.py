@@ -10,7 +10,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
-import pyarrow as pa
 
 from engine.data import arrow
 from engine.data.names import free_names
@@ -224,7 +223,7 @@ class _Number(_Measured):
         super().__init__(cleaning, taken)
         self.blanks += [*map(exact_number, self.spec.blank_numbers), "Infinity", "-Infinity"]
         self.numbers = [self.spec.name]
-        self._is_single = pa.types.is_float32(cleaning.cells.type) and not self.spec.as_stored
+        self._is_single = cleaning.is_single
 
     def _compared(self, sign: str, cut: float) -> str:
         # The 32-bit 4.8 means 4.8, and reaches a scorer as 4.800000190734863.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, NO_COLUMNS, LeafColumns
-from engine.data.names import free_names
+from engine.data.names import free_names, table_parts
 from engine.data.text import quoted
 from engine.errors import InputError
 from engine.export.captions import event_words, remark, summary
@@ -105,12 +104,8 @@ def leaf_case(tree: Tree, sql: SqlConditions) -> str:
 
 
 def _table_parts(table: str, dialect: Dialect) -> tuple[str, ...]:
-    """Points part a name, except inside double quotes."""
-    parts = next(csv.reader([" ".join(table.strip().splitlines())], delimiter="."), [])
-    if not parts or not all(parts):
-        raise InputError(f"{table!r} is not a table's name. Write it as table or schema.table.")
     is_plain = re.fullmatch(r"[\w$.]+", table, re.ASCII)
-    return tuple(part.upper() if dialect.capitalises and is_plain else part for part in parts)
+    return tuple(part.upper() if dialect.capitalises and is_plain else part for part in table_parts(table))
 
 
 def _most_cases(sql: SqlConditions) -> int:

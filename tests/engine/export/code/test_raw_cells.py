@@ -133,7 +133,8 @@ def test_a_doubtful_cell_gets_no_prediction(run, kind, trained, doubtful):
 def test_pmml_says_what_it_cannot_read(tmp_path, java, kind, cells, unread):
     model = a_leaf_each(cells, kind)
     leaves = model.tree.leaf_of(model.data.table).tolist()
-    (note,) = write_export(model, "pmml", tmp_path / "tree.pmml")
+    check, note = write_export(model, "pmml", tmp_path / "tree.pmml")
+    assert "not on the file's own spellings" in check.text
     assert f"cannot read {unread}" in note.text
     assert "<Annotation>'x' is read as text" in (tmp_path / "tree.pmml").read_text("utf-8")
     assert by_pmml(model, pa.table({"x": cells}), tmp_path) == [leaves[0], None, None]

@@ -15,6 +15,7 @@ from engine.export.code.cleaning import cleanings
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import DIALECTS, SQLITE, dialect_named
 from engine.export.code.sql.query import sql_query
+from engine.export.code.sql.syntax import Syntax
 from engine.export.options import ExportOptions
 from engine.export.writing import write_export
 from engine.progress import SILENT
@@ -90,7 +91,7 @@ def test_sqlite_reads_every_number_exactly():
         *short.tolist(),
         *np.exp(random.uniform(-700, 700, 500)).tolist(),
     ]
-    sql, database = SqlConditions(SQLITE, {}), sqlite3.connect(":memory:")
+    sql, database = Syntax(SQLITE), sqlite3.connect(":memory:")
     assert [database.execute(f"SELECT {sql.number(value)}").fetchone()[0] for value in values] == values
     assert sql.number(2.45) == "2.45"
     database.close()
