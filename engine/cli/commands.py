@@ -29,6 +29,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "inspect": Command("show a table's columns and how they were read"),
     "grow": Command("grow a tree"),
+    "import": Command("open a tree that another tool made"),
     "show": Command("print a project's tree"),
     "edit": Command("prune, split or annotate a project's tree"),
     "evaluate": Command("score a project's tree"),

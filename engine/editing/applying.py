@@ -167,7 +167,9 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
         return model
 
     assert settings.criterion is not None
-    if keeps_rows and settings.balance == before.settings.balance:
+    weighs_alike = values_of(settings, *WEIGHING) == values_of(before.settings, *WEIGHING)
+    is_stated = model.tree.estimates.stated is not None
+    if keeps_rows and (weighs_alike if is_stated else settings.balance == before.settings.balance):
         estimates = replace(model.tree.estimates, criterion=settings.criterion, costs=problem.costs)
         made = replace(
             model, tree=replace(model.tree, estimates=estimates), settings=settings, problem=problem
@@ -177,6 +179,10 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
         tree = replace(model.tree, columns=table.specs, target=target, stop=skeleton.stop).refitted(
             problem.estimates(skeleton.shape)
         )
+        if is_stated and weighs_alike and np.array_equal(tree.train.rows, model.tree.train.rows):
+            # No row has moved, so an imported tree still predicts as its maker did.
+            kept = replace(tree.estimates, train=model.tree.train, stated=model.tree.estimates.stated)
+            tree = replace(tree, estimates=kept, stop=skeleton.stop)
         made = Model.of(problem, tree).with_measures(model.measures)
     # Under other weighing or another learner, the tree can no longer pass for the learner's own.
     defining = (*WEIGHING, "algorithm", "prune")
@@ -196,6 +202,7 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
         edited=model.edited or is_edit,
         notes=tuple(dict.fromkeys((*problem.notes, *notes, _CHANGED_SINCE()))),
         lineage=model.lineage,
+        maker=model.maker,
     )
 
 

@@ -75,6 +75,9 @@ class SplitTrial:
 
     def __init__(self, sweep: Sweep) -> None:
         model, rows = sweep.model, sweep.rows
+        if model.tree.estimates.stated is not None:
+            # The edit will count the other leaves of an imported tree again too.
+            model = model.with_shape(model.tree.shape, model.tree.stop, model.tree.annotations)
         problem, tree = model.data, model.tree
         self.sweep, self._tree = sweep, tree
         self._width = len(tree.classes) or 1

@@ -103,10 +103,12 @@ def headline_scores(model: Model, by_cost: bool = True) -> list[Score]:
 
 
 def _find_scores(model: Model, by_cost: bool) -> list[Score]:
+    if model.maker and model.maker.lacks_figures:
+        return []
     tree, curve, settings = model.tree, model.curve, model.settings
     scores = [first := headline_of(model, "training", leaf_outcomes(tree, model.train), "", by_cost)]
     if model.holdout is not None:
-        caveat = SEEN_WHILE_EDITING if model.edited else ""
+        caveat = model.holdout_caveat
         scores.append(headline_of(model, "holdout", leaf_outcomes(tree, model.holdout), caveat, by_cost))
     is_cost = first.metric is COST
     # The curve's errors are costs of real rows only if it was judged by them, without balancing.

@@ -14,18 +14,22 @@ from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure, Sums, sums_by_group
 from engine.data.table import ColumnSpec, Table
 from engine.jit import kernel
+from engine.learning.maker import Maker, check_blanks
 from engine.learning.predictor import Predictions, Predictor
 from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
 from engine.progress import SILENT, Progress
-from engine.settings import Settings
+from engine.settings import Settings, choice_name
 from engine.tree.column_use import gain_importance, split_counts
 from engine.tree.shape import Shape
 from engine.tree.statistics import NodeStatistics, node_statistics
 from engine.tree.tree import Annotation, Tree
 from engine.validation.outcomes import tree_outcomes
 from engine.validation.scores import Outcomes
+
+SEEN_WHILE_EDITING = "seen while editing"
+MAYBE_SEEN_BY_MAKER = "perhaps seen by its maker"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ class Model(Predictor):
     measures: tuple[Measure, ...] = ()
     # For the training rows and any holdout: each measure's sums, of shape (nodes, parts).
     measure_sums: Mapping[Role, Sums] = field(default_factory=dict, repr=False)
+    # The tool that an imported tree came from.
+    maker: Maker | None = None
 
     @staticmethod
     def of(problem: Problem, tree: Tree, curve: SizeCurve | None = None) -> Model:
@@ -85,12 +91,24 @@ class Model(Predictor):
         return 0 if self.holdout is None else int(self.holdout.rows[0])
 
     @property
+    def holdout_caveat(self) -> str:
+        """Why the holdout may flatter the tree, if it may."""
+        return MAYBE_SEEN_BY_MAKER if self.maker else SEEN_WHILE_EDITING if self.edited else ""
+
+    @property
+    def learner_name(self) -> str:
+        return self.maker.name if self.maker else choice_name(self.settings.algorithm)
+
+    @property
     def size_words(self) -> str:
         return self.tree.size_words
 
     @property
     def splits(self) -> Ints:
         return split_counts(self.tree)
+
+    def check_scorable(self, table: Table) -> None:
+        check_blanks(self.maker, self.tree, table)
 
     def predict(self, table: Table, rows: Ints | None = None, progress: Progress = SILENT) -> Predictions:
         leaves, probabilities = self.tree.leaf_of(table, rows), None
@@ -218,5 +236,6 @@ def _scoring_statistics(problem: Problem, tree: Tree) -> tuple[NodeStatistics, N
             tree.shape, problem.placement(tree.shape, role), problem.target, problem.row_weights
         )
 
-    train = count(Role.TRAIN) if problem.settings.balance else tree.train
+    is_reweighted = problem.settings.balance or tree.estimates.stated is not None
+    train = count(Role.TRAIN) if is_reweighted else tree.train
     return train, count(Role.HOLDOUT) if (problem.roles == Role.HOLDOUT.value).any() else None

@@ -141,6 +141,9 @@ class Predictor(ABC):
     def splits(self) -> Ints:
         """By column: how many splits ask about it."""
 
+    def check_scorable(self, table: Table) -> None:  # noqa: B027
+        """Only an imported tree can have rows that it refuses."""
+
     @abstractmethod
     def predict(self, table: Table, rows: Ints | None = None, progress: Progress = SILENT) -> Predictions:
         """For a table that has its columns."""

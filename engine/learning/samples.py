@@ -84,6 +84,7 @@ def read_scored_file(
             _check_outcomes(schema.read(path, options, progress), settings)
         raise
     _check_outcomes(table, settings)
+    predictor.check_scorable(table)
     return usable_rows(table, settings)
 
 

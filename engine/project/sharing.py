@@ -131,9 +131,10 @@ def _visible(tree: Tree) -> Tree:
     )
     train = _blanked_statistics(tree.train, kept)
     orders = ValueOrders(tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes))
+    stated = tree.estimates.stated_for(np.arange(count) * kept)
     return replace(
         tree,
-        estimates=replace(tree.estimates, shape=shape, train=train, value_orders=orders),
+        estimates=replace(tree.estimates, shape=shape, train=train, value_orders=orders, stated=stated),
         stop=np.where(kept, tree.stop[:count], np.int8(Stop.NOT_GROWN)),
         annotations={node: annotation for node, annotation in tree.annotations.items() if node in tree},
     )

@@ -34,6 +34,7 @@ class Stop(IntEnum):
     PRUNED_BY_HAND = 6
     LEAF_LIMIT = 7
     NOT_GROWN = 8
+    IMPORTED = 9
 
     @property
     def words(self) -> str:
@@ -64,6 +65,11 @@ class NodeEstimates:
     # Indexed [actual, predicted].
     costs: Floats | None = None
     value_orders: ValueOrders = field(default_factory=ValueOrders)
+    # An imported tree's predictions, until it is counted again. `train` then has its maker's weights.
+    stated: Floats | None = None
+
+    def stated_for(self, nodes: Ints) -> Floats | None:
+        return None if self.stated is None else self.stated[nodes]
 
     @cached_property
     def impurity(self) -> Floats:
@@ -93,6 +99,8 @@ class NodeEstimates:
     def value(self) -> Floats:
         """The mean, or the position of the class that costs least to predict. Ties go to the first."""
         train = self.train
+        if self.stated is not None:
+            return self.stated
         if not train.classes:
             return train.mean[self.basis]
         if self.costs is not None:
@@ -326,7 +334,8 @@ class Tree:
         pruned = shape.preorder[~self.is_current[shape.preorder]]
         order = np.append(shape.breadth_first(self.nodes), shape.breadth_first(pruned))
         estimates = replace(self.estimates, shape=shape.renumbered(order), train=self.train.renumbered(order))
-        estimates = replace(estimates, value_orders=estimates.value_orders.renumbered(order))
+        orders, stated = estimates.value_orders.renumbered(order), estimates.stated_for(order)
+        estimates = replace(estimates, value_orders=orders, stated=stated)
         annotated = np.flatnonzero(np.isin(order, list(self.annotations)))
         annotations = {int(node): self.annotations[int(order[node])] for node in annotated}
         return replace(self, estimates=estimates, stop=self.stop[order], annotations=annotations)

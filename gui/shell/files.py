@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.reading import read_table
-from engine.errors import InputError
+from engine.errors import InputError, error_in_window
+from engine.importers.opening import MODEL_SUFFIXES, is_model, read_model
+from engine.learning.model import Model
+from engine.notes import window_text
 from engine.progress import Progress
+from engine.project.operations.base import Operation, Result
+from engine.project.operations.importing import add_imported, add_table, alone, awaits_table
 from engine.project.project import Project
 from engine.project.sharing import identifiers_in_copy
 from engine.project.storage.archive import SUFFIX, is_project, load_project, save_project
@@ -79,12 +85,61 @@ class Files(QObject):
             self._document.open(None)
 
     def ask_to_open(self) -> None:
-        filters = f"{TABLE_FILTERS};;Treewright projects (*{SUFFIX})"
-        if path := ask_open_path(self._window, "Open a table or a project", filters):
+        trees = " ".join(f"*.{suffix}" for suffix in MODEL_SUFFIXES)
+        filters = f"{TABLE_FILTERS};;Treewright projects (*{SUFFIX});;Other tools' trees ({trees})"
+        if path := ask_open_path(self._window, "Open a table, a project or a tree", filters):
             self.open(path)
 
     def open(self, path: Path) -> None:
-        if not self.may_leave(lambda: self.open(path)):
+        """Another tool's tree joins the open table, and a table joins such a tree, if they suit."""
+        document = self._document
+        if is_model(path):
+            read = partial(read_model, path)
+            document.jobs.run("open", f"Opening {path.name}", read, partial(self._take_model, path))
+        elif document.project and awaits_table(document.project) and not is_project(path):
+            open_table(document, path, self._window, lambda own: self._join(add_table(own.rows), path, own))
+        else:
+            self._open_anew(path)
+
+    def _take_model(self, path: Path, model: Model) -> None:
+        if self._document.table is not None:
+            self._join(add_imported(path.stem, model), path, alone(path.stem, model))
+        else:
+            # Not at once: a job's result is being delivered.
+            QTimer.singleShot(0, self, lambda: self._enter_alone(path, alone(path.stem, model)))
+
+    def _join(self, joining: Operation, path: Path, on_its_own: Project) -> None:
+        """`on_its_own` is what the file holds, for when it does not suit the open project."""
+        document = self._document
+
+        def offer(error: InputError) -> None:
+            question = f"{path.name} does not suit {self.name}. {error_in_window(error)}"
+            if confirm(self._window, f"Opening {path.name}", question, "Open it on its own"):
+                self._enter_alone(path, on_its_own)
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, InputError):
+                QTimer.singleShot(0, self, lambda: offer(error))
+            else:
+                document.jobs.failed.emit(joining.label, error)
+
+        def go_on(made: Result | Operation) -> None:
+            assert isinstance(made, Operation)
+            document.perform(made)
+
+        assert document.project is not None
+        document.jobs.run(
+            "open", joining.label, partial(joining.step, document.project), go_on, failed=failed
+        )
+
+    def _enter_alone(self, path: Path, project: Project) -> None:
+        if self.may_leave(lambda: self._enter_alone(path, project)):
+            self._begin(path)
+            notes = project.model.notes if project.model else ()
+            self._enter(project, then=lambda: self._document.message.emit(window_text(notes)))
+
+    def _open_anew(self, path: Path) -> None:
+        if not self.may_leave(lambda: self._open_anew(path)):
             return
         self._begin(path)
         document = self._document

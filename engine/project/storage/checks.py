@@ -145,6 +145,10 @@ def check_tree(tree: Tree) -> None:
     require(len(tree.stop) == len(shape), "a tree's leaves do not match its nodes")
     require(_within(tree.stop, 0, len(Stop)), "a leaf has an unknown reason")
     require((tree.is_leaf | (shape.branches > 0))[shape.preorder], "a node is neither a leaf nor a split")
+    if (stated := tree.estimates.stated) is not None:
+        require(len(stated) == len(shape), "a tree's predictions do not match its nodes")
+        is_possible = np.isin(stated, range(classes)) if classes else np.isfinite(stated)
+        require(is_possible, "a node has an impossible prediction")
     for node, annotation in tree.annotations.items():
         require(node < len(shape), "a name or note belongs to a missing node")
         is_valid = annotation.override is None or not classes or annotation.override in range(classes)
@@ -152,6 +156,9 @@ def check_tree(tree: Tree) -> None:
 
 
 def check_counts(model: Model) -> None:
+    if model.maker and not model.has_rows:
+        # Its maker's table may have been of any size.
+        return
     most = model.data.table.rows if model.has_rows else MOST_ROWS
     for statistics in filter(None, (model.tree.train, model.train, model.holdout)):
         require(statistics.rows <= most, "a node counts more rows than its table has")

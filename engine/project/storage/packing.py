@@ -228,6 +228,7 @@ class _Packer:
             stops=self._arrays("trees/stops", tree.stop, records.STOPS, {"stop": tree.stop}),
             tally=self._statistics(tree.train),
             costs=self._costs(tree.estimates.costs),
+            stated=self._stated(tree.estimates.stated),
             marks=[
                 records.AnnotationRecord(
                     node,
@@ -247,6 +248,11 @@ class _Packer:
     def _need(self, columns: tuple[ColumnSpec, ...], positions: list[int]) -> None:
         worked_out = with_sources(columns, [spec.name for spec in columns if spec.formula])
         self._needed.update(map(self._specs.index, [*(columns[at] for at in positions), *worked_out]))
+
+    def _stated(self, stated: Floats | None) -> Part | None:
+        if stated is None:
+            return None
+        return self._arrays("trees/stated", stated, records.STATED, {"prediction": stated})
 
     def _costs(self, costs: Floats | None) -> Part | None:
         if costs is None:
@@ -291,6 +297,7 @@ class _Packer:
             holdout=None if model.holdout is None else self._statistics(model.holdout),
             curve=None if model.curve is None else self._curve(model.curve),
             edited=model.edited,
+            maker=model.maker,
             lineage=self._lineages.setdefault(model.lineage, len(self._lineages)),
             notes=_notes(model.notes),
             measures=tuple(self._measure(model, measure) for measure in model.measures),

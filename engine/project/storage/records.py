@@ -1,8 +1,8 @@
 """The saved project's fields, as docs/project-format.md gives them.
 
-Users' files depend on every name here, and on the field names of Settings, Cost, ReadOptions, ColumnSpec
-and Opening. A new field needs a default. Any other change needs a new VERSION, and a way to read the old.
-A `Part` is the name of a file in the archive. An index is a position in one of the manifest's lists.
+Users' files depend on every name here, and on the field names of Settings, Cost, ReadOptions, ColumnSpec,
+Maker and Opening. A new field needs a default. Any other change needs a new VERSION, and a way to read the
+old. A `Part` is the name of a file in the archive. An index is a position in one of the manifest's lists.
 """
 
 from typing import Annotated
@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from engine.data.options import ReadOptions
 from engine.data.table import ColumnSpec
+from engine.learning.maker import Maker
 from engine.project.project import Opening
 from engine.settings import Criterion, PruneBy, PruneRule, Settings
 
@@ -47,6 +48,7 @@ TOTALS: Layout = {
 }
 ENTRIES: Layout = {"class": np.int32, "rows": np.int64, "weight": np.float64}
 COSTS: Layout = {"cost": np.float64}
+STATED: Layout = {"prediction": np.float64}
 SUMS: Layout = {"sum": np.float64}
 CURVE: Layout = {
     "complexity": np.float64,
@@ -149,6 +151,7 @@ class TreeRecord(Struct):
     actions: tuple[tuple[str, Colour], ...] = ()
     # By node: the places of its categories among its keys, from most training rows to fewest.
     value_orders: dict[Index, tuple[Index, ...]] = {}
+    stated: Part | None = None
 
 
 class CurveRecord(Struct):
@@ -176,6 +179,7 @@ class ModelRecord(Struct):
     lineage: Index
     notes: list[NoteRecord | str]
     measures: tuple[MeasureRecord, ...] = ()
+    maker: Maker | None = None
 
 
 class VariantRecord(Struct):

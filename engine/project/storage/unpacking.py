@@ -256,10 +256,13 @@ class Unpacker:
         statistics: NodeStatistics,
         criterion: Criterion,
         costs: Part | None,
+        stated: Part | None,
         problem: Problem | None,
     ) -> NodeEstimates:
         orders = ValueOrders(None, None if problem is None else problem.codes_in)
-        return NodeEstimates(shape, statistics, criterion, self._costs(costs, statistics.classes), orders)
+        matrix = self._costs(costs, statistics.classes)
+        values = None if stated is None else self._arrays(stated, records.STATED, len(shape))["prediction"]
+        return NodeEstimates(shape, statistics, criterion, matrix, orders, values)
 
     def _problem_of(self, sample: int | None, columns: tuple[ColumnSpec, ...], target: int) -> Problem | None:
         if self._problems is None or sample is None:
@@ -321,7 +324,7 @@ class Unpacker:
         shape = self._shape(record.nodes, record.keys, self._declared_rows(record.stops))
         statistics = self._statistics(record.tally, shape, len(_at(columns, record.target).labels))
         problem = self._problem_of(sample, columns, record.target)
-        estimates = self._estimates(shape, statistics, record.criterion, record.costs, problem)
+        estimates = self._estimates(shape, statistics, record.criterion, record.costs, record.stated, problem)
         for order in record.value_orders.values():
             require(sorted(order) == list(range(len(order))), "a split's categories have no order")
         estimates.value_orders.learn(record.value_orders)
@@ -370,6 +373,7 @@ class Unpacker:
             else None,
             curve=self._curve(record.curve) if record.curve else None,
             edited=record.edited,
+            maker=record.maker,
             notes=_notes(record.notes),
             lineage=self._lineage(record.lineage),
         )

@@ -1,0 +1,1 @@
+"""Trees that other tools made."""

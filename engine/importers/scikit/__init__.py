@@ -1,0 +1,1 @@
+"""A scikit-learn tree that was saved with skops."""
