@@ -15,12 +15,14 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.formulas.measures import Measure
+from engine.data.formulas.terms import AGGREGATES, FUNCTIONS
 from engine.editing.measuring import Total, checked, simple_measure
 from engine.errors import InputError, error_in_window
 from engine.project.operations import measures
 from gui.dialogs.base import Dialog, accept_or_cancel
+from gui.dialogs.formula_field import FormulaField
 from gui.document.document import Document
-from gui.widgets.controls import Choice, breakable, button, label, literal, plain_tip
+from gui.widgets.controls import Choice, breakable, button, label, literal
 
 _FORMULA_TIP = (
     "SQL: SUM, AVG and COUNT, and arithmetic between them, such as "
@@ -63,10 +65,11 @@ class MeasureDialog(Dialog):
         self.columns.itemDoubleClicked.connect(lambda: self.apply.click())
         self.events_only = QCheckBox(literal(f"Only rows that are {self._model.shown_event}"))
         self.events_only.toggled.connect(self._write)
-        self.name, self.formula = QLineEdit(), QLineEdit(placeholderText="Choose a column, or type a formula")
-        self.formula.setToolTip(plain_tip(_FORMULA_TIP))
-        for field, title in ((self.name, "Name"), (self.formula, "Formula")):
-            field.setAccessibleName(title)
+        self.name = QLineEdit()
+        self.name.setAccessibleName("Name")
+        names, hint = [spec.name for spec in self._model.columns], "Choose a column, or type a formula"
+        self.formula = FormulaField(names, (*AGGREGATES, *FUNCTIONS), hint, _FORMULA_TIP)
+        for field in (self.name, self.formula):
             field.textChanged.connect(self._check)
         self.problem = label("", "warning", wrap=True)
         self._lay_out()
@@ -113,7 +116,9 @@ class MeasureDialog(Dialog):
         self.columns.clearSelection()
         self.columns.clear()
         self._listed = [None] if total is Total.COUNT else []
-        self._listed += [spec.name for spec in self._model.columns if total.suits(spec)]
+        self._listed += [
+            spec.name for spec in self._model.columns if total.suits(spec) and not spec.is_automatic
+        ]
         self.columns.addItems(["(every row)" if name is None else name for name in self._listed])
         if chosen and chosen[0] in self._listed:
             self.columns.setCurrentRow(self._listed.index(chosen[0]))

@@ -10,9 +10,10 @@ from engine.analysis.drift_report import basis_words, moved_words, new_predictio
 from engine.analysis.evaluation import sealed_rows
 from engine.analysis.movement import RULE, Movement, recount_movement
 from engine.editing.recount import recount_on_file
+from engine.editing.replacing import newer_table
 from engine.learning.model import Model
 from engine.notes import window_text
-from engine.project.operations import trees
+from engine.project.operations import columns, trees
 from engine.project.operations.base import EDITING, Operation, Result
 from gui.dialogs.base import Dialog
 from gui.dialogs.movement_table import MovementTable
@@ -47,6 +48,21 @@ def recount_new_file(document: Document, parent: QWidget) -> None:
         )
 
 
+def replace_table(document: Document, parent: QWidget) -> None:
+    path, model = ask_open_path(parent, "Replace the table with a newer file"), document.model
+    if path and model:
+        read_other_file(
+            document.jobs,
+            EDITING,
+            parent,
+            path,
+            "Replace",
+            partial(newer_table, model, document.table, path),
+            lambda made: made[1].data.table,
+            lambda made: _recount(document, parent, model, columns.replace_table(*made)),
+        )
+
+
 def _recount(document: Document, parent: QWidget, before: Model, recounting: Operation) -> None:
     def compare(result: Result) -> None:
         after = result.project.shown
@@ -75,7 +91,11 @@ class RecountDialog(Dialog):
         said = window_text(after.notes), new_predictions(before, after), basis_words(before, moved)
         self.notes = label(" ".join(filter(None, said)), "muted", wrap=True)
         foot = QHBoxLayout()
-        foot.addWidget(label("The tree as it was is kept as a variant.", "muted"), 1)
+        is_kept = document.project is not None and document.project.variant_of(before)
+        kept = (
+            "The tree as it was is kept as a variant." if is_kept else "Undo brings back the earlier table."
+        )
+        foot.addWidget(label(kept, "muted"), 1)
         foot.addWidget(button("Close", self.reject))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(16, 14, 16, 12)

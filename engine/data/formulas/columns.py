@@ -117,14 +117,14 @@ def _labelled(made: Column, spec: ColumnSpec) -> Column:
     return Column(spec, by_label(made, [positions.get(key(text), np.nan) for text in made.spec.labels]))
 
 
-def with_derived(table: Table, name: str, formula: str) -> Table:
-    """With a new last column, or with another formula for the derived column of that name."""
+def with_derived(table: Table, name: str, formula: str, is_new: bool = False) -> Table:
+    """With a new last column, or unless `is_new` with another formula for the derived column of that name."""
     name, formula = name.strip(), formula.strip()
     if not name:
         raise InputError("The column needs a name.")
     specs = table.specs
     at = next((at for at, spec in enumerate(specs) if folded(spec.name) == folded(name)), len(specs))
-    if at < len(specs) and not (specs[at].formula and specs[at].name == name):
+    if at < len(specs) and (is_new or not specs[at].formula or specs[at].name != name):
         raise InputError(f"{table.name} already has a column {quoted(specs[at].name)}.")
     before, names = table.columns[:at], [spec.name for spec in specs]
     for typed in parsed(formula).columns:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from engine.data.formulas.terms import Term
+from engine.data.formulas.terms import AGGREGATES, FUNCTIONS, Term
 from engine.data.text import counted, quoted
 from engine.errors import InputError
 
@@ -53,10 +53,7 @@ _ALLOWED: dict[type, tuple[str, tuple[str, ...]]] = {
 _OWN = {"WEEKDAY": 1, "DAYS_BETWEEN": 2}
 # What sqlglot notes on an expression besides its arguments.
 _FLAGS = ("typed", "safe", "big_int", "ignore_nulls", "negate")
-_FUNCTIONS = (
-    "SUM, AVG, COUNT, IF, CASE, COALESCE, ROUND, ABS, LN, LEAST, GREATEST, LEFT, YEAR, MONTH, HOUR, WEEKDAY "
-    "and DAYS_BETWEEN"
-)
+_FUNCTIONS = f"{', '.join((*AGGREGATES, 'CASE', *FUNCTIONS[:-1]))} and {FUNCTIONS[-1]}"
 _QUOTING = (
     "Put a name with spaces or signs in double quotes, as in \"Loan amount\", and a text in 'single' ones."
 )

@@ -12,6 +12,10 @@ from engine.data.text import quoted
 from engine.errors import InputError
 
 AGGREGATES = ("SUM", "AVG", "COUNT")
+FUNCTIONS = (
+    *("IF", "COALESCE", "ROUND", "ABS", "LN", "LEAST", "GREATEST", "LEFT"),
+    *("YEAR", "MONTH", "HOUR", "WEEKDAY", "DAYS_BETWEEN"),
+)
 # The operations whose result is true, false or blank.
 CONDITIONS = ("=", "<>", "<", "<=", ">", ">=", "AND", "OR", "NOT", "IS", "IN", "BETWEEN", "LIKE")
 DATE_PARTS = ("WEEKDAY", "MONTH", "HOUR")

@@ -56,6 +56,12 @@ class DraftDialog(Dialog):
         self.confirm.setEnabled(True)
         self._jobs.run(_JOB, "", work, self.succeed, failed=self.fail)
 
+    def withdraw(self) -> None:
+        """There is nothing to try, and so nothing to accept."""
+        self._jobs.drop(_JOB)
+        self._settle("")
+        self.confirm.setEnabled(False)
+
     def succeed(self, table: Table) -> None:
         self.table = table
         self._settle("")

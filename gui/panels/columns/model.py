@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt
 
 from engine.data.profile import Glance
-from engine.data.table import Column, ColumnSpec
+from engine.data.table import Column, ColumnSpec, Kind
 from engine.project.operations.settings import use_columns
 from engine.settings import Direction
 from gui.document.document import Document
@@ -17,6 +17,7 @@ from gui.widgets.text_table import Index
 
 _ROOT = QModelIndex()
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_DATE_PARTS = "The recommended learner also tries its weekday, month and hour."
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
 
@@ -104,7 +105,7 @@ class ColumnsModel(QAbstractListModel):
     def _kind(self, line: ColumnLine) -> str:
         column, target = line.column, self.learned_target
         if target is None or target.name != column.name or self.part(line) != "target":
-            return column.kind
+            return f"= {column.spec.formula}" if column.spec.formula else column.kind
         return "two classes" if target.labels and not column.kind.has_labels else column.kind
 
     def _tip(self, line: ColumnLine) -> str:
@@ -116,8 +117,13 @@ class ColumnsModel(QAbstractListModel):
             else ""
         )
         facts = f"{line.column.kind.capitalize()}: {glance.brief}" if glance else ""
+        formula = line.column.spec.formula and f"= {line.column.spec.formula[:300]}"
+        parts = _DATE_PARTS if line.column.kind is Kind.DATE and not line.reason else ""
         return "\n".join(
-            filter(None, (line.column.name, facts, blanks, aside, self.leaks.get(line.column.name)))
+            filter(
+                None,
+                (line.column.name, formula, facts, parts, blanks, aside, self.leaks.get(line.column.name)),
+            )
         )
 
     def rowCount(self, parent: Index = _ROOT) -> int:

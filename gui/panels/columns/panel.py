@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QVBoxLayout, QWidge
 
 from engine.analysis.leaks import find_leaks
 from engine.analysis.wild_targets import WildTargets, wild_targets
+from engine.data.formulas.columns import made_from
 from engine.data.inference.building import with_kind, with_suspected_blank
 from engine.data.profile import Glance, glance, suspected_blanks
 from engine.data.table import Column, Kind, Table
@@ -19,8 +19,10 @@ from engine.errors import InputError
 from engine.learning.monotone import checked_signs
 from engine.learning.problem import Role, prepare, reasons_not_to_use
 from engine.progress import Progress
-from engine.project.operations.settings import leave_out, set_monotone, set_table
+from engine.project.operations.columns import remove_column
+from engine.project.operations.settings import change_table, leave_out, set_monotone, set_table
 from engine.settings import ABOUT, Direction, Settings
+from gui.dialogs.column.dialog import ColumnDialog
 from gui.dialogs.reading.column_editor import ColumnEditor
 from gui.dialogs.reading.opening import review_import
 from gui.dialogs.relabel import RelabelDialog
@@ -31,6 +33,7 @@ from gui.panels.columns.model import ColumnLine, ColumnsModel
 from gui.panels.columns.view import LINE_HEIGHT, ColumnsList
 from gui.widgets import theme
 from gui.widgets.controls import ElidedLabel, button, label, plain_tip, show_or_hide, tool_button
+from gui.widgets.messages import show_error
 
 _GLANCES_AT_ONCE = 200
 _DIRECTIONS = {"Free": None, "Up": Direction.UP, "Down": Direction.DOWN}
@@ -57,7 +60,8 @@ def _survey(table: Table, settings: Settings, known: set[Column], progress: Prog
 
 def _likeliest_blank(table: Table, _: Progress) -> tuple[str, list[str]]:
     """The value that looks like a blank in the most columns, and those columns, if there are any."""
-    found = [(exact_number(value), names) for value, names in suspected_blanks(table.columns).items()]
+    own = (column for column in table.columns if not column.spec.formula)
+    found = [(exact_number(value), names) for value, names in suspected_blanks(own).items()]
     return max(found, key=lambda pair: len(pair[1]), default=("", []))
 
 
@@ -107,6 +111,8 @@ class ColumnsPanel(Panel):
         self.search.setAccessibleName("Search columns")
         self.filter = tool_button("Filter the rows")
         self.filter.setCheckable(True)
+        self.add = tool_button("New column…")
+        self.add.clicked.connect(lambda: ColumnDialog(document, self).open())
         self.model = ColumnsModel(document, self)
         self.list = ColumnsList(self.model, self)
         self.list.edit_requested.connect(self._edit)
@@ -119,6 +125,7 @@ class ColumnsPanel(Panel):
         named.addWidget(self.notes)
         tools.setContentsMargins(0, 4, 0, 0)
         tools.addWidget(self.search, 1)
+        tools.addWidget(self.add)
         tools.addWidget(self.filter)
         self._head.setContentsMargins(12, 10, 10, 6)
         self._head.setSpacing(3)
@@ -151,11 +158,12 @@ class ColumnsPanel(Panel):
 
     def refresh(self) -> None:
         document, table, settings = self.document, self.document.table, self.document.settings
+        self.add.setIcon(theme.icon("ph.plus"))
         self.filter.setIcon(theme.icon("ph.funnel"))
         self.filter.setChecked(bool(settings.where))
         self.filter.setToolTip(plain_tip("\n".join(("Filter the rows", *settings.where))))
         self.model.redraw()
-        for widget in (self.search, self.filter):
+        for widget in (self.search, self.add, self.filter):
             widget.setEnabled(table is not None)
         notes = len(table.notes) if table else 0
         self.notes.setText(counted(notes, "note"))
@@ -240,19 +248,8 @@ class ColumnsPanel(Panel):
         # The button is about to go, and the search box after it would keep Undo for itself.
         self.list.setFocus()
         value, names = self._suspect
-        self._change_table(f"Treat {value} as blank", partial(with_suspected_blank, value=value, names=names))
-
-    def _change_table(self, words: str, change: Callable[[Table], Table]) -> None:
-        document, table = self.document, self.document.table
-        if table is not None:
-            document.jobs.run(
-                "kind",
-                words,
-                lambda _: change(table),
-                lambda changed: (
-                    document.perform(set_table(words, changed)) if document.table is table else None
-                ),
-            )
+        blanking = partial(with_suspected_blank, value=value, names=names)
+        self.document.perform(change_table(f"Treat {value} as blank", blanking))
 
     def _warn(self, text: str, tip: str = "") -> None:
         self.warning.setText(text)
@@ -262,6 +259,9 @@ class ColumnsPanel(Panel):
     def _show_leaks(self, leaks: dict[str, str]) -> None:
         self.model.leaks = leaks
         self.list.viewport().update()
+        # Those that are made from the target are set aside, and say so there.
+        made = made_from(self._table.specs, [self.document.settings.target]) if self._table else []
+        leaks = {name: words for name, words in leaks.items() if name not in made}
         who = (
             f"{next(iter(leaks))[:40]} alone predicts"
             if len(leaks) == 1
@@ -283,7 +283,9 @@ class ColumnsPanel(Panel):
     def _edit(self, line: ColumnLine, kind: Kind | None = None) -> None:
 
         document, name = self.document, line.column.name
-        if document.table is not None:
+        if line.column.spec.formula:
+            ColumnDialog(document, self, name).open()
+        elif document.table is not None:
             editor = ColumnEditor(document.jobs, document.table, name, self)
             editor.chosen.connect(lambda table: document.perform(set_table(f"Edit {name}", table)))
             if kind is not None:
@@ -296,7 +298,15 @@ class ColumnsPanel(Panel):
         if kind is Kind.ORDERED:
             self._edit(line, kind)
         else:
-            self._change_table(f"Read {name} as a {kind}", partial(with_kind, name=name, kind=kind))
+            self.document.perform(
+                change_table(f"Read {name} as a {kind}", partial(with_kind, name=name, kind=kind))
+            )
+
+    def _remove(self, line: ColumnLine) -> None:
+        try:
+            self.document.perform(remove_column(line.column.name))
+        except InputError as error:
+            show_error(self, error)
 
     def _set_monotone(self, line: ColumnLine, direction: Direction | None) -> None:
         self.document.perform(set_monotone(line.column.name, direction))
@@ -311,7 +321,11 @@ class ColumnsPanel(Panel):
 
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for kind in Kind:
+        is_derived = bool(line.column.spec.formula)
+        if is_derived:
+            menu.addAction("Change the formula…", partial(self._edit, line))
+            menu.addAction("Remove the column", partial(self._remove, line))
+        for kind in () if is_derived else Kind:
             action = menu.addAction(
                 f"{kind.capitalize()}…" if kind is Kind.ORDERED else kind.capitalize(),
                 partial(self._change_kind, line, kind),
@@ -322,7 +336,8 @@ class ColumnsPanel(Panel):
         menu.addAction(
             "Name and labels…", lambda: RelabelDialog(self.document, line.column.name, self).open()
         )
-        menu.addAction("Declare values blank…", partial(self._edit, line))
+        if not is_derived:
+            menu.addAction("Declare values blank…", partial(self._edit, line))
         menu.addAction("Filter the rows by it…", partial(self._filter_rows, line))
         if self.model.direction(line) or not (self.model.part(line) or line.column.kind is Kind.CATEGORY):
             monotone = menu.addMenu(ABOUT["monotone"].label)

@@ -1,6 +1,8 @@
-"""Opening, saving and undoing."""
+"""Opening, saving, undoing, and changing the table."""
 
+from gui.dialogs.column.dialog import ColumnDialog
 from gui.dialogs.reading.opening import review_import
+from gui.dialogs.recount import replace_table
 from gui.shell.actions.base import Action, always, has_project, has_table, has_tree
 
 ACTIONS: tuple[Action, ...] = (
@@ -45,6 +47,15 @@ ACTIONS: tuple[Action, ...] = (
         "open",
         tip="See and change the separator, header, encoding and kinds",
         enabled=has_table,
+    ),
+    Action(
+        "replace-table",
+        "Replace the table with a newer file…",
+        lambda window: replace_table(window.document, window),
+        "File",
+        "open",
+        tip="Keep the tree, with its names, measures and actions, and your own columns",
+        enabled=has_tree,
     ),
     Action(
         "save",
@@ -105,5 +116,15 @@ ACTIONS: tuple[Action, ...] = (
         "Ctrl+Shift+Z; Ctrl+Y",
         "ph.arrow-u-up-right",
         enabled=lambda document: document.undo_stack.canRedo(),
+    ),
+    Action(
+        "new-column",
+        "New column…",
+        lambda window: ColumnDialog(window.document, window).open(),
+        "Edit",
+        "columns",
+        icon="ph.plus",
+        tip="Make a column from others: a ratio, a difference, groups of values, or any formula",
+        enabled=has_table,
     ),
 )
