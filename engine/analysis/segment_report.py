@@ -126,11 +126,16 @@ def segments_text(segments: Segments, report: Record) -> str:
         return [column(values, name, name, number) for name in values[0]]
 
     def table(columns: Sequence[Sequence[str]], left: int) -> str:
-        return aligned(list(zip(*columns, strict=True)), left)
+        """Without the figures that cannot be had, as where there are no outcomes."""
+        filled = [each for at, each in enumerate(columns) if at < left or set(each[1:]) != {MISSING}]
+        return aligned(list(zip(*filled, strict=True)), left)
 
     lows, highs = (column(listed, "", key, rate)[1:] for key in ("rate_low", "rate_high"))
     columns = [["Leaf", *(str(each["leaf"]) for each in listed)], *counts(listed)]
-    columns.append([f"{LEVEL:.0%} interval", *map("{} to {}".format, lows, highs)])
+    ranges = [
+        MISSING if low == MISSING else f"{low} to {high}" for low, high in zip(lows, highs, strict=True)
+    ]
+    columns.append([f"{LEVEL:.0%} interval", *ranges])
     if segments.holdout is not None:
         marks = ["", *(f"{DIFFERS_MARK} " if each["holdout_differs"] else "" for each in listed)]
         columns.append(list(map(str.__add__, marks, column(listed, "Holdout", "holdout_rate", rate))))

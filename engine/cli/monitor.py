@@ -14,7 +14,7 @@ from engine.cli.common import (
     print_notes,
     stderr_progress,
 )
-from engine.cli.reading import add_read_flags, read_options
+from engine.cli.reading import add_read_flags, is_counted_there, read_options
 from engine.data.writing import check_table_path
 from engine.export.privacy import with_named_labels
 from engine.files import atomic_path
@@ -25,7 +25,7 @@ from engine.project.storage.archive import load_project
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", metavar="DATA", help="the later file, with or without the target")
+    add("data", metavar="DATA", help="the later file or database, with or without the target")
     add("--no-filter", action="store_true", help="count the rows that fail the training filter too")
     add("--json", action="store_true", help="print the indices and the nodes that moved as JSON")
     add(
@@ -49,8 +49,13 @@ def run(arguments: Namespace) -> None:
     model = model_in(project, arguments.project)
     if writes_table:
         check_identifiers(model, arguments)
-    table = read_later_file(model, arguments.data, read_options(arguments), progress.part(0.2, 0.5))
-    drift = monitor(model, table, not arguments.no_filter, progress.part(0.5, 1))
+    if is_counted_there(arguments):
+        from engine.export.counting.counter import monitor_database
+
+        drift = monitor_database(model, arguments.data, not arguments.no_filter, progress.part(0.2, 1))
+    else:
+        table = read_later_file(model, arguments.data, read_options(arguments), progress.part(0.2, 0.5))
+        drift = monitor(model, table, not arguments.no_filter, progress.part(0.5, 1))
     written = write_drift(with_named_labels(model), drift, output) if writes_table else []
     if output is not None and not writes_table:
         with atomic_path(output) as draft:

@@ -77,6 +77,18 @@ def location_of(data: str, arguments: argparse.Namespace) -> Location:
     return Database(data, arguments.sheet, arguments.query, arguments.sample, seed)
 
 
+def is_counted_there(arguments: argparse.Namespace) -> bool:
+    """Whether DATA is a database that is to count its own rows."""
+    if not isinstance(arguments.data, Database) or arguments.sample:
+        return False
+    if read_options(arguments) != ReadOptions(sheet=arguments.sheet):
+        raise InputError(
+            "A database counts its own rows, so the flags for reading a file do not apply. "
+            "Clean the values in a --query, or fetch rows with --sample."
+        )
+    return True
+
+
 def _kind(text: str) -> tuple[str, str]:
     name, _, kind = text.rpartition("=")
     if not name or kind.strip().lower() not in _KINDS:

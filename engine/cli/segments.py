@@ -18,7 +18,7 @@ from engine.cli.common import (
     print_notes,
     stderr_progress,
 )
-from engine.cli.reading import add_read_flags, read_options
+from engine.cli.reading import add_read_flags, is_counted_there, read_options
 from engine.data.names import meant
 from engine.data.schema import Schema
 from engine.data.table import Table
@@ -96,8 +96,17 @@ def _counted(
     project: Project, model: Model, arguments: Namespace, progress: Progress
 ) -> tuple[ScoredRows, Decisions | None]:
     """A database gives the old decisions too, since its rows are not at hand afterwards."""
-    schema = Schema.of(model).wanting(model.settings.target, *model.measure_columns)
-    return usable_rows(schema.read(arguments.data, read_options(arguments), progress), model.settings), None
+    data, typed = arguments.data, arguments.against
+    if not is_counted_there(arguments):
+        schema = Schema.of(model).wanting(model.settings.target, *model.measure_columns)
+        return usable_rows(schema.read(data, read_options(arguments), progress), model.settings), None
+    from engine.export.counting.counter import count_segments, database_columns
+
+    if typed is None:
+        return count_segments(model, data, None, progress)
+    derived = [spec.name for spec in model.columns if spec.formula]
+    column = meant(typed, [*database_columns(data, progress), *derived])
+    return count_segments(model, data, variant_meant(project, typed, column, data.name) or column, progress)
 
 
 def old_decisions(project: Project, typed: str, table: Table, is_other_file: bool = False) -> Decisions:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidge
 from engine.analysis.prediction import write_scored
 from engine.analysis.rules import ALL_RULES, RuleFilter
 from engine.analysis.top import Top
+from engine.data.location import file_of
 from engine.data.schema import Schema
 from engine.data.table import Table
 from engine.data.writing import TABLE_FILES
@@ -108,8 +109,7 @@ def protect_inputs(document: Document, path: Path) -> None:
     refuse_to_replace(path, document.path)
     tables = [each.data.table for each in (*project.models, project.forest) if each and each.has_rows]
     for table in filter(None, [project.table, *tables]):
-        if isinstance(table.source.origin, Path):
-            refuse_to_replace(path, table.source.origin)
+        refuse_to_replace(path, file_of(table.source.origin))
         if path.exists() and has_name(path, table.name):
             raise InputError(
                 f"Writing {path} would replace {path.name}, a table of this project. Choose another name."

@@ -13,6 +13,7 @@ from engine.analysis import drift_report as report
 from engine.analysis.drift import Drift, monitor, read_later_file
 from engine.analysis.movement import RULE
 from engine.arrays import Ints
+from engine.data.location import Database, file_of
 from engine.data.schema import Schema
 from engine.data.table import Table
 from engine.data.text import counted
@@ -25,6 +26,7 @@ from engine.notes import Note, window_text
 from engine.progress import Progress
 from gui.dialogs.exporting import may_share_tree, protect_inputs, suggested_name
 from gui.dialogs.movement_table import MovementTable
+from gui.dialogs.reading.database import DatabaseDialog
 from gui.dialogs.reading.other_file import read_other_file
 from gui.document.document import Document
 from gui.panels.base import Panel
@@ -35,8 +37,10 @@ from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB, _READING = "monitor", "monitor file"
 _COLUMNS_WIDTH = 168
+_ABOUT_DATABASE = "Have a database count a table or a query of any size. Only totals come back."
 _INVITATION = (
-    "Choose a later file, with or without outcomes, to see what has changed. The tree stays as it is."
+    "Choose a later file or table, with or without outcomes, to see what has changed. "
+    "The tree stays as it is."
 )
 
 
@@ -50,12 +54,16 @@ class _File:
 
 @dataclass(frozen=True, eq=False)
 class _Result:
-    file: _File
+    file: _File | Database
     model: Model
     drift: Drift
 
 
-def _monitor(model: Model, file: _File, filtered: bool, progress: Progress) -> _Result:
+def _monitor(model: Model, filtered: bool, file: _File | Database, progress: Progress) -> _Result:
+    if isinstance(file, Database):
+        from engine.export.counting.counter import monitor_database
+
+        return _Result(file, model, monitor_database(model, file, filtered, progress))
     asks_more = not Schema.of(model).needed <= Schema.of(file.model).needed
     if asks_more or (model.columns, model.settings) != (file.model.columns, file.model.settings):
         table = read_later_file(model, file.path, file.table.options, progress.part(0, 0.4))
@@ -68,16 +76,19 @@ class MonitorPanel(Panel):
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(document, parent)
-        self._file: _File | None = None
+        self._file: _File | Database | None = None
         self._result: _Result | None = None
         self._lit: Ints | None = None
         self._is_waiting = False
+        # A database is asked only at the user's word, and not after each edit.
+        self._may_connect = False
         self.choose = button("Choose a file…", self._choose_file, tip=_INVITATION)
+        self.choose_table = button("A database…", self._choose_table, tip=_ABOUT_DATABASE)
         self.summary = ElidedLabel(role="strong")
         self.filtered = QCheckBox("Training filter")
         self.filtered.setChecked(True)
-        self.filtered.toggled.connect(self._start_again)
-        self.again = button("Try again", self._start_again, "link")
+        self.filtered.toggled.connect(self._ask_again)
+        self.again = button("Try again", self._ask_again, "link")
         self.save = button("Save…", self._save, tip="Write every node's figures, the moved ones first.")
         self.message = empty_state()
         self.nodes = MovementTable(document)
@@ -95,6 +106,7 @@ class MonitorPanel(Panel):
         bar = QHBoxLayout()
         bar.setSpacing(10)
         bar.addWidget(self.choose)
+        bar.addWidget(self.choose_table)
         bar.addWidget(self.summary, 1)
         for control in (self.again, self.filtered, self.save):
             bar.addWidget(control)
@@ -118,6 +130,8 @@ class MonitorPanel(Panel):
     def refresh(self) -> None:
         model, jobs = self.document.model, self.document.jobs
         self.choose.setVisible(model is not None)
+        self.choose_table.setVisible(model is not None)
+        self.again.setText("Count again" if isinstance(self._file, Database) else "Try again")
         where = model.settings.where if model and self._file else ()
         self.filtered.setVisible(bool(where))
         self.filtered.setToolTip(
@@ -127,9 +141,14 @@ class MonitorPanel(Panel):
             self._say(_INVITATION if model else "Grow a tree to monitor it on a later file.")
         elif self.drift is not None:
             self._show(model, self.drift)
-        elif not jobs.is_running(_JOB):
+        elif jobs.is_running(_JOB):
+            return
+        elif isinstance(self._file, Database) and not self._may_connect:
+            self._say(f"{self._file.name} has not been counted by the tree as it is now.", can_retry=True)
+        else:
+            self._may_connect = False
             self._say("Comparing…")
-            work = partial(_monitor, model, self._file, self.filtered.isChecked())
+            work = partial(_monitor, model, self.filtered.isChecked(), self._file)
             jobs.run(_JOB, "Monitoring", work, self._finish, failed=self._fail)
             self._is_waiting = jobs.is_running(_JOB)
 
@@ -186,6 +205,19 @@ class MonitorPanel(Panel):
                 self.document.jobs, _READING, self, path, "Monitor", read, lambda table: table, use
             )
 
+    def _choose_table(self) -> None:
+        def use(_: Database, result: _Result) -> None:
+            self._start_again()
+            self._finish(result)
+
+        if (model := self.document.model) is not None:
+            work = partial(_monitor, model, self.filtered.isChecked())
+            DatabaseDialog(self.document, self, "Monitor in a database", "Count", work, use).open()
+
+    def _ask_again(self) -> None:
+        self._may_connect = isinstance(self._file, Database)
+        self._start_again()
+
     def _use_file(self, model: Model, path: Path, table: Table) -> None:
         self._file = _File(path, table, model)
         self._start_again()
@@ -225,7 +257,9 @@ class MonitorPanel(Panel):
         if (path := ask_save_path(self, "Save the nodes", name, TABLE_FILES)) is None:
             return
         protect_inputs(self.document, path)
-        refuse_to_replace(path, result.file.path)
+        refuse_to_replace(
+            path, file_of(result.file) if isinstance(result.file, Database) else result.file.path
+        )
 
         def done(notes: list[Note]) -> None:
             self.document.message.emit(

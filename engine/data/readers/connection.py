@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 import sqlalchemy
 import sqlglot
-from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
+from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SQLAlchemyError
+from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
 
 from engine.data.location import Database, file_of, without_passwords
@@ -139,7 +140,7 @@ def in_session(database: Database, work: Callable[[Session], Result], progress: 
 
     def run() -> None:
         try:
-            with _in_plain_words(database), _connected(database) as connection:
+            with _connected(database) as connection:
                 sessions.append(session := Session(connection, database, progress))
                 for statement in _FIRST_STATEMENTS.get(session.dialect, ()):
                     session.run(statement)
@@ -170,13 +171,13 @@ def list_tables(database: Database, progress: Progress) -> list[str]:
 
 
 @contextmanager
-def _in_plain_words(database: Database) -> Iterator[None]:
+def _in_plain_words(database: Database, *kinds: type[Exception]) -> Iterator[None]:
     """Each driver has errors of its own. They may quote the password, so none is kept as a cause."""
     try:
         yield
     except (InputError, Cancelled, MemoryError):
         raise
-    except Exception as error:
+    except kinds as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
         said = without_passwords(str(cause), database.url, database.password).partition("LINE ")[0]
         said = " ".join(said.split())[:_MOST_QUOTED].rstrip(".")
@@ -223,5 +224,11 @@ def _engine(database: Database) -> sqlalchemy.Engine:
     raise InputError(f"The driver for {url.drivername}:// is not installed. Run: pip install {package}")
 
 
-def _connected(database: Database) -> closing[sqlalchemy.Connection]:
-    return closing(_engine(database).connect())
+@contextmanager
+def _connected(database: Database) -> Iterator[sqlalchemy.Connection]:
+    with _in_plain_words(database, Exception):
+        connection = _engine(database).connect()
+    # DuckDB's errors come as OSError while Arrow reads its rows.
+    kinds = SQLAlchemyError, connection.dialect.loaded_dbapi.Error, TokenError, OSError
+    with _in_plain_words(database, *kinds), closing(connection):
+        yield connection

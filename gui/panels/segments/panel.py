@@ -28,16 +28,22 @@ from engine.analysis.prediction import write_scored
 from engine.analysis.rules import ALL_RULES, RuleFilter, chosen_leaves
 from engine.analysis.segment_report import caveats
 from engine.analysis.segments import CutOff, OwnRows, Segments
-from engine.analysis.swap_set import OldPolicy
+from engine.analysis.swap_set import Decisions, OldPolicy
 from engine.analysis.top import Top
 from engine.arrays import Ints
+from engine.data.location import Database
 from engine.data.text import counted, percent
 from engine.data.writing import TABLE_FILES
+from engine.learning.model import Model
+from engine.learning.samples import ScoredRows
+from engine.notes import shortened, window_text
 from gui.dialogs import exporting
 from gui.dialogs.assigning import TITLE, AssignMenu
 from gui.dialogs.measure import add_measure
+from gui.dialogs.reading.database import DatabaseDialog
 from gui.document.document import Document
 from gui.panels.base import Panel
+from gui.panels.segments.counted import CountedTable, count_table
 from gui.panels.segments.gains import GainsChart
 from gui.panels.segments.swap import CompareMenu, SwapView
 from gui.panels.segments.table import SegmentTable
@@ -46,6 +52,9 @@ from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, plain
 from gui.widgets.messages import ask_save_path
 
 _CHART_WIDTH = 200
+_JOB = "segments in a database"
+# Beside OwnRows, what the list of rows to count offers.
+_COUNTED, _ASK = "counted", "ask"
 # In less width, the count would be cut to a few letters.
 _ROOMY = 830
 _ABOUT_ROWS = "The rows to count. The order is always that of the training rows, and sealed rows never count."
@@ -67,6 +76,8 @@ class SegmentsPanel(Panel):
         super().__init__(document, parent)
         self.segments: Segments | None = None
         self._source = OwnRows.TRAINING
+        self._counted: CountedTable | None = None
+        self._wants_counted = False
         # Where the user put the cut-off.
         self._share: float | None = None
         self._lit: Ints | None = None
@@ -105,7 +116,6 @@ class SegmentsPanel(Panel):
     def _make_bar(self) -> QHBoxLayout:
         self.source = Choice("Rows to count", _ABOUT_ROWS)
         self.source.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.source.offer({f"{rows.capitalize()} rows": rows for rows in OwnRows})
         self.source.chosen.connect(self._choose_source)
         tip = "Add a sum, mean or count of any column, or a formula. It changes nothing in the tree."
         self.measure = button("Add a measure", lambda: add_measure(self, self.document), tip=tip)
@@ -113,6 +123,9 @@ class SegmentsPanel(Panel):
         comparing = CompareMenu(self.document, self)
         comparing.chosen.connect(self._compare)
         self.compare = _menu_button("Compare with", comparing, "The swap set: old against new decisions.")
+        self.again = button(
+            "Count again", self._count_again, "link", tip="The tree or the comparison has changed since."
+        )
         self.count = ElidedLabel(role="muted")
         self.export = tool_button("Export the rules that are listed")
         self.export.setIcon(theme.icon("ph.export"))
@@ -123,7 +136,7 @@ class SegmentsPanel(Panel):
         saving.aboutToShow.connect(self._name_lists)
         self.save = _menu_button("Save the list", saving, "Write the rows above the cut-off, best first.")
         bar = QHBoxLayout()
-        for widget in (self.source, self.measure, self.assign, self.compare):
+        for widget in (self.source, self.again, self.measure, self.assign, self.compare):
             bar.addWidget(widget)
         bar.addWidget(self.count, 100)
         bar.addStretch(1)
@@ -216,9 +229,7 @@ class SegmentsPanel(Panel):
         if before is None or before.model.lineage is not model.lineage:
             self._share = None
             self.view.scrollToTop()
-        source = OwnRows.TRAINING if model.holdout is None else self._source
-        self.source.setVisible(model.holdout is not None)
-        self.source.show_value(source)
+        source = self._show_source(model)
         self.measure.setEnabled(model.has_rows or bool(model.measures))
         self.segments = segments = Segments.of(model, source, self.keep.best_for)
         listed, cut_off = chosen_leaves(model, self.keep), self.cut_off
@@ -228,9 +239,46 @@ class SegmentsPanel(Panel):
         shown = total if len(listed) == len(segments.leaves) else f"{len(listed):,} of {total}"
         subject = [segments.subject] if segments.event != model.event else []
         self.filter.setIcon(theme.icon("ph.funnel" if self.keep == ALL_RULES else "ph.funnel-fill"))
-        self.count.setText(" · ".join([shown, *subject, *caveats(segments)]))
+        notes = "" if isinstance(source, OwnRows) else window_text(source.origin.notes)
+        self.count.setText(" · ".join(filter(None, [shown, *subject, *caveats(segments), notes])))
         if self.document.old_policy is not None:
-            self.swap.compare(segments, self.document.old_policy, lambda: None)
+            self.swap.compare(segments, self.document.old_policy, lambda: None, self._counted_old)
+
+    def _show_source(self, model: Model) -> OwnRows | ScoredRows:
+        """After an edit that a database's totals cannot follow, the own rows stand in until it is asked."""
+        own, counted = OwnRows.TRAINING if model.holdout is None else self._source, self._counted
+        offered: dict[str, str] = {
+            f"{rows.capitalize()} rows": rows for rows in ([own] if model.holdout is None else OwnRows)
+        }
+        if counted is not None:
+            offered[f"All of {shortened(counted.database.name)}"] = _COUNTED
+        self.source.offer(offered | {"In a database…": _ASK})
+        is_shown = self._wants_counted and counted and counted.suits(model, self.document.old_policy)
+        self.source.show_value(_COUNTED if is_shown else own)
+        self.again.setVisible(self._wants_counted and not is_shown)
+        return counted.sample if counted and is_shown else own
+
+    @property
+    def _counted_old(self) -> Decisions | None:
+        return self._counted.old if self._counted and self._shown.source is self._counted.sample else None
+
+    def _ask_for_database(self) -> None:
+        def use(_: Database, counted: CountedTable) -> None:
+            self._use_counted(counted)
+
+        work = partial(count_table, self._shown.model, self.document.old_policy)
+        DatabaseDialog(self.document, self, "Count in a database", "Count", work, use).open()
+
+    def _count_again(self) -> None:
+        assert self._counted is not None
+        database = self._counted.database
+        work = partial(count_table, self._shown.model, self.document.old_policy, database)
+        self.document.jobs.run(_JOB, f"Counting {database.name}", work, self._use_counted)
+
+    def _use_counted(self, counted: CountedTable) -> None:
+        self._counted, self._wants_counted = counted, True
+        self._put_out()
+        self.invalidate()
 
     def _offer_classes(self, classes: dict[str, str]) -> None:
         self._filters.setRowVisible(self.predicts, bool(classes))
@@ -247,7 +295,13 @@ class SegmentsPanel(Panel):
 
     def _choose_source(self, source: str) -> None:
         """A cut-off at a leaf's end stays at that leaf's end."""
-        before, self._source = self.cut_off, OwnRows(source)
+        before = self.cut_off
+        if source == _ASK:
+            self._ask_for_database()
+        elif source == _COUNTED:
+            self._wants_counted = True
+        else:
+            self._wants_counted, self._source = False, OwnRows(source)
         self._put_out()
         self.refresh()
         if self._share is not None and before.whole and not before.part:
@@ -285,6 +339,8 @@ class SegmentsPanel(Panel):
         width = self._parts.width()
         if policy is None:
             self._parts.setSizes([width - _CHART_WIDTH, _CHART_WIDTH, 0])
+            if self._wants_counted and self.segments is not None:
+                self.refresh()
             return
 
         def widen() -> None:
@@ -292,7 +348,9 @@ class SegmentsPanel(Panel):
             self._parts.setSizes([width - wanted, 0, wanted])
 
         self._parts.setSizes([width - _CHART_WIDTH, 0, _CHART_WIDTH])
-        self.swap.compare(self._shown, policy, widen)
+        if self._wants_counted:
+            self.refresh()
+        self.swap.compare(self._shown, policy, widen, self._counted_old)
 
     def _drop_segments(self) -> None:
         self.segments = None
@@ -300,6 +358,7 @@ class SegmentsPanel(Panel):
         self._compare(None)
 
     def _forget(self) -> None:
+        self._counted, self._wants_counted = None, False
         self._drop_segments()
         with QSignalBlocker(self.least_rows):
             self.least_rows.setValue(0)
@@ -325,7 +384,9 @@ class SegmentsPanel(Panel):
         share, segments = self.cut_off.share, self._shown
         self._save_own.setText(f"The top {percent(share, 0)} of the {segments.source_words}…")
         self._save_other.setText(f"The top {percent(share, 0)} of another file…")
-        self._save_own.setEnabled(share > 0 and segments.model.has_rows)
+        self._save_own.setEnabled(
+            share > 0 and segments.model.has_rows and isinstance(segments.source, OwnRows)
+        )
         self._save_other.setEnabled(share > 0)
 
     def _save_own_list(self) -> None:

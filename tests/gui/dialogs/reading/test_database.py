@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.analysis.swap_set import OldPolicy
+from engine.data.readers import connection
+from engine.project.operations import edits
 from gui.dialogs.reading.database import DatabaseDialog
 from gui.widgets import preferences
 
@@ -74,3 +77,47 @@ def test_cancel_stops_a_query_that_never_ends(driver, qtbot, url):
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
     qtbot.waitUntil(lambda: "database" not in [each.name for each in threading.enumerate()], timeout=60_000)
     assert dialog.confirm.isEnabled() and dialog.query.toPlainText() == ENDLESS and not dialog.problem.text()
+
+
+@pytest.fixture
+def connections(driver, qtbot, url, monkeypatch):
+    """A tree that was grown on a sample. The list has an entry for each connection since."""
+    open_sample(driver, qtbot, url)
+    driver.grow("y")
+    made, real = [], connection.open_sqlite
+    monkeypatch.setattr(connection, "open_sqlite", lambda path: made.append(path) or real(path))
+    return made
+
+
+def test_segments_counts_all_the_rows_and_connects_only_when_asked(driver, connections, tmp_path):
+    document, panel = driver.document, driver.window.show_tab("Segments")
+    driver.settle()
+    driver.choose(panel.source, "In a database…")
+    driver.click(shown(driver).confirm)
+    assert panel.source.currentText() == "All of orders" and panel.segments.totals.rows.sum() == 2000
+    panel.compare.menu().chosen.emit(OldPolicy("old", "old"))
+    driver.settle()
+    assert panel.source.currentText() == "Training rows" and len(connections) == 1
+    driver.click(panel.again)
+    assert "500 rows (25.0%) get another decision" in panel.swap.summary.whole
+    document.perform(edits.EDITS["prune"](0))
+    driver.settle()
+    assert list(panel.segments.totals.rows) == [2000] and not panel.again.isVisible()
+
+    driver.answer_files_with(tmp_path / "shop.treewright")
+    driver.trigger("save")
+    driver.open(tmp_path / "shop.treewright")
+    assert panel.segments.totals.rows.sum() == 300 and len(connections) == 2
+
+
+def test_monitor_counts_all_the_rows_and_waits_to_be_asked_after_an_edit(driver, connections):
+    panel = driver.window.show_tab("Monitor")
+    driver.settle()
+    driver.click(panel.choose_table)
+    driver.click(shown(driver).confirm)
+    assert panel.drift.rows == 2000 and set(panel.drift.columns) == {"x", "old", "y"}
+    driver.document.perform(edits.EDITS["prune"](0))
+    driver.settle()
+    assert panel.drift is None and len(connections) == 1
+    driver.click(panel.again)
+    assert len(panel.drift.movement.nodes) == 1 and len(connections) == 2
