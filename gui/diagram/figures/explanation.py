@@ -1,0 +1,149 @@
+"""One row's explanation as a picture: its steps and changes, with their rates on one axis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from engine.analysis.colourings import lead_scale
+from engine.analysis.row_report import Explanation, Line
+from engine.tree.distribution import round_step
+from gui.diagram.colours import scale_colour
+from gui.diagram.painting.labels import lines_of_words
+from gui.diagram.text import CENTRE, LEFT, RIGHT, face
+from gui.widgets.theme import Theme
+
+_MARGIN, _GAP, _RAIL, _AXIS, _FIGURE = 24.0, 20.0, 22.0, 200.0, 58.0
+_WIDEST_WHAT, _WIDEST_EFFECT = 330.0, 210.0
+_TITLE, _TEXT, _SMALL, _LEADING, _ROW_PADDING = 19, 13, 11, 1.35, 12.0
+
+
+class ExplanationSheet:
+    """Laid out once. Text is wrapped, and never cut."""
+
+    def __init__(self, explained: Explanation, theme: Theme) -> None:
+        self._explained, self.theme, self.title = explained, theme, explained.title
+        self._marks: list[Callable[[QPainter], None]] = []
+        steps, changes = explained.step_lines, explained.change_lines
+        what = _column_width([line.what for line in (*steps, *changes)], _WIDEST_WHAT)
+        effect = _column_width([line.effect for line in (*steps, *changes)], _WIDEST_EFFECT)
+        self._widths = what, effect
+        self._axis_left = _MARGIN + _RAIL + what + effect + 2 * _GAP
+        self._room = self._axis_left + _AXIS + _FIGURE - _MARGIN
+        self._span = self._axis_span([line.rate for line in (*steps, *changes)])
+        self._y = _MARGIN
+        self._paragraph(explained.title, _TITLE, theme.text, bold=True)
+        self._paragraph(explained.subtitle, _TEXT, theme.muted)
+        self._y += 14
+        self._steps(steps)
+        self._y += 18
+        self._paragraph(explained.changes_heading, _TEXT, theme.text if changes else theme.muted, bool(changes))
+        self._changes(changes, steps[-1].rate)
+        self._y += 10 if explained.footnotes else 0
+        for note in explained.footnotes:
+            self._paragraph(f"In full: {note}", _SMALL, theme.muted)
+        self.size = QSize(math.ceil(self._room + 2 * _MARGIN), math.ceil(self._y + _MARGIN))
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(self.theme.card))
+        for mark in self._marks:
+            mark(painter)
+
+    def _axis_span(self, rates: list[float]) -> tuple[float, float]:
+        """Bars start at 0. A rare event would not show on an axis that ran to 100%."""
+        low, high = min(0.0, *rates), max(0.0, *rates)
+        if self._explained.model.classes:
+            return 0.0, round_step(high) if 0 < high <= 0.2 else 1.0
+        return low, high if high > low else low + 1
+
+    def _x(self, rate: float) -> float:
+        low, high = self._span
+        return self._axis_left + _AXIS * (rate - low) / (high - low)
+
+    def _text(
+        self, lines: Sequence[str], x: float, top: float, pixels: int, ink: str, bold: bool = False, align: float = LEFT
+    ) -> None:
+        def mark(painter: QPainter) -> None:
+            for index, line in enumerate(lines):
+                y = top + (index + 0.5) * pixels * _LEADING
+                face(pixels, bold).draw(painter, line, x, y, math.inf, QColor(ink), align)
+
+        self._marks.append(mark)
+
+    def _paragraph(self, text: str, pixels: int, ink: str, bold: bool = False) -> None:
+        lines = lines_of_words(face(pixels, bold), text, self._room)
+        self._text(lines, _MARGIN, self._y, pixels, ink, bold)
+        self._y += len(lines) * pixels * _LEADING + 3
+
+    def _steps(self, steps: list[Line]) -> None:
+        heading = lines_of_words(face(_SMALL), self._explained.rate_heading, _AXIS + _FIGURE)
+        self._text(heading, self._axis_left, self._y, _SMALL, self.theme.muted)
+        self._y += len(heading) * _SMALL * _LEADING + 3
+        middles = [self._row(line, is_strong=line is steps[-1]) for line in steps]
+        rail = [QPointF(_MARGIN + 6, y) for y in middles]
+        self._marks.append(partial(_line, rail, QPen(QColor(self.theme.border), 2)))
+        for centre, line in zip(rail, steps, strict=True):
+            self._marks.append(partial(_dot, centre, 6 if line is steps[-1] else 4, self._colour(line)))
+        self._guide(steps[0].rate, middles, "all rows")
+
+    def _changes(self, changes: list[Line], now: float) -> None:
+        middles = [self._row(line, is_strong=False) for line in changes]
+        for place, y in enumerate(middles, 1):
+            self._text([str(place)], _MARGIN + 2, y - _SMALL * _LEADING / 2, _SMALL, self.theme.muted)
+        if changes:
+            self._guide(now, middles, "now")
+
+    def _guide(self, rate: float, middles: list[float], name: str) -> None:
+        x, pen = self._x(rate), QPen(QColor(self.theme.muted), 1, Qt.PenStyle.DashLine)
+        self._marks.append(partial(_line, [QPointF(x, middles[0] - 12), QPointF(x, self._y + 2)], pen))
+        self._text([name], x, self._y + 3, _SMALL, self.theme.muted, align=CENTRE)
+        self._y += _SMALL * _LEADING + 3
+
+    def _row(self, line: Line, is_strong: bool) -> float:
+        """Returns its middle."""
+        theme, x = self.theme, _MARGIN + _RAIL
+        cells = [lines_of_words(face(_TEXT), text, room) for text, room in zip(line[:2], self._widths, strict=True)]
+        height = max(map(len, cells)) * _TEXT * _LEADING + _ROW_PADDING
+        middle = self._y + height / 2
+        self._y += height
+        for lines, room, ink in zip(cells, self._widths, (theme.text, theme.muted), strict=True):
+            self._text(lines, x, middle - len(lines) * _TEXT * _LEADING / 2, _TEXT, ink)
+            x += room + _GAP
+        track = QRectF(self._axis_left, middle - 7, _AXIS, 14)
+        bar = QRectF(self._x(0), middle - 7, self._x(line.rate) - self._x(0), 14).normalized()
+        self._marks += [partial(_bar, track, QColor(theme.border), 0.35), partial(_bar, bar, self._colour(line), 1)]
+        figure, top = self._explained.rate_words(line.rate), middle - _TEXT * _LEADING / 2
+        self._text([figure], _MARGIN + self._room, top, _TEXT, theme.text, is_strong, RIGHT)
+        return middle
+
+    def _colour(self, line: Line) -> QColor:
+        """As in the diagram. Where that has a colour for each class, it is that of the class that is followed."""
+        scale = lead_scale(self._explained.model)
+        return scale_colour(self.theme, scale, (self._explained.followed or 0) if scale.of_classes else line.rate)
+
+
+def _column_width(texts: list[str], widest: float) -> float:
+    lines = (line for text in texts for line in lines_of_words(face(_TEXT), text, widest))
+    return max(map(face(_TEXT).width, lines), default=0.0) + 1
+
+
+def _line(points: list[QPointF], pen: QPen, painter: QPainter) -> None:
+    painter.setPen(pen)
+    painter.drawLine(points[0], points[-1])
+
+
+def _dot(centre: QPointF, radius: float, colour: QColor, painter: QPainter) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawEllipse(centre, radius, radius)
+
+
+def _bar(rect: QRectF, colour: QColor, opacity: float, painter: QPainter) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor.fromRgbF(colour.redF(), colour.greenF(), colour.blueF(), opacity))
+    painter.drawRoundedRect(rect, 3, 3)
