@@ -72,7 +72,11 @@ _scales: WeakKeyDictionary[Column, tuple[Ints, _Scale]] = WeakKeyDictionary()
 
 
 def smallest_changes(
-    model: Model, row: Table, held: Collection[int] = (), most: int = MOST_CHANGES, progress: Progress = SILENT
+    model: Model,
+    row: Table,
+    held: Collection[int] = (),
+    most: int = MOST_CHANGES,
+    progress: Progress = SILENT,
 ) -> list[Change]:
     """Smallest first. One that changes all that an earlier one does, to the same end, is left out.
 
@@ -97,7 +101,9 @@ def smallest_changes(
         if (split := tree.split(node)) is None:
             if outcomes[node] not in settled:
                 chosen = ((options[bundle], places[0]) for bundle, places in left.items() if places[0])
-                found.append(Change({int(own.column[at]): float(own.value[at]) for own, at in chosen}, node, distance))
+                found.append(
+                    Change({int(own.column[at]): float(own.value[at]) for own, at in chosen}, node, distance)
+                )
                 reached.append((changed, int(outcomes[node])))
         elif len(settled) < len(wanted):
             bundle = bundles[split.column]
@@ -157,7 +163,10 @@ def _options(model: Model, row: Table, bundle: tuple[int, ...], held: Collection
 def _other_values(model: Model, own: Column, position: int, feeds_formula: bool) -> tuple[Floats, Floats]:
     """The values that the row could have instead, and their distances. Of equals, the most usual is first."""
     tree, spec, value = model.tree, model.tree.columns[position], float(own.values[0])
-    asking, scale = tree.internal_nodes[tree.shape.column[tree.internal_nodes] == position], _scale(model, position)
+    asking, scale = (
+        tree.internal_nodes[tree.shape.column[tree.internal_nodes] == position],
+        _scale(model, position),
+    )
     keys = np.unique(tree.shape.keys[ranges(tree.shape.key_start[asking], tree.shape.key_count[asking])])
     if spec.kind.has_labels:
         values = np.arange(len(spec.labels), dtype=np.float64)
@@ -204,7 +213,9 @@ def _around(value: float, step: float, kind: Kind, scale: _Scale) -> Floats:
         stride = max(step, _HOUR if kind is Kind.DATE else 60)
         values = value + stride * np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1)
         return values if kind is Kind.DATE else values[(values >= 0) & (values < max(DAY, 2 * value))]
-    values = np.round((round(value / step) + np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1.0)) * step, _MOST_DECIMALS)
+    values = np.round(
+        (round(value / step) + np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1.0)) * step, _MOST_DECIMALS
+    )
     if len(scale.values):
         return values[(values >= min(value, scale.values[0])) & (values <= max(value, scale.values[-1]))]
     return values[(values < 0) == (value < 0)]
@@ -238,6 +249,8 @@ def _measured(column: Column, rows: Ints) -> _Scale:
     if not len(values):
         return _Scale()
     different = np.unique(values)
-    tried = different[np.linspace(0, len(different) - 1, min(len(different), _MOST_VALUES_TRIED)).astype(np.intp)]
+    tried = different[
+        np.linspace(0, len(different) - 1, min(len(different), _MOST_VALUES_TRIED)).astype(np.intp)
+    ]
     middle = float(np.quantile(values, 0.5, method="lower"))
     return _Scale(_step(different, column.kind), float(values.std()), middle, tried)

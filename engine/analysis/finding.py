@@ -33,7 +33,7 @@ def outcome_words(model: Model, leaf: int, earlier_leaf: int, values: Mapping[in
     name = f" ({node_name(tree, leaf)})" if node_name(tree, leaf) else ""
     basis, share = int(tree.estimates.basis[leaf]), ""
     if tree.classes:
-        rate = node_measures(model, tree.prediction_text(leaf))["rate"].value(model, basis)
+        rate = node_measures(model, str(tree.predicted(leaf)))["rate"].value(model, basis)
         share = f"{percent(rate, 0)} of "
     rows = counted(int(model.train.rows[basis]), "row")
     lines = [f"Leaf {leaf}{name} predicts {tree.prediction_text(leaf)} ({share}{rows})."]
@@ -41,7 +41,7 @@ def outcome_words(model: Model, leaf: int, earlier_leaf: int, values: Mapping[in
         lines.append(f"Before: {tree.prediction_text(earlier_leaf)}, in leaf {earlier_leaf}.")
     for position, value in values.items():
         if tree.columns[position].kind.has_labels and value == len(tree.columns[position].labels):
-            lines.append(f"The tree never saw that value of {quoted(tree.columns[position].name)}.")
+            lines.append(f"The tree never saw that value of {quoted(tree.columns[position].shown_name)}.")
     return "\n".join(lines)
 
 
@@ -72,7 +72,8 @@ def find_nodes(tree: Tree, query: str) -> Ints:
     sides = [(query[: gap.start()].casefold(), query[gap.end() :]) for gap in _IS.finditer(query)]
     for position in tree.used_columns:
         spec, nodes = tree.columns[position], tree.internal_nodes[asked == position]
-        if wanted in spec.name.casefold():
+        names = {spec.name.casefold(), spec.shown_name.casefold()}
+        if any(wanted in name for name in names):
             found[nodes] = True
         if spec.kind.has_labels:
             found |= _taking(tree, spec, nodes, _labels_with(spec, wanted))
@@ -80,21 +81,23 @@ def find_nodes(tree: Tree, query: str) -> Ints:
             keys, owner = _keys(tree, nodes)
             found[nodes[owner[np.isin(tree.shape.keys[keys], _typed(spec, query))]]] = True
         for name, value in sides:
-            if name == spec.name.casefold():
+            if name in names:
                 found |= _taking_typed(tree, spec, nodes, value)
     return tree.shape.breadth_first(tree.nodes[found[tree.nodes]])
 
 
 def _labels_with(spec: ColumnSpec, wanted: str) -> Floats:
     """A whole label outranks a part of one, so that "male" does not find "female"."""
-    labels = [label.casefold() for label in spec.labels]
-    whole = [code for code, label in enumerate(labels) if label == wanted]
-    return np.array(whole or [code for code, label in enumerate(labels) if wanted in label], np.float64)
+    labels = [
+        (code, text.casefold()) for own in (spec.labels, spec.shown_labels) for code, text in enumerate(own)
+    ]
+    whole = [code for code, label in labels if label == wanted]
+    return np.unique(np.array(whole or [code for code, label in labels if wanted in label], np.float64))
 
 
 def _typed(spec: ColumnSpec, text: str) -> Floats:
     try:
-        value = parse_value(spec, text)
+        value = parse_value(spec, spec.in_file(text))
     except InputError:
         return np.empty(0)
     return np.array([value] if value == value else [])

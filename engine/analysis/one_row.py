@@ -27,7 +27,9 @@ class Step:
 
 
 def row_of(table: Table, position: int) -> Table:
-    return Table(tuple(Column(each.spec, each.values[position:][:1].copy()) for each in table.columns), table.name)
+    return Table(
+        tuple(Column(each.spec, each.values[position:][:1].copy()) for each in table.columns), table.name
+    )
 
 
 def blank_row(tree: Tree) -> Table:
@@ -41,7 +43,11 @@ def source_columns(tree: Tree, columns: Collection[int]) -> list[int]:
     places = {spec.name: at for at, spec in enumerate(tree.columns)}
     found: list[int] = []
     for at in columns:
-        own = with_sources(tree.columns, [tree.columns[at].name]) if tree.columns[at].formula else [tree.columns[at]]
+        own = (
+            with_sources(tree.columns, [tree.columns[at].name])
+            if tree.columns[at].formula
+            else [tree.columns[at]]
+        )
         found += [places[spec.name] for spec in own if not spec.formula]
     return list(dict.fromkeys(found))
 

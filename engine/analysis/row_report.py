@@ -53,7 +53,9 @@ class Explanation:
 
     @property
     def title(self) -> str:
-        return f"{self.name}: {self.model.target_spec.shown_name} is predicted to be {self._outcome(self.leaf)}"
+        return (
+            f"{self.name}: {self.model.target_spec.shown_name} is predicted to be {self._outcome(self.leaf)}"
+        )
 
     @property
     def subtitle(self) -> str:
@@ -65,7 +67,11 @@ class Explanation:
     @property
     def rate_heading(self) -> str:
         model, label = self.model, self.followed
-        words = f"mean of {model.target_spec.heading}" if label is None else f"rate of {model.shown_classes[label]}"
+        words = (
+            f"mean of {model.target_spec.heading}"
+            if label is None
+            else f"rate of {model.shown_classes[label]}"
+        )
         return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"
 
     def rate_words(self, rate: float) -> str:
@@ -102,12 +108,18 @@ class Explanation:
         return [Line(*pair, node, rate) for pair, node, rate in zip(texts, nodes, figures, strict=True)]
 
     def _is_shortened(self, step: Step) -> bool:
-        return edge_label(self.model.tree, step.child, _MOST_VALUES) != edge_label(self.model.tree, step.child)
+        return edge_label(self.model.tree, step.child, _MOST_VALUES) != edge_label(
+            self.model.tree, step.child
+        )
 
     def _outcome(self, leaf: int) -> str:
         tree = self.model.tree
         action = tree.action_name(leaf)
-        return f"{tree.prediction_text(leaf)}, with the action {action}" if action else tree.prediction_text(leaf)
+        return (
+            f"{tree.prediction_text(leaf)}, with the action {action}"
+            if action
+            else tree.prediction_text(leaf)
+        )
 
     def _step_words(self, step: Step) -> tuple[str, str]:
         column, label = self.row.columns[step.column], edge_label(self.model.tree, step.child, _MOST_VALUES)
@@ -126,7 +138,8 @@ class Explanation:
         derived = [
             at
             for at in rule_of(tree, change.leaf)
-            if tree.columns[at].formula and _value_words(self.row.columns[at]) != _value_words(after.columns[at])
+            if tree.columns[at].formula
+            and _value_words(self.row.columns[at]) != _value_words(after.columns[at])
         ]
         following = f" (so {', '.join(map(moved, derived))})" if derived else ""
         return "; ".join(map(moved, change.values)) + following
@@ -144,7 +157,11 @@ def _value_words(column: Column) -> str:
     if value != value:
         return "blank"
     if spec.kind.has_labels or spec.is_flag:
-        return "a new value" if spec.kind.has_labels and value >= len(spec.labels) else list_item(shown_value(spec, value))
+        return (
+            "a new value"
+            if spec.kind.has_labels and value >= len(spec.labels)
+            else list_item(shown_value(spec, value))
+        )
     # A ratio's last digits are noise. Twelve still show on which side of any readable cut it lies.
     return with_unit(spec, float(f"{value:.12g}") if spec.formula and spec.kind is Kind.NUMBER else value)
 
@@ -190,7 +207,10 @@ def explanation_json(explained: Explanation) -> dict[str, Any]:
         "event": None if explained.followed is None else tree.classes[explained.followed],
         "path": list(map(step_record, explained.steps, explained.step_lines[1:])),
         "changes": [
-            {"values": {tree.columns[at].name: plain(at, new) for at, new in change.values.items()}, **outcome(line)}
+            {
+                "values": {tree.columns[at].name: plain(at, new) for at, new in change.values.items()},
+                **outcome(line),
+            }
             for change, line in zip(explained.changes, explained.change_lines, strict=True)
         ],
     }

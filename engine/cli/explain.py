@@ -30,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("project", type=Path, metavar="PROJECT")
     add("data", metavar="DATA")
     add("--row", type=int, required=True, metavar="N", help="the row's place in DATA, from 1")
-    add("--hold", action="append", default=[], metavar="COL", help="suggest no change to this column; repeats")
+    add(
+        "--hold", action="append", default=[], metavar="COL", help="suggest no change to this column; repeats"
+    )
     add("--json", action="store_true", help="print the path and the changes as JSON")
     add("-o", "--output", type=Path, metavar="PICTURE", help="draw it to a .png, .svg or .pdf file too")
     add_identifiers_flag(parser)
@@ -46,9 +48,13 @@ def run(arguments: Namespace) -> None:
     project = load_project(arguments.project, progress.part(0, 0.3), only=schema.used)
     table = with_unseen_labels(schema.read(arguments.data, read_options(arguments), progress.part(0.3, 0.9)))
     if not 1 <= arguments.row <= table.rows:
-        raise InputError(f"There is no row {arguments.row}: {table.name} has {counted(table.rows, 'row')}, from 1.")
+        raise InputError(
+            f"There is no row {arguments.row}: {table.name} has {counted(table.rows, 'row')}, from 1."
+        )
     held = dict.fromkeys(table.position(table.spelled(name)) for name in arguments.hold)
-    explained = explain(project.shown, row_of(table, arguments.row - 1), f"Row {arguments.row:,}", held, progress)
+    explained = explain(
+        project.shown, row_of(table, arguments.row - 1), f"Row {arguments.row:,}", held, progress
+    )
     if output is not None:
         check_identifiers(project.shown, arguments)
         arguments.painter(project.shown, ExportOptions(explained=explained)).save(kind, output, progress)

@@ -101,6 +101,10 @@ class ColumnSpec:
         """What the user calls a value, given as the file has it."""
         return self._relabelled.get(text, text)
 
+    def in_file(self, shown: str) -> str:
+        """The reverse of `shown`, for what the user types."""
+        return next((text for text, label in self._relabelled.items() if label == shown.strip()), shown)
+
     @property
     def shown_labels(self) -> tuple[str, ...]:
         return self._shown_labels if self.display.labels else self.labels

@@ -127,12 +127,17 @@ def _needed_labels(spec: ColumnSpec, named: Bools) -> Bools:
 def _with_labels(spec: ColumnSpec, kept: Bools) -> ColumnSpec:
     labels = dict.fromkeys(label for label, is_kept in zip(spec.labels, kept, strict=True) if is_kept)
     aliases = tuple(alias for alias in spec.aliases if alias[1] in labels)
-    display = replace(spec.display, labels=tuple(pair for pair in spec.display.labels if pair[0] in labels))
-    return replace(spec, labels=tuple(labels), aliases=aliases, has_unlisted=True, display=display)
+    return replace(spec, labels=tuple(labels), aliases=aliases, has_unlisted=True)
 
 
 def without_strays(spec: ColumnSpec, model: Model) -> ColumnSpec:
-    """Stray words among numbers are cells of the table, unlike the marks that stand for a blank."""
+    """Stray words among numbers are cells of the table, unlike the marks that stand for a blank.
+
+    So are values that were relabelled, and that the column no longer lists.
+    """
+    listed = set(("0", "1") if spec.is_flag else spec.labels)
+    labels = tuple(pair for pair in spec.display.labels if pair[0] in listed)
+    spec = replace(spec, display=replace(spec.display, labels=labels))
     if not model.has_rows or spec.kind.has_labels:
         return spec
     marks = {*NOT_VALUES, *model.data.table.options.blanks_of(spec.name)}

@@ -9,6 +9,7 @@ from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import predicts_classes
 from engine.notes import Note, Wording
+from engine.project.displays import displays_of, with_displays
 from engine.project.project import Project
 from engine.settings import Algorithm, Criterion, Pruning, Settings
 
@@ -36,6 +37,8 @@ class Pending:
 
 def in_force(project: Project) -> Project:
     """The tree in view follows the project's columns and settings as far as it can. Variants do not."""
+    # A tree may have been growing while a column was relabelled.
+    project = with_displays(project, displays_of(project))
     model = project.model
     if model is None:
         return project

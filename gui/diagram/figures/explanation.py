@@ -41,7 +41,9 @@ class ExplanationSheet:
         self._y += 14
         self._steps(steps)
         self._y += 18
-        self._paragraph(explained.changes_heading, _TEXT, theme.text if changes else theme.muted, bool(changes))
+        self._paragraph(
+            explained.changes_heading, _TEXT, theme.text if changes else theme.muted, bool(changes)
+        )
         self._changes(changes, steps[-1].rate)
         self._y += 10 if explained.footnotes else 0
         for note in explained.footnotes:
@@ -66,7 +68,14 @@ class ExplanationSheet:
         return self._axis_left + _AXIS * (rate - low) / (high - low)
 
     def _text(
-        self, lines: Sequence[str], x: float, top: float, pixels: int, ink: str, bold: bool = False, align: float = LEFT
+        self,
+        lines: Sequence[str],
+        x: float,
+        top: float,
+        pixels: int,
+        ink: str,
+        bold: bool = False,
+        align: float = LEFT,
     ) -> None:
         def mark(painter: QPainter) -> None:
             for index, line in enumerate(lines):
@@ -107,7 +116,9 @@ class ExplanationSheet:
     def _row(self, line: Line, is_strong: bool) -> float:
         """Returns its middle."""
         theme, x = self.theme, _MARGIN + _RAIL
-        cells = [lines_of_words(face(_TEXT), text, room) for text, room in zip(line[:2], self._widths, strict=True)]
+        cells = [
+            lines_of_words(face(_TEXT), text, room) for text, room in zip(line[:2], self._widths, strict=True)
+        ]
         height = max(map(len, cells)) * _TEXT * _LEADING + _ROW_PADDING
         middle = self._y + height / 2
         self._y += height
@@ -116,7 +127,10 @@ class ExplanationSheet:
             x += room + _GAP
         track = QRectF(self._axis_left, middle - 7, _AXIS, 14)
         bar = QRectF(self._x(0), middle - 7, self._x(line.rate) - self._x(0), 14).normalized()
-        self._marks += [partial(_bar, track, QColor(theme.border), 0.35), partial(_bar, bar, self._colour(line), 1)]
+        self._marks += [
+            partial(_bar, track, QColor(theme.border), 0.35),
+            partial(_bar, bar, self._colour(line), 1),
+        ]
         figure, top = self._explained.rate_words(line.rate), middle - _TEXT * _LEADING / 2
         self._text([figure], _MARGIN + self._room, top, _TEXT, theme.text, is_strong, RIGHT)
         return middle
@@ -124,7 +138,9 @@ class ExplanationSheet:
     def _colour(self, line: Line) -> QColor:
         """As in the diagram. Where that has a colour for each class, it is that of the class that is followed."""
         scale = lead_scale(self._explained.model)
-        return scale_colour(self.theme, scale, (self._explained.followed or 0) if scale.of_classes else line.rate)
+        return scale_colour(
+            self.theme, scale, (self._explained.followed or 0) if scale.of_classes else line.rate
+        )
 
 
 def _column_width(texts: list[str], widest: float) -> float:

@@ -27,7 +27,7 @@ class Legend:
         self._ticks: list[QPointF] = []
         tree = drawing.scene.tree
         if drawing.lead.of_classes or drawing.scale.of_classes:
-            self._add_classes(tree.target_spec.name, tree.classes)
+            self._add_classes(tree.target_spec.shown_name, tree.shown_classes)
         if not drawing.scale.of_classes:
             self._add_scale(drawing.scale)
         has_bars = drawing.scene.layout.has_cards and CardPart.BAR in drawing.scene.metrics.figures
@@ -85,7 +85,7 @@ class Legend:
         if drawing.scale is lead and self._ramp is not None:
             self._ticks.append(self._ramp[0] + QPointF(_RAMP / 2, 0))
         elif lead.is_share:
-            words += f" {drawing.model.event_name}"
+            words += f" {drawing.model.shown_event}"
         if lead.is_share and drawing.bar_end < 1 and drawing.scene.layout.has_cards:
             words += f" · bars end at {scale_value_text(lead, drawing.bar_end)}"
         at = self._take(8 + self._width_of(words))
