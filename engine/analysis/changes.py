@@ -144,7 +144,9 @@ def _options(model: Model, row: Table, bundle: tuple[int, ...], held: Collection
         values, distances = _other_values(model, row.columns[at], at, at in feeding)
         parts.append((np.full(len(values), at), values, distances))
     column, value, distance = map(np.concatenate, zip(*parts, strict=True))
-    rows = varied(tree, row, {at: np.where(column == at, value, row.columns[at].values) for at in bundle})
+    rows = varied(
+        tree, row, {at: np.where(column == at, value, row.columns[at].values) for at in bundle}, held
+    )
     # An option must keep what is held, and must not leave a formula without a value.
     is_fit = np.ones(len(value), bool)
     for at, (old, new) in enumerate(zip(row.columns, rows.columns, strict=True)):

@@ -8,7 +8,7 @@ import numpy as np
 from engine.analysis.node_measures import node_measures
 from engine.arrays import Bools, Floats, Ints, ranges
 from engine.data.inference.building import parse_value
-from engine.data.table import Column, ColumnSpec, Kind, Table
+from engine.data.table import ColumnSpec, Kind
 from engine.data.text import counted, percent, quoted
 from engine.errors import InputError
 from engine.learning.model import Model
@@ -17,14 +17,6 @@ from engine.tree.tree import Tree
 
 _NODE_ID = re.compile(r"(?:#|node )? ?(\d{1,10})")
 _IS = re.compile(r"\s*=+\s*|\s+is\s+")
-
-
-def path_of(tree: Tree, values: Mapping[int, float]) -> list[int]:
-    """From the root to the leaf, for one row's values by column position. The others are blank."""
-    row = np.full((len(tree.columns), 1), np.nan)
-    row[list(values), 0] = list(values.values())
-    table = Table(tuple(map(Column, tree.columns, row)))
-    return tree.shape.path(int(tree.leaf_of(table)[0]))
 
 
 def outcome_words(model: Model, leaf: int, earlier_leaf: int, values: Mapping[int, float]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,15 +53,22 @@ def source_columns(tree: Tree, columns: Collection[int]) -> list[int]:
     return list(dict.fromkeys(found))
 
 
-def varied(tree: Tree, row: Table, values: Mapping[int, Floats]) -> Table:
-    """Copies of the row with these values in the file's columns. What formulas make of those follows."""
+def varied(tree: Tree, row: Table, values: Mapping[int, Floats], also: Collection[int] = ()) -> Table:
+    """Copies of the row with these values in the file's columns.
+
+    The derived columns follow, if the tree asks about them or they are among `also`.
+    """
     count = len(next(iter(values.values()), row.columns[0].values))
     columns = [
         Column(each.spec, values[at] if at in values else np.broadcast_to(each.values, count))
         for at, each in enumerate(row.columns)
     ]
     stale = set(made_from(row.specs, [row.columns[at].name for at in values]))
-    needed = with_sources(row.specs, (tree.columns[at].name for at in tree.used_columns)) if stale else []
+    needed = (
+        with_sources(row.specs, (tree.columns[at].name for at in (*tree.used_columns, *also)))
+        if stale
+        else []
+    )
     scales = {spec.name: spec.labels for spec in needed if spec.kind is Kind.ORDERED}
     for spec in needed:
         if spec.name in stale:
@@ -84,7 +92,7 @@ def path_of(tree: Tree, row: Table) -> list[int]:
 
 def steps_of(tree: Tree, row: Table) -> list[Step]:
     path, steps = path_of(tree, row), []
-    for node, child in zip(path, path[1:], strict=False):
+    for node, child in pairwise(path):
         split = tree.split(node)
         assert split is not None
         value = float(row.columns[split.column].values[0])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from engine.analysis.row_report import Explanation
 from engine.analysis.rules import ALL_RULES, RuleFilter
 from engine.analysis.swap_set import OldPolicy
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE
@@ -27,6 +28,8 @@ class ExportOptions:
     colouring: Callable[[Model], NodeScale | None] | None = None
     # What slides give the swap set against.
     against: OldPolicy | None = None
+    # One row, to be drawn in place of the tree.
+    explained: Explanation | None = None
 
 
 USUAL = ExportOptions()

@@ -136,7 +136,7 @@ class ExplanationSheet:
         return middle
 
     def _colour(self, line: Line) -> QColor:
-        """As in the diagram. Where that has a colour for each class, it is that of the class that is followed."""
+        """As in the diagram. Where each class has a colour, it is that of the class that is followed."""
         scale = lead_scale(self._explained.model)
         return scale_colour(
             self.theme, scale, (self._explained.followed or 0) if scale.of_classes else line.rate

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from engine.tree.tree import Tree
 from engine.tree.words import edge_label, edge_words
 from gui.diagram.cards.sizes import COMPACT
-from gui.diagram.text import CENTRE, face, printable
+from gui.diagram.text import CENTRE, Face, face, printable
 from gui.widgets.theme import Theme
 
 _PADDING, _COMPACT_PADDING = 7.0, 3.0
@@ -59,20 +59,26 @@ def paint_label(painter: QPainter, label: Label, theme: Theme) -> None:
         face(label.pixels).draw(painter, line, 0, y, label.width, QColor(theme.text), CENTRE)
 
 
+def lines_of_words(letters: Face, text: str, room: float) -> list[str]:
+    """Unlike `Face.wrapped`, it breaks no word, so a long number makes its line too long."""
+    lines: list[str] = []
+    for word in _WORD.findall(printable(text)):
+        if lines and letters.width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
 @lru_cache(maxsize=4096)
 def _set(text: str, room: float, brief: bool, compact: bool = False) -> Label:
-    """On one line if it fits, and else on as many as it takes. No word is broken."""
+    """On one line if it fits, and else on as many as it takes."""
     text, margins = printable(text), 2 * (_COMPACT_PADDING if compact else _PADDING)
     for pixels in _BRIEF_PIXELS if brief else (COMPACT if compact else 11,):
         if (width := face(pixels).width(text) + margins) <= room:
             return Label((text,), pixels, width, 27.0 if brief else 18.0)
     pixels = COMPACT if compact else 11 if brief else 10
     small = face(pixels)
-    lines: list[str] = []
-    for word in _WORD.findall(text):
-        if lines and small.width(f"{lines[-1]} {word}") + margins <= room:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
+    lines = lines_of_words(small, text, room - margins)
     width = max(map(small.width, lines), default=0.0) + margins
     return Label(tuple(lines), pixels, width, 3.0 + (pixels + 2) * len(lines))

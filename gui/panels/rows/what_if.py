@@ -10,14 +10,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from engine.analysis.finding import columns_from_the_top, outcome_words, path_of
+from engine.analysis.finding import columns_from_the_top, outcome_words
+from engine.analysis.one_row import blank_row, path_of, row_of, source_columns, with_values
 from engine.analysis.row_list import may_predict
 from engine.arrays import Ints
 from engine.data.inference.building import parse_value
 from engine.data.table import ColumnSpec, Table
-from engine.data.text import value_text
+from engine.data.text import shown_value
 from engine.errors import InputError, error_in_window
 from engine.tree.tree import Tree
+from gui.dialogs.explanation import ExplanationDialog
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.widgets.controls import ElidedLabel, button, label, plain_tip, scrolling, set_role
@@ -44,12 +46,21 @@ class WhatIfRowPanel(Panel):
         self._names: dict[int, ElidedLabel] = {}
         self.fields: dict[str, QLineEdit] = {}
         self._is_filling = False
+        # With what was typed. None while that cannot be read.
+        self._row: Table | None = None
+        self._held: set[str] = set()
         self._lit: Ints | None = None
         # The folds that were opened to show the path, by lineage.
         self._unfolded: defaultdict[object, frozenset[int]] = defaultdict(frozenset)
         self.title = ElidedLabel(role="strong")
         self.outcome = label(
             role="box", wrap=True, tip="The leaf that these values reach, and what it predicts."
+        )
+        self.explain = button(
+            "Explain…",
+            self._explain,
+            "link",
+            tip="Each step, and the smallest changes that give another outcome.",
         )
         self.reset = button("Reset", self._reset, "link", tip="Take back what you typed.")
         self.dismiss = button("Close", self.dismissed.emit, "link")
@@ -58,6 +69,7 @@ class WhatIfRowPanel(Panel):
         head = QHBoxLayout()
         head.setSpacing(10)
         head.addWidget(self.title, 1)
+        head.addWidget(self.explain)
         head.addWidget(self.reset)
         head.addWidget(self.dismiss)
         layout = QVBoxLayout(self)
@@ -94,7 +106,7 @@ class WhatIfRowPanel(Panel):
         column.addStretch()
         self._area.setWidget(form)
         if model is not None:
-            for position in columns_from_the_top(model.tree)[:_FIELDS_AT_FIRST]:
+            for position in source_columns(model.tree, columns_from_the_top(model.tree))[:_FIELDS_AT_FIRST]:
                 self._add_field(model.tree, position)
             self._trace()
 
@@ -109,7 +121,7 @@ class WhatIfRowPanel(Panel):
         return False
 
     def _forget(self) -> None:
-        self._source, self._typed = None, {}
+        self._source, self._typed, self._held = None, {}, set()
         self._unfolded.clear()
 
     def _fold_again(self) -> None:
@@ -135,7 +147,7 @@ class WhatIfRowPanel(Panel):
 
     def _fill(self, spec: ColumnSpec, position: int) -> None:
         self.fields[spec.name].setText(
-            self._typed.get(spec.name, value_text(spec, self._own_value(position)))
+            self._typed.get(spec.name, shown_value(spec, self._own_value(position)))
         )
         self.fields[spec.name].setCursorPosition(0)
 
@@ -147,12 +159,12 @@ class WhatIfRowPanel(Panel):
     def _add_field(self, tree: Tree, position: int) -> None:
         spec, line = tree.columns[position], len(self.fields)
         editor, field = _editor(spec)
-        editor.setAccessibleName(spec.name)
+        editor.setAccessibleName(spec.shown_name)
         field.setPlaceholderText("blank")
         self.fields[spec.name] = field
         self._fill(spec, position)
         field.textChanged.connect(partial(self._change, spec.name))
-        self._grid.addWidget(self._names.setdefault(position, ElidedLabel(spec.name)), line, 0)
+        self._grid.addWidget(self._names.setdefault(position, ElidedLabel(spec.heading)), line, 0)
         self._grid.addWidget(editor, line, 1)
 
     def _change(self, name: str, text: str) -> None:
@@ -160,29 +172,43 @@ class WhatIfRowPanel(Panel):
             self._typed[name] = text
             self._trace()
 
+    def _explain(self) -> None:
+        if self.document.model is not None and self._row is not None:
+            name = self._title()
+            ExplanationDialog(self.document, self.document.model, self._row, name, self._held, self).open()
+
+    def _title(self) -> str:
+        changed = ", changed" if self._typed else ""
+        return f"Row {self._source[1] + 1:,}{changed}" if self._source else "A new row"
+
     def _trace(self) -> None:
         model, document = self.document.model, self.document
         if model is None:
             return
         tree = model.tree
-        changed = ", changed" if self._typed else ""
-        self.title.setText(f"Row {self._source[1] + 1:,}{changed}" if self._source else "A new row")
+        self.title.setText(self._title())
         self.reset.setEnabled(bool(self._typed))
-        own = {position: self._own_value(position) for position in tree.used_columns}
-        specs = {position: tree.columns[position] for position in own}
+        own = row_of(model.data.table, self._source[1]) if self._source else blank_row(tree)
+        specs = {position: tree.columns[position] for position in source_columns(tree, tree.used_columns)}
+        self._row = None
+        self.explain.setEnabled(False)
         try:
             typed = {
-                at: parse_value(s, self._typed[s.name]) for at, s in specs.items() if s.name in self._typed
+                at: parse_value(s, s.in_file(self._typed[s.name]))
+                for at, s in specs.items()
+                if s.name in self._typed
             }
         except InputError as error:
             self.outcome.setText(error_in_window(error))
             document.light(None)
             return
-        path = path_of(tree, own | typed)
+        self._row = with_values(tree, own, typed)
+        self.explain.setEnabled(True)
+        path = path_of(tree, self._row)
         before = path_of(tree, own)[-1] if self._source else path[-1]
         assert document.model is not None
         self.outcome.setText(outcome_words(document.model, path[-1], before, typed))
-        asked = dict.fromkeys(int(tree.shape.column[node]) for node in path[:-1])
+        asked = source_columns(tree, tree.shape.column[path[:-1]].tolist())
         for position in asked:
             if position not in self._names:
                 self._add_field(tree, position)
@@ -203,7 +229,7 @@ def _editor(spec: ColumnSpec) -> tuple[QWidget, QLineEdit]:
     choices = QComboBox(editable=True, minimumContentsLength=5, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     choices.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    choices.addItems(["", *spec.labels])
+    choices.addItems(["", *spec.shown_labels])
     choices.setToolTip(plain_tip("Choose a value, or type one that the tree has never seen."))
     field = choices.lineEdit()
     assert field is not None

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.analysis.finding import columns_from_the_top, find_nodes, outcome_words, path_of
+from engine.analysis.finding import columns_from_the_top, find_nodes, outcome_words
+from engine.analysis.one_row import blank_row, path_of, with_values
 from engine.data.text import value_text
 from engine.editing.pruning import prune
 from engine.tree.conditions import Interval, rule_of
@@ -77,7 +78,7 @@ def test_a_typed_row_goes_where_the_same_row_of_the_table_does():
     tree = grown(table).tree
     for row, leaf in enumerate(tree.leaf_of(table)[:40]):
         values = {at: table.columns[at].values[row] for at in tree.used_columns}
-        assert path_of(tree, values) == tree.shape.path(leaf)
+        assert path_of(tree, with_values(tree, blank_row(tree), values)) == tree.shape.path(leaf)
 
 
 def test_the_outcome_names_the_move_and_unseen_values(model):
