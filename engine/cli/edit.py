@@ -21,7 +21,7 @@ from engine.errors import InputError
 from engine.files import refuse_to_replace
 from engine.learning.model import Model
 from engine.notes import Note, Wording
-from engine.project.operations import columns, edits, measures, trees  # noqa: F401 (measures declares edits)
+from engine.project.operations import columns, displays, edits, measures, trees  # noqa: F401 (they declare edits)
 from engine.project.operations.base import Operation
 from engine.project.project import Project, model_in
 from engine.project.storage.archive import load_project

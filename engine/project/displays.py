@@ -22,7 +22,8 @@ def _specs(project: Project) -> list[ColumnSpec]:
 
 
 def displays_of(project: Project) -> dict[str, Display]:
-    return {spec.name: spec.display for spec in reversed(_specs(project))}
+    """Those that were given. The table's come first, and a table that has just been read has none."""
+    return {spec.name: spec.display for spec in reversed(_specs(project)) if spec.display != Display()}
 
 
 def spec_to_show(project: Project, typed: str) -> ColumnSpec:
@@ -69,12 +70,23 @@ def checked_display(project: Project, spec: ColumnSpec, typed: Display) -> Displ
 def with_displays(project: Project, displays: Mapping[str, Display]) -> Project:
     """By the column's name. What was one object stays one, and what needs no change stays the same one."""
 
+    if not displays:
+        return project
+
+    def wanted(spec: ColumnSpec) -> Display:
+        display = displays.get(spec.name, spec.display)
+        part, _, date = spec.name.partition(" of ")
+        if spec.is_automatic and date in displays:
+            # A part of a date, such as "weekday of Day", is called after it.
+            return replace(display, name=displays[date].name and f"{part} of {displays[date].name}")
+        return display
+
     def differs(specs: tuple[ColumnSpec, ...]) -> bool:
-        return any(displays.get(spec.name, spec.display) != spec.display for spec in specs)
+        return any(wanted(spec) != spec.display for spec in specs)
 
     @cache
     def column(old: Column) -> Column:
-        return old.shown_as(displays.get(old.name, old.spec.display))
+        return old.shown_as(wanted(old.spec))
 
     @cache
     def table(old: Table) -> Table:
@@ -85,7 +97,7 @@ def with_displays(project: Project, displays: Mapping[str, Display]) -> Project:
         return old if table(old.table) is old.table else replace(old, table=table(old.table))
 
     def specs(old: tuple[ColumnSpec, ...]) -> tuple[ColumnSpec, ...]:
-        return tuple(replace(s, display=displays[s.name]) if differs((s,)) else s for s in old)
+        return tuple(replace(s, display=wanted(s)) if differs((s,)) else s for s in old)
 
     @cache
     def model(old: Model) -> Model:

@@ -15,6 +15,7 @@ from engine.learning.monotone import broken_splits
 from engine.learning.problem import predicts_classes
 from engine.notes import Wording
 from engine.progress import Progress
+from engine.project.displays import displays_of, with_displays
 from engine.project.in_force import in_force, pending
 from engine.project.operations.base import Operation, Result, no_change
 from engine.project.project import Project
@@ -160,7 +161,8 @@ def put_table(label: str, table: Table) -> Operation:
     def step(project: Project, _: Progress) -> Result:
         if table is project.table:
             return Result(project)
-        return put_in_force(replace(project, table=table, settings=suited(project.settings, table)))
+        made = replace(project, table=table, settings=suited(project.settings, table))
+        return put_in_force(with_displays(made, displays_of(project)))
 
     return Operation(label, step)
 

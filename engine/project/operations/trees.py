@@ -56,7 +56,9 @@ def _in_place_of_shown(label: str, model: Model, source: Project) -> Operation:
             if project.model is not earlier:
                 # It was edited meanwhile.
                 return Operation(label, start)
-            made = replace(project, model=_measured_like(carried, earlier))
+            made = with_displays(
+                replace(project, model=_measured_like(carried, earlier)), displays_of(project)
+            )
             if project.table is not source.table or project.settings != source.settings:
                 made = in_force(made)
             seen = seen_words(model, [earlier] if earlier else [])

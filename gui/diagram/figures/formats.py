@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSize
-from PySide6.QtGui import QImage, QImageWriter, QPainter, QPdfWriter
+from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
+from engine.errors import InputError
 from engine.export.captions import title as tree_title
 from engine.export.marks import Artwork
 from engine.export.options import ExportOptions
@@ -20,7 +24,9 @@ from engine.files import atomic_path
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.progress import SILENT, Progress
+from gui.diagram.colours import PAPER
 from gui.diagram.figures.artwork import artwork_of
+from gui.diagram.figures.explanation import ExplanationSheet
 from gui.diagram.figures.fitting import picture_of
 from gui.diagram.figures.pages import paint_pages, plan_pages
 from gui.diagram.figures.picture import Picture
@@ -41,6 +47,11 @@ class _PaintedDiagram:
     options: ExportOptions
 
     def save(self, kind: str, path: Path, progress: Progress) -> list[Note]:
+        if self.options.explained is not None:
+            _write_sheet(
+                ExplanationSheet(self.options.explained, PAPER), kind, path, self.options.picture.dpi
+            )
+            return []
         picture = picture_for(kind, self.model, self.options, progress)
         write_picture(picture, kind, path, progress)
         return _notes(picture, kind)
@@ -84,11 +95,37 @@ def painter_without_screen(model: Model, options: ExportOptions) -> Diagram:
 
 def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = SILENT) -> None:
     """`kind` is svg, png or pdf."""
+    write = {"svg": _write_svg, "png": _write_png, "pdf": _write_pdf}[kind]
+    with _buffer_for(path) as buffer:
+        write(picture, buffer, progress)
+
+
+def _write_sheet(sheet: ExplanationSheet, kind: str, path: Path, dpi: int) -> None:
+    title, inches = printable(sheet.title), sheet.size.toSizeF() / 96
+    with _buffer_for(path) as buffer:
+        if kind == "svg":
+            buffer.write(as_svg(sheet.paint, sheet.size, title, Version.Svg11))
+        elif kind == "png":
+            if max(inches.width(), inches.height()) * dpi > _LONGEST_SIDE:
+                raise InputError("This row's path is too long for a PNG. Choose SVG.")
+            _save_png(_image((inches * dpi).toSize(), dpi, sheet.theme.card, dpi / 96, sheet.paint), buffer)
+        else:
+            writer = _pdf_writer(buffer, title)
+            writer.setPageSize(
+                QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+            )
+            with QPainter(writer) as painter:
+                painter.scale(72 / 96, 72 / 96)
+                sheet.paint(painter)
+
+
+@contextmanager
+def _buffer_for(path: Path) -> Iterator[QBuffer]:
     with atomic_path(path) as draft:
         # Qt's writers do not report a full disk, so they write to memory.
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        {"svg": _write_svg, "png": _write_png, "pdf": _write_pdf}[kind](picture, buffer, progress)
+        yield buffer
         draft.write_bytes(bytes(buffer.data().data()))
 
 
@@ -127,17 +164,21 @@ def pixel_size(picture: Picture) -> QSize:
 
 
 def as_image(picture: Picture, progress: Progress = SILENT) -> QImage:
+    dpi, paint = picture.options.dpi, partial(picture.paint, progress=progress)
+    return _image(pixel_size(picture), dpi, picture.drawing.theme.canvas, picture.points * dpi / 72, paint)
+
+
+def _image(size: QSize, dpi: int, background: str, zoom: float, paint: Callable[[QPainter], None]) -> QImage:
     # With an alpha channel, text is smoothed in grey and not for one screen's subpixels.
-    image = QImage(pixel_size(picture), QImage.Format.Format_ARGB32_Premultiplied)
+    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
         raise MemoryError
-    image.fill(picture.drawing.theme.canvas)
+    image.fill(background)
     with QPainter(image) as painter:
-        zoom = picture.points * picture.options.dpi / 72
         painter.scale(zoom, zoom)
-        picture.paint(painter, progress=progress)
+        paint(painter)
     image.convertTo(QImage.Format.Format_RGB32)
-    image.setDotsPerMeterX(round(picture.options.dpi * _INCHES_A_METRE))
+    image.setDotsPerMeterX(round(dpi * _INCHES_A_METRE))
     image.setDotsPerMeterY(image.dotsPerMeterX())
     return image
 
@@ -149,7 +190,11 @@ def _title(picture: Picture) -> str:
 
 
 def _write_png(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
-    if not QImageWriter(buffer, b"png").write(as_image(picture, progress)):
+    _save_png(as_image(picture, progress), buffer)
+
+
+def _save_png(image: QImage, buffer: QBuffer) -> None:
+    if not QImageWriter(buffer, b"png").write(image):
         raise MemoryError
 
 
@@ -166,9 +211,13 @@ def _write_svg(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
 
 
 def _write_pdf(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
+    paint_pages(_pdf_writer(buffer, _title(picture)), picture, plan_pages(picture), progress)
+
+
+def _pdf_writer(buffer: QBuffer, title: str) -> QPdfWriter:
     writer = QPdfWriter(buffer)
-    writer.setTitle(_title(picture))
+    writer.setTitle(title)
     writer.setCreator("Treewright")
     writer.setResolution(72)
     writer.setPageMargins(QMarginsF())
-    paint_pages(writer, picture, plan_pages(picture), progress)
+    return writer
