@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.analysis.explanation import SHORT_GROUP
-from engine.analysis.node_measures import NumberStyle
+from engine.analysis.node_measures import EXPLAINED, NumberStyle
 from engine.arrays import Floats, weights_of
 from engine.data.text import counted, rounded_number
 from engine.learning.growth.candidates import Candidate, candidates
@@ -100,6 +100,10 @@ def steps(model: Model, node: int) -> list[WorkedStep]:
     worked.append(WorkedStep("gain", working, _statistic(tree.gain(node), criterion), meaning))
     if len(children) < 2:
         return worked
+    if not tree.classes:
+        working = f"{worked[-1].result} / {_statistic(tree.estimates.impurity[node], criterion)}"
+        share = EXPLAINED.style.text(EXPLAINED.value(model, node))
+        worked.append(WorkedStep(EXPLAINED.label, working, share, EXPLAINED.meaning))
     if criterion is Criterion.GAIN_RATIO:
         worked += _ratio_steps(tree, node, tree.gain(node))
     if criterion is Criterion.CHI_SQUARE:

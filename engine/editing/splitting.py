@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.text import percent, rounded_number
 from engine.editing.annotating import check_node, check_unlocked
 from engine.editing.assigning import check_one_action
 from engine.editing.grafting import Skeleton
@@ -39,6 +40,14 @@ def split_words(tree: Tree, split: Split) -> str:
 
 def score_name(settings: Settings) -> tuple[str, str]:
     """What candidates are ranked by, and what that means."""
+    if _scores_variance(settings):
+        meaning = "The share of the node's variance that the split removes"
+        if settings.algorithm is Algorithm.AUTO:
+            return (
+                "explained over chance",
+                f"{meaning}, less what a column of as many values would by chance.",
+            )
+        return "variance explained", f"{meaning}."
     if settings.algorithm is Algorithm.AUTO:
         return "fair gain", "The gain, less what a column of as many values would gain by chance."
     if settings.algorithm is Algorithm.CHAID:
@@ -48,6 +57,22 @@ def score_name(settings: Settings) -> tuple[str, str]:
     if settings.criterion is Criterion.CHI_SQUARE:
         return "chi-square", "How far the branches' classes are from what chance would give."
     return "gain", "The node's impurity, less the weighted mean of its branches'."
+
+
+def score_text(model: Model, node: int, score: float) -> str:
+    """A candidate's score, as `score_name` names it."""
+    if _scores_variance(model.settings):
+        return gain_text(model.tree, node, score)
+    return f"{score:.3f}" if 0.001 <= score < 10 else rounded_number(score, 3 if score >= 10 else 2)
+
+
+def gain_text(tree: Tree, node: int, gain: float) -> str:
+    """For a number, the share of the node's variance, since the gain itself is in squared units."""
+    return rounded_number(gain) if tree.classes else percent(gain / (tree.estimates.impurity[node] or 1.0))
+
+
+def _scores_variance(settings: Settings) -> bool:
+    return settings.criterion is Criterion.MSE and settings.algorithm is not Algorithm.CHAID
 
 
 def check_column(model: Model, column: int) -> None:

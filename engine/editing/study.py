@@ -82,7 +82,7 @@ def study(model: Model, node: int, column: int | None, progress: Progress = SILE
     shown = distribution(
         model.data.table,
         model.data.target,
-        model.data.weights,
+        model.data.row_weights,
         rows,
         column,
         start.cuts if start else (),

@@ -19,17 +19,19 @@ GREYS = replace(
     PAPER,
     border="#9a9a9a",
     text="#000000",
-    muted="#4d4d4d",
+    muted="#333333",
+    faint="#8c8c8c",
     accent="#000000",
     accent_soft="#e8e8e8",
     warning="#000000",
-    classes=("#a8a8a8", "#262626", "#6b6b6b", "#cfcfcf", "#484848", "#8a8a8a", "#000000", "#bcbcbc"),
+    # Each halves the widest gap that those before it leave, so that few classes lie far apart.
+    classes=("#cccccc", "#0c0c0c", "#6c6c6c", "#9c9c9c", "#3c3c3c", "#b4b4b4", "#545454", "#848484"),
 )
 # Each runs one way in lightness, or from blue to orange, which colour-blind readers can follow.
 # A hue means the same in both themes.
 _RISING = ("#f0c24b", "#7cc27a", "#2aa3a0", "#2f72b8", "#4a3399")
 _RISING_IN_THE_DARK = ("#f7d95c", "#8fd37f", "#2fb5ad", "#3f8ad0", "#8370ea")
-_RISING_GREYS = ("#c4c4c4", "#101010")
+_RISING_GREYS = ("#d4d4d4", "#0c0c0c")
 _DIVERGING = ("#1a66b8", "#3f8ad0", "#7aabd8", "#b4b8c2", "#eba470", "#e5702e", "#c93a12")
 _DIVERGING_IN_THE_DARK = ("#3fa5ff", "#4f9be6", "#628fbf", "#7d8494", "#c9925f", "#f08a42", "#ff6838")
 _STEPS = 256

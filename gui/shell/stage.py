@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from gui.diagram.canvas.canvas import Canvas
+from gui.dialogs.split.preview import CutPreview
 from gui.document.action_set import ActionButton, ActionSet
 from gui.document.document import Document
 from gui.panels.base import Panel
@@ -56,6 +57,7 @@ class Stage(QWidget):
         super().__init__()
         self._document = document
         self.canvas = Canvas(document, self)
+        CutPreview(document, self.canvas.cut)
         self.invitation = Invitation(document, actions, self)
         self.preview_strip = PreviewStrip(document, self)
         self.find_bar = FindBar(document, self)

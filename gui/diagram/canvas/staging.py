@@ -48,8 +48,26 @@ def drawing_of(document: Document, model: Model, scene: Scene) -> Drawing:
         states[~_current_in(after, nodes)] = State.GHOST
         folds = nodes[scene.drawn.folded & (states != State.GHOST.value)]
         doomed = frozenset(folds[~_current_in(after, scene.tree.shape.first_child[folds])].tolist())
+    elif preview and preview.follow and document.model:
+        states[_changed(document.model, model, nodes)] = State.ADDED
     colouring = document.colouring(model)
     return Drawing(model, scene, theme.current(), states, colouring, doomed, model.excluded)
+
+
+def _changed(present: Model, after: Model, nodes: Ints) -> Bools:
+    """Which of a preview's nodes are new, or have other rows, another question or another prediction."""
+    if after.lineage is not present.lineage:
+        return np.ones(len(nodes), bool)
+    old, new = present.tree, after.tree
+    changed = ~_current_in(old, nodes)
+    kept = nodes[~changed]
+    asked = [np.where(tree.is_leaf[kept], -1, tree.shape.column[kept]) for tree in (old, new)]
+    changed[~changed] = (
+        (asked[0] != asked[1])
+        | (old.train.rows[kept] != new.train.rows[kept])
+        | ~np.isclose(old.prediction[kept], new.prediction[kept], atol=0)
+    )
+    return changed
 
 
 def _with_additions_folded(present: Tree, tree: Tree, folded: Bools, follow: bool) -> Bools:

@@ -23,6 +23,8 @@ from gui.diagram.cards.sizes import (
     CardMetrics,
 )
 from gui.diagram.colours import mixed
+from gui.diagram.plots.split import SplitPlot
+from gui.diagram.plots.target import ClassPlot, TargetPlot
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face, fitting_face
 from gui.widgets.theme import Theme
 
@@ -84,6 +86,8 @@ class Card(NamedTuple):
     is_fold_doomed: bool
     is_dashed: bool
     is_outlined: bool
+    # A data card's, once it has been counted.
+    plot: SplitPlot | TargetPlot | ClassPlot | None = None
 
 
 def paint_card(
@@ -100,6 +104,8 @@ def paint_card(
     else:
         inside = body.adjusted(PADDING, 0, -PADDING, 0)
         (_paint_brief if brief else _paint_figures)(painter, card, inside, metrics, theme)
+    if card.plot is not None:
+        card.plot.paint(painter)
     top = body.top() - NAME if card.name else body.top()
     for index, badge in enumerate(card.badges):
         paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
@@ -123,12 +129,13 @@ def _paint_frame(painter: QPainter, card: Card, body: QRectF, foot: float, theme
             painter, whole.adjusted(-0.5, 2, 0.5, 2), RADIUS + 1, QColor(0, 0, 0, 70 if theme.is_dark else 14)
         )
     tint = 0.22 if card.scale_value or (card.is_leaf and not foot) else 0.17 if theme.is_dark else 0.12
+    if theme.accent == theme.text and card.plot is None:
+        # Greys have only their lightness to differ by.
+        tint = 0.38
     _box(painter, whole, RADIUS, mixed(theme.card, card.colour, tint if tinted else 0.0))
     if foot and not card.is_leaf:
         shade = (
-            mixed(theme.card, card.colour, 0.34 if card.scale_value else 0.24)
-            if tinted
-            else mixed(theme.card, theme.muted, 0.09)
+            mixed(theme.card, card.colour, tint + 0.12) if tinted else mixed(theme.card, theme.muted, 0.09)
         )
         _paint_cap(painter, body, body.bottom(), -foot, shade)
     if card.name:
@@ -186,7 +193,7 @@ def _paint_figures(painter: QPainter, card: Card, inside: QRectF, metrics: CardM
     left, right, room = inside.left(), inside.right(), inside.width()
     text, muted = QColor(theme.text), QColor(theme.muted)
     has_foot = bool(card.foot or card.verdict or card.action or card.scale_value)
-    top = inside.top() + (0 if has_foot else metrics.foot / 2 - 3)
+    top = inside.top() + (0 if has_foot or metrics.style is CardStyle.DATA else metrics.foot / 2 - 3)
     y = top + HEAD / 2 + 1.5
     free = room - face(10).draw(painter, card.number, right, y, room / 2, muted, RIGHT) - 4
     # Only a class's name is ever too long, and it gives way to the figure.
@@ -274,6 +281,9 @@ def _paint_chip(painter: QPainter, card: Card, right: float, y: float) -> float:
 
 def _paint_brief(painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme) -> None:
     left, room, top, height = inside.left(), inside.width(), inside.top(), inside.height()
+    if metrics.style is CardStyle.DATA:
+        # The lead keeps to the head, above the plot.
+        height = 2 * (metrics.plot_rect.top() - top)
     letters = fitting_face(card.lead, room + 8, (26, 20, LEAD), True)
     letters.draw(painter, card.lead, 0, top + height * 0.25, room + 8, _lead_ink(card, theme), CENTRE)
     _paint_bar(painter, card, QRectF(left, top + height * 0.47, room, 9), theme)

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from PySide6.QtCore import QRectF
 
 from engine.analysis.explanation import class_words, rate_text
 from engine.analysis.node_measures import Listing, NodeMeasure, NumberStyle, listed_measures, node_measures
 from engine.arrays import Floats
 from engine.data.text import percent, rounded_number
+from engine.errors import InputError
 from engine.export.pictures import CardPart, CardStyle, Layout
 from engine.learning.model import Model
 from engine.tree.names import node_name
@@ -55,6 +57,12 @@ class CardMetrics:
     # Between cards that stand side by side.
     gap: float = 12.0
 
+    @property
+    def plot_rect(self) -> QRectF:
+        """About a data card's centre."""
+        top = self.height / 2 - self.foot - PLOT
+        return QRectF(PADDING - self.width / 2, top + 1, self.width - 2 * PADDING, PLOT - 2)
+
     def label_room(self, layout: Layout) -> float:
         return {
             1: self.width + self.gap - 6,
@@ -86,6 +94,8 @@ def metrics_of(
     model: Model, figures: frozenset[CardPart] | None = None, style: CardStyle = CardStyle.RATE
 ) -> CardMetrics:
     """Every figure and every column's name has room. Pruned nodes count, so pruning changes no size."""
+    if style is CardStyle.DATA and not model.has_rows:
+        raise InputError("Data cards plot the training rows, and this project has none. Choose other cards.")
     tree = model.tree
     figures = style.parts if figures is None else figures & style.possible_parts
     questions = [question(tree, column) for column in tree.estimates.split_columns]

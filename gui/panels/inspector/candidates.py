@@ -35,15 +35,15 @@ from PySide6.QtWidgets import (
 from engine.analysis import arithmetic
 from engine.analysis.choice import choice_words
 from engine.analysis.explanation import barred_words, is_stopped_by_barring, stop_reason
-from engine.data.text import counted, rounded_number
-from engine.editing.splitting import Below, score_name, split_words
+from engine.data.text import counted
+from engine.editing.splitting import Below, score_name, score_text, split_words
 from engine.errors import InputError, error_in_window
 from engine.learning.growth.candidates import Candidate, barred_by_smallest_leaf, candidates
 from engine.learning.model import Model
 from engine.progress import Progress
 from engine.project.operations import edits
 from engine.project.operations.base import Operation
-from engine.tree.tree import Stop, Tree
+from engine.tree.tree import Stop
 from gui.dialogs.split.below import BelowChoice
 from gui.document.document import Document
 from gui.document.previews import EditPreview, Edits
@@ -97,31 +97,28 @@ class CandidateList(QListWidget):
         self.viewport().update()
 
     def show_candidates(
-        self, tree: Tree, node: int, found: list[Candidate], shown: int, measure: str
+        self, model: Model, node: int, found: list[Candidate], shown: int, measure: str
     ) -> None:
         self._point(-1)
         self.is_waiting = False
         if found is not self._found or shown != self.count():
-            self._list(tree, found, shown, measure)
-        in_use = tree.split(node)
+            self._list(model, node, found, shown, measure)
+        in_use = model.tree.split(node)
         self.in_use = next((at for at, candidate in enumerate(found) if candidate.split == in_use), -1)
         for place, line in enumerate(self.lines):
             spoken = f"{line.spoken}, in use" if place == self.in_use else line.spoken
             self.item(place).setData(Qt.ItemDataRole.AccessibleTextRole, spoken)
         self.viewport().update()
 
-    def _list(self, tree: Tree, found: list[Candidate], shown: int, measure: str) -> None:
+    def _list(self, model: Model, node: int, found: list[Candidate], shown: int, measure: str) -> None:
         current = self.currentRow()
         self.clear()
         self._found, self.lines = found, []
         for place, candidate in enumerate(found[:shown]):
             split, score = candidate.split, candidate.score
             ties = candidate.tied or (place + 1 < len(found) and found[place + 1].tied)
-            figure = f"{score:.3f}" if 0.001 <= score < 10 else rounded_number(score, 3 if score >= 10 else 2)
-            words, facts = (
-                split_words(tree, split),
-                f"{measure} {rounded_number(score)}{', tied' if ties else ''}",
-            )
+            figure = score_text(model, node, score)
+            words, facts = split_words(model.tree, split), f"{measure} {figure}{', tied' if ties else ''}"
             self.lines.append(_Figures(score / found[0].score, figure, ties, f"{words}, {facts}"))
             self.addItem(words)
         metrics = QFontMetrics(theme.font(12, strong=True))
@@ -344,7 +341,7 @@ class CandidatesSection(Panel):
         self._measure.setToolTip(plain_tip(meaning))
         self._replacing.setVisible(not model.tree.is_leaf[node])
         shown = len(found) if self._shows_all or hidden <= 1 else _FIRST_SHOWN
-        self.list.show_candidates(model.tree, node, found, shown, name)
+        self.list.show_candidates(model, node, found, shown, name)
 
     def _toggle_all(self) -> None:
         self._shows_all = not self._shows_all

@@ -24,6 +24,7 @@ from gui.panels.inspector.candidates import CandidatesSection
 from gui.panels.inspector.counts import CountsTable
 from gui.panels.inspector.split import SplitSection
 from gui.panels.inspector.stability import StabilitySection
+from gui.panels.inspector.target import TargetView
 from gui.widgets.controls import (
     ElidedLabel,
     breakable,
@@ -59,6 +60,7 @@ class Inspector(Panel):
         self.prediction = label(wrap=True)
         self.action = label("", "strong", wrap=True)
         self.remark = label("", "small", wrap=True)
+        self.target = TargetView(document)
         self.counts = CountsTable()
         self.weighting = label("", "small", wrap=True)
         self.split = SplitSection(document)
@@ -81,6 +83,7 @@ class Inspector(Panel):
             self.prediction,
             self.action,
             self.remark,
+            self.target,
             self.counts,
             self.weighting,
         ):
@@ -155,6 +158,7 @@ class Inspector(Panel):
                 "Click a node to inspect it." if model else "A node's details will appear here."
             )
             self.split.forget()
+            self.target.forget()
             return
         tree, annotation = model.tree, model.tree.annotation(node)
         self.title.setText(node_title(tree, node))
@@ -184,6 +188,7 @@ class Inspector(Panel):
             (self.weighting, weighting_words(model)),
         ):
             show_or_hide(part, breakable(text))
+        self.target.show_node(model, node)
         self.counts.show_figures(node_figures(model, node))
         with laid_out_once(self.split):
             self.split.show_node(model, node, self.candidates.barred_at(model, node))

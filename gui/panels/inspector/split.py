@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
@@ -15,9 +16,11 @@ from engine.learning.model import Model
 from engine.learning.monotone import broken_splits
 from engine.tree.distribution import Distribution, distribution
 from engine.tree.split import Split
+from engine.tree.tree import Tree
 from gui.diagram.distribution import DistributionView
 from gui.dialogs.split.preview import CutPreview
 from gui.document.document import Document
+from gui.document.previews import Edits
 from gui.panels.inspector.working import Working
 from gui.widgets.controls import breakable, button, heading, label, show_or_hide
 
@@ -71,9 +74,13 @@ class SplitSection(QWidget):
         )
         for part in (self.heading, *parts):
             layout.addWidget(part)
+        # The node's split with its cuts where the user is holding them, here, on a card or in the editor.
+        self._shaped: Split | None = None
+        document.service(Edits).split_shaped.connect(self._follow_cuts)
+        document.preview_changed.connect(self._follow_preview)
 
     def show_node(self, model: Model, node: int, barred: Candidate | None) -> None:
-        tree, split = model.tree, model.tree.split(node)
+        tree, split, self._shaped = model.tree, model.tree.split(node), None
         self.heading.setText("SPLIT" if split else "LEAF")
         self.reason.setVisible(split is None)
         show_or_hide(self.excluded, breakable(exclusion_words(model, node)))
@@ -90,8 +97,7 @@ class SplitSection(QWidget):
             self.show_reason(stop_reason(model, node, barred))
         else:
             spec = tree.columns[split.column]
-            by_hand = " (by hand)" if tree.annotation(node).split_by_hand else ""
-            self.question.setText(breakable(question_words(tree, node)) + by_hand)
+            self._show_question(tree, node)
             self.view.scale = lead_scale(model)
             self.remark.setText(breakable(odd_values(tree, node)))
             is_listed = spec.kind is Kind.CATEGORY
@@ -105,6 +111,32 @@ class SplitSection(QWidget):
         self._show_steps(self._adjusted if split and self._adjusted else arithmetic.steps(model, node))
         if split is not None and model.has_rows:
             self._count(model, node, split)
+
+    def _show_question(self, tree: Tree, node: int) -> None:
+        by_hand = " (by hand)" if tree.annotation(node).split_by_hand and self._shaped is None else ""
+        self.question.setText(breakable(question_words(tree, node)) + by_hand)
+
+    def _follow_cuts(self, shaped: Split | None) -> None:
+        model, node, drag = self._document.model, self._document.selected, self.view.drag
+        if model is None or node is None or (own := model.tree.split(node)) is None:
+            return
+        was_following = self._shaped is not None
+        is_own = shaped is not None and bool(own.cuts) and replace(shaped, cuts=own.cuts) == own
+        self._shaped = shaped if is_own else None
+        if drag.cuts and not drag.is_moving:
+            drag.cuts = list((self._shaped or own).cuts)
+            self.view.update()
+        if was_following and not is_own:
+            self._show_question(model.tree, node)
+            self._show_steps(self._adjusted or arithmetic.steps(model, node))
+
+    def _follow_preview(self) -> None:
+        preview, node = self._document.preview, self._document.selected
+        if self._shaped is None or preview is None or node is None or node not in preview.model.tree:
+            return
+        if preview.model.tree.split(node) == self._shaped:
+            self._show_question(preview.model.tree, node)
+            self._show_steps(arithmetic.steps(preview.model, node), preview.model.tree)
 
     def show_reason(self, reason: str) -> None:
         self.reason.setText(breakable(reason))
@@ -122,7 +154,7 @@ class SplitSection(QWidget):
         def count(_: object) -> Distribution:
             data, rows = model.data, model.rows_in(node)
             return distribution(
-                data.table, data.target, data.weights, rows, split.column, split.cuts, model.event
+                data.table, data.target, data.row_weights, rows, split.column, split.cuts, model.event
             )
 
         if self.view.distribution is not None:
@@ -137,12 +169,12 @@ class SplitSection(QWidget):
         if self.reason.isHidden():
             self._show_steps(steps)
 
-    def _show_steps(self, steps: list[arithmetic.WorkedStep]) -> None:
+    def _show_steps(self, steps: list[arithmetic.WorkedStep], tree: Tree | None = None) -> None:
         """Long workings fold to their last step, which leaves the candidates in view on a small screen."""
-        self._steps, tree, node = steps, self._document.tree, self._document.selected
+        self._steps, tree, node = steps, tree or self._document.tree, self._document.selected
         if tree is None or node is None:
             return
-        shown = steps[-1:] if len(steps) > _STEPS_UNFOLDED else steps
+        shown = steps[-1:] if len(steps) > _STEPS_UNFOLDED or not tree.classes else steps
         self.working.show_steps(
             arithmetic.with_branches(tree, node, steps) if self._shows_every_step else shown
         )
