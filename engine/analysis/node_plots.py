@@ -12,8 +12,9 @@ from engine.arrays import Ints
 from engine.learning.model import Model
 from engine.learning.problem import Problem
 from engine.tree.distribution import Distribution, distribution
+from engine.tree.split import Split
 
-_COLUMN_BINS, _TARGET_BINS = 22, 28
+_COLUMN_BINS, _TARGET_BINS = 30, 28
 _axes: WeakKeyDictionary[Problem, Distribution] = WeakKeyDictionary()
 
 
@@ -25,6 +26,9 @@ class TargetSpread:
     rows: Ints
     box: BoxPlot | None
 
+    def suits(self, split: Split | None) -> bool:
+        return split is None
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnSpread:
@@ -32,6 +36,12 @@ class ColumnSpread:
 
     column: Distribution
     target: Distribution | None
+
+    def suits(self, split: Split | None) -> bool:
+        """Any cuts on its axis will do, so that the axis stays while one is dragged."""
+        if split is None or split.column != self.column.column:
+            return False
+        return all(self.column.edges[0] <= cut <= self.column.edges[-1] for cut in split.cuts)
 
 
 NodePlot = TargetSpread | ColumnSpread

@@ -14,6 +14,7 @@ from engine.errors import InputError, error_in_window
 from engine.export.pictures import CardPart, CardStyle, Layout
 from engine.learning.model import Model
 from gui.diagram.canvas.breadcrumb import Breadcrumb
+from gui.diagram.canvas.data_cards import CardCut, CardPlots
 from gui.diagram.canvas.framing import fitting_zoom
 from gui.diagram.canvas.selection import paint_knob, paint_ring, paint_rings
 from gui.diagram.canvas.staging import drawing_of, staged
@@ -54,6 +55,9 @@ class Canvas(Viewport):
         self.tree_layout = Layout.DOWN
         self.aligns_leaves = False
         self.card_style = CardStyle.RATE
+        self.cut = CardCut(document, self)
+        self._plots = CardPlots(document, self)
+        self._plots.arrived.connect(self._recolour)
         self.breadcrumb = Breadcrumb(document, self)
         self._model: Model | None = None
         self._pointer: QPointF | None = None
@@ -135,7 +139,8 @@ class Canvas(Viewport):
             self.document.view_changed.emit()
             return
         tree, layout = model.tree, self.tree_layout
-        style = self.card_style if layout.has_cards else CardStyle.RATE
+        is_possible = layout.has_cards and (model.has_rows or self.card_style is not CardStyle.DATA)
+        style = self.card_style if is_possible else CardStyle.RATE
         metrics = metrics_of(model, style.parts | {CardPart.REASON}, style)
         aligns = self.aligns_leaves and layout.is_tidy
         lay_out = partial(scene_of, model, drawn, layout, metrics, self._room(), aligns)
@@ -245,7 +250,7 @@ class Canvas(Viewport):
 
         assert self._model is not None
         heading = 0 if self.breadcrumb.isHidden() else self.breadcrumb.geometry().bottom()
-        self.show_drawing(drawing_of(self.document, self._model, scene), heading)
+        self.show_drawing(drawing_of(self.document, self._model, scene, self._plots.plot), heading)
 
     def _recolour(self) -> None:
         if self.drawing is not None:
@@ -275,11 +280,15 @@ class Canvas(Viewport):
         if hovered is not None:
             paint_ring(painter, self.drawing, hovered, self.camera, 0.35)
             paint_knob(painter, self.drawing, hovered, self.camera)
+        self.cut.paint(painter)
+        self._plots.follow_view()
 
     def _hover(self, point: QPointF | None) -> None:
         self._pointer = point
         hovered = None if point is None else self.node_at(point)
         self.setCursor(Qt.CursorShape.ArrowCursor if hovered is None else Qt.CursorShape.PointingHandCursor)
+        if point is not None and self.cut.is_at(hovered, point):
+            self.setCursor(Qt.CursorShape.SizeHorCursor)
         if hovered != self._hovered:
             self._hovered = hovered
             self.update()
@@ -312,10 +321,16 @@ class Canvas(Viewport):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._hover(event.position())
-        if event.button() != Qt.MouseButton.RightButton:
+        node, is_left = self._hovered, event.button() == Qt.MouseButton.LeftButton
+        if is_left and node is not None and self.cut.is_at(node, event.position()):
+            self.cut.take(node, event.position())
+        elif event.button() != Qt.MouseButton.RightButton:
             self._grabbed, self._is_dragging = event.position(), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.cut.is_moving:
+            self.cut.follow(event.position())
+            return
         if self._grabbed is None:
             self._hover(event.position())
             return
@@ -326,6 +341,7 @@ class Canvas(Viewport):
             self.pan(moved)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.cut.finish(keep=event.button() == Qt.MouseButton.LeftButton)
         is_click = self._grabbed is not None and not self._is_dragging
         self._grabbed = None
         self._hover(event.position())
@@ -366,6 +382,10 @@ class Canvas(Viewport):
             self.context_menu_requested.emit(self.mapToGlobal(at.toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.cut.is_moving:
+            if event.key() == Qt.Key.Key_Escape:
+                self.cut.finish(keep=False)
+            return
         if self.drawing is None or event.key() not in (*_ARROWS, Qt.Key.Key_Home):
             super().keyPressEvent(event)
             return
@@ -389,6 +409,8 @@ class Canvas(Viewport):
                 card = self.drawing.scene.card_rect(place, self.camera).adjusted(-9, -9, 9, 22).toRect()
                 QToolTip.showText(event.globalPos(), plain_tip(node_tip(self.drawing, place)), self, card)
             return True
+        if event.type() == QEvent.Type.ShortcutOverride and self.cut.is_moving:
+            event.accept()
         return super().event(event)
 
     def changeEvent(self, event: QEvent) -> None:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter
 
-from engine.analysis.node_plots import ColumnSpread, NodePlot, has_plot, node_plot
+from engine.analysis.node_plots import NodePlot, has_plot, node_plot
 from engine.export.pictures import CardStyle
 from engine.learning.model import Model
 from engine.progress import Progress
+from engine.tree.split import Split
 from gui.diagram.canvas.viewport import Viewport
 from gui.diagram.distribution import CutDrag
 from gui.diagram.painting.camera import BRIEF_ZOOM
@@ -24,6 +25,11 @@ _REST_MILLISECONDS = 40
 _NEAR = 8
 
 
+class _Counted(NamedTuple):
+    path: list[Split | None]
+    plot: NodePlot
+
+
 class CardPlots(QObject):
     """The plots of the cards in view. Counting waits until the view rests, so that it takes no frames."""
 
@@ -33,65 +39,65 @@ class CardPlots(QObject):
         super().__init__(view)
         self._jobs, self._view = document.jobs, view
         self._source: object = None
-        self._kept: dict[Hashable, NodePlot] = {}
-        # By node and column. It stands in while a moved cut has changed the rows below it.
-        self._shown: dict[tuple[int, int | None], NodePlot] = {}
+        # By node, with the splits that led to it when it was counted.
+        self._kept: dict[int, _Counted] = {}
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._count)
 
     def plot(self, model: Model, node: int) -> NodePlot | None:
-        split, known = model.tree.split(node), self._known(model, node)
-        place = node, split.column if split else None
-        if known is not None:
-            self._shown[place] = known
-        return self._shown.get(place)
+        """After a cut above has moved, the old plot stands in until the new one is counted."""
+        if self._source != (model.problem, model.lineage):
+            self._source, self._kept = (model.problem, model.lineage), {}
+            self._jobs.drop(_JOB)
+        if node not in self._kept:
+            return None
+        plot = self._kept[node].plot
+        return plot if plot.suits(model.tree.split(node)) else None
 
     def follow_view(self) -> None:
-        if self._view.drawing is not None and self._view.drawing.scene.metrics.style is CardStyle.DATA:
+        if _shows_plots(self._view):
             self._rest.start()
 
-    def _known(self, model: Model, node: int) -> NodePlot | None:
-        if self._source != (model.problem, model.lineage):
-            self._source, self._kept, self._shown = (model.problem, model.lineage), {}, {}
-            self._jobs.drop(_JOB)
-        kept, split = self._kept.get(_key(model, node)), model.tree.split(node)
-        if isinstance(kept, ColumnSpread) and split and split.cuts:
-            edges = kept.column.edges
-            return kept if edges[0] <= split.cuts[0] and split.cuts[-1] <= edges[-1] else None
-        return kept
-
     def _count(self) -> None:
-        drawing, camera = self._view.drawing, self._view.camera
-        if drawing is None or drawing.scene.metrics.style is not CardStyle.DATA or camera.zoom < BRIEF_ZOOM:
+        drawing = self._view.drawing
+        if drawing is None or not _shows_plots(self._view):
             return
         if self._jobs.is_running(_JOB):
             self._rest.start()
             return
-        if len(self._kept) > _MOST_KEPT:
-            self._source = None
         model, scene = drawing.model, drawing.scene
-        nodes = scene.drawn.nodes[scene.in_view(camera, QRectF(self._view.rect()))[0]].tolist()
-        missing = [node for node in nodes if has_plot(model, node) and self._known(model, node) is None]
+        nodes = scene.drawn.nodes[scene.in_view(self._view.camera, QRectF(self._view.rect()))[0]].tolist()
+        if len(self._kept) > _MOST_KEPT:
+            self._kept = {node: self._kept[node] for node in nodes if node in self._kept}
+        missing = [
+            node
+            for node in nodes
+            if has_plot(model, node)
+            and (self.plot(model, node) is None or self._kept[node].path != _path(model, node))
+        ]
 
-        def count(progress: Progress) -> dict[Hashable, NodePlot]:
-            plots = {}
+        def count(progress: Progress) -> dict[int, _Counted]:
+            counted = {}
             for node in missing:
                 progress.check()
-                plots[_key(model, node)] = node_plot(model, node)
-            return plots
+                counted[node] = _Counted(_path(model, node), node_plot(model, node))
+            return counted
 
         if missing:
             self._jobs.run(_JOB, "", count, self._keep)
 
-    def _keep(self, plots: dict[Hashable, NodePlot]) -> None:
-        self._kept |= plots
+    def _keep(self, counted: dict[int, _Counted]) -> None:
+        self._kept |= counted
         self.arrived.emit()
 
 
-def _key(model: Model, node: int) -> Hashable:
-    """All that decides a node's plot. Its own cuts do not, so its axis stays while one is dragged."""
-    tree, split = model.tree, model.tree.split(node)
-    return node, tuple(map(tree.split, tree.shape.path(node)[:-1])), split.column if split else None
+def _path(model: Model, node: int) -> list[Split | None]:
+    return [model.tree.split(above) for above in model.tree.shape.path(node)[:-1]]
+
+
+def _shows_plots(view: Viewport) -> bool:
+    is_data = view.drawing is not None and view.drawing.scene.metrics.style is CardStyle.DATA
+    return is_data and view.camera.zoom >= BRIEF_ZOOM
 
 
 class CardCut(CutDrag):
@@ -148,7 +154,7 @@ class CardCut(CutDrag):
     def _plot_of(self, node: int | None) -> tuple[SplitPlot, QPointF] | None:
         """With the centre of its card in the widget."""
         drawing, camera = self._view.drawing, self._view.camera
-        if drawing is None or drawing.scene.metrics.style is not CardStyle.DATA or camera.zoom < BRIEF_ZOOM:
+        if drawing is None or not _shows_plots(self._view):
             return None
         place = drawing.scene.drawn.place_of(node)
         if place is None or not isinstance(plot := drawing.card(place).plot, SplitPlot):

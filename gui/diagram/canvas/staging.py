@@ -9,7 +9,7 @@ from engine.learning.model import Model
 from engine.tree.folding import readable_folds
 from engine.tree.tree import Tree
 from gui.diagram.layouts.drawn import DrawnTree, drawn_part, fold_mask
-from gui.diagram.painting.drawing import Drawing, State
+from gui.diagram.painting.drawing import Drawing, PlotSource, State
 from gui.diagram.painting.scene import Scene
 from gui.document.document import Document
 from gui.widgets import theme
@@ -36,7 +36,7 @@ def staged(document: Document) -> tuple[Model, DrawnTree]:
     return model, drawn_part(tree, folded, top)
 
 
-def drawing_of(document: Document, model: Model, scene: Scene) -> Drawing:
+def drawing_of(document: Document, model: Model, scene: Scene, plots: PlotSource) -> Drawing:
     nodes, preview = scene.drawn.nodes, document.preview
     states = np.zeros(len(nodes), np.int8)
     if document.lit is not None:
@@ -51,7 +51,7 @@ def drawing_of(document: Document, model: Model, scene: Scene) -> Drawing:
     elif preview and preview.follow and document.model:
         states[_changed(document.model, model, nodes)] = State.ADDED
     colouring = document.colouring(model)
-    return Drawing(model, scene, theme.current(), states, colouring, doomed, model.excluded)
+    return Drawing(model, scene, theme.current(), states, colouring, doomed, model.excluded, plots)
 
 
 def _changed(present: Model, after: Model, nodes: Ints) -> Bools:

@@ -89,6 +89,10 @@ class Card(NamedTuple):
     # A data card's, once it has been counted.
     plot: SplitPlot | TargetPlot | ClassPlot | None = None
 
+    @property
+    def has_foot(self) -> bool:
+        return bool(self.foot or self.verdict or self.action or self.scale_value)
+
 
 def paint_card(
     painter: QPainter, card: Card, metrics: CardMetrics, theme: Theme, brief: bool = False
@@ -192,8 +196,7 @@ def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMet
 def _paint_figures(painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme) -> None:
     left, right, room = inside.left(), inside.right(), inside.width()
     text, muted = QColor(theme.text), QColor(theme.muted)
-    has_foot = bool(card.foot or card.verdict or card.action or card.scale_value)
-    top = inside.top() + (0 if has_foot or metrics.style is CardStyle.DATA else metrics.foot / 2 - 3)
+    top = inside.top() + (0 if card.has_foot or metrics.style is CardStyle.DATA else metrics.foot / 2 - 3)
     y = top + HEAD / 2 + 1.5
     free = room - face(10).draw(painter, card.number, right, y, room / 2, muted, RIGHT) - 4
     # Only a class's name is ever too long, and it gives way to the figure.

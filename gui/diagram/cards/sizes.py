@@ -26,11 +26,13 @@ HEAD, BAR, LINE, SMALL_LINE, FOOT, NAME = 25.0, 10.0, 15.0, 13.0, 22.0, 19.0
 LEAD = 15
 # What a fold takes below its card.
 TAIL = 22.0
-PLOT = 92.0
+PLOT = 104.0
 # A compact card's one size of letters, and the height of its lines.
 COMPACT, COMPACT_LINE = 12, 13.0
 # Twelve leaves fit across a slide, and their labels have room.
 _COMPACT_PITCH = 82.0
+# For labels that end in "2 more or blank".
+_WORDY_PITCH = 104.0
 # Beyond the widest, a class's name is shortened and a column's name takes more lines.
 _NARROWEST, _NARROWEST_WITH_PLOT, _NARROWEST_COMPACT, _WIDEST = 132.0, 208.0, 48.0, 236.0
 _MOST_COUNTS, _MOST_MEASURED = 4, 40
@@ -111,7 +113,7 @@ def metrics_of(
         width, height = _compact_size(model, figures)
         widest = _widest(questions, COMPACT, True) + 14
         # Two questions are at least two cards apart.
-        gap = max(_COMPACT_PITCH, width + 8, widest / 2 + 2) - width
+        gap = max(_WORDY_PITCH if _lists_blanks(tree) else _COMPACT_PITCH, width + 8, widest / 2 + 2) - width
         return CardMetrics(width, height, *facts, foot=0.0, overhang=max((widest - width) / 2, 0.0), gap=gap)
     names = max(_widest(questions, 12, True), _names_width(model, figures))
     least = _NARROWEST_WITH_PLOT if style is CardStyle.DATA else _NARROWEST
@@ -128,6 +130,13 @@ def metrics_of(
     )
     height = HEAD + sum(part for part, is_shown in heights if is_shown) + 2 + foot
     return CardMetrics(width, height, *facts, foot=foot)
+
+
+def _lists_blanks(tree: Tree) -> bool:
+    """Whether a branch may have several categories and the blanks."""
+    shape = tree.shape
+    columns = np.unique(shape.column[shape.saw_blanks & (shape.branches > 0)])
+    return any(len(tree.columns[column].labels) > 2 for column in columns)
 
 
 def question(tree: Tree, column: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -14,7 +14,15 @@ import numpy as np
 
 from engine.analysis.colourings import lead_scale
 from engine.analysis.explanation import class_words, rate_text
-from engine.analysis.node_measures import EXPLAINED, MISSING, NodeMeasure, NumberStyle, node_measures
+from engine.analysis.node_measures import (
+    EXPLAINED,
+    MISSING,
+    NodeMeasure,
+    NumberStyle,
+    leading_measure,
+    node_measures,
+)
+from engine.analysis.node_plots import ColumnSpread, NodePlot, TargetSpread, has_plot, node_plot
 from engine.arrays import Ints
 from engine.data.text import percent
 from engine.export.pictures import CardPart, CardStyle
@@ -36,11 +44,15 @@ from gui.diagram.cards.sizes import (
 from gui.diagram.colours import Rgbs, class_colours, rgb, scale_colours
 from gui.diagram.painting.labels import Label, label_of
 from gui.diagram.painting.scene import Scene
+from gui.diagram.plots.split import SplitPlot
+from gui.diagram.plots.target import ClassBar, ClassPlot, TargetPlot
 from gui.widgets.theme import Theme
 
 # Classes with a smaller share of a node are drawn together, in grey.
 _LEAST_SHARE = 0.005
 _RARE = 0.2
+_MOST_CLASS_BARS = 4
+PlotSource = Callable[[Model, int], NodePlot | None]
 
 
 class State(IntEnum):
@@ -49,7 +61,7 @@ class State(IntEnum):
     PLAIN = 0
     LIT = 1
     DIMMED = 2
-    # A preview would remove it, or add it.
+    # A preview would remove it, or add or change it.
     GHOST = 3
     ADDED = 4
 
@@ -73,6 +85,7 @@ class _Facts(NamedTuple):
     lines: tuple[tuple[str, str], ...]
     action: tuple[str, int] | None
     is_broken: bool
+    plot: NodePlot | None
 
 
 class _Memory(NamedTuple):
@@ -100,6 +113,8 @@ class Drawing:
     doomed_folds: frozenset[int] = frozenset()
     # The columns that are left out, whose splits are marked.
     excluded: frozenset[int] = frozenset()
+    # Gives a data card's plot if that has been counted. Without it, plots are counted as cards are made.
+    plots: PlotSource | None = None
     # Stands for the drawing in caches, which must not keep its model alive.
     key: object = field(default_factory=object, init=False, repr=False)
     _cards: dict[int, Card] = field(default_factory=dict, init=False, repr=False)
@@ -163,11 +178,16 @@ class Drawing:
                 ),
                 self._action(node),
                 node in self.broken,
+                self.plots(self.model, node) if self.plots and self._is_data else None,
             )
             if facts not in cards:
                 cards[facts] = self._card(facts)
             self._cards[place] = cards[facts]
         return self._cards[place]
+
+    @property
+    def _is_data(self) -> bool:
+        return self.scene.metrics.style is CardStyle.DATA
 
     @cached_property
     def _measures(self) -> dict[str, NodeMeasure]:
@@ -201,7 +221,8 @@ class Drawing:
     def _memory(self) -> _Memory:
         tree = self.scene.tree
         bar = (self.model.event, self.bar_end) if tree.classes else self._span
-        style = tree.columns, self.theme, self.scene.metrics, bar
+        plotted = (self.lead.low, self.lead.high, self.plots is None) if self._is_data else None
+        style = tree.columns, self.theme, self.scene.metrics, bar, plotted
         memory = _memories.get(tree.estimates)
         if memory is None or memory.style != style:
             memory = _memories[tree.estimates] = _Memory(style, {}, {})
@@ -250,15 +271,52 @@ class Drawing:
         ), "" if text == MISSING else text if is_compact else f"· {text}"
 
     def _counts(self, node: int) -> tuple[tuple[str, str], ...]:
-        """Each class's rows. Of many classes, the node's commonest and then the rest."""
-        classes, lines = self.model.shown_classes, counted_classes(self.model, self.scene.metrics.figures)
-        if not lines:
-            return ()
-        rows = self.model.train.class_rows([node])[0]
-        named = np.arange(lines) if lines == len(classes) else np.argsort(-rows, kind="stable")[: lines - 1]
-        counts = [(class_words(classes[place]), f"{rows[place]:,}") for place in named]
-        rest = f"{len(classes) - len(named):,} others", f"{rows.sum() - rows[named].sum():,}"
-        return (*counts, rest)[:lines]
+        lines = counted_classes(self.model, self.scene.metrics.figures)
+        return tuple((name, rows) for name, rows, _ in self._class_groups(node, lines)) if lines else ()
+
+    def _class_groups(self, node: int, most: int) -> list[tuple[str, str, list[int]]]:
+        """Names, rows and classes, the event first. Of many classes, the node's commonest and the rest."""
+        names, rows = self.model.shown_classes, self.model.train.class_rows([node])[0]
+        order = list(range(len(names))) if len(names) <= most else np.argsort(-rows, kind="stable").tolist()
+        order.sort(key=lambda place: place != self.model.event)
+        groups = [*([place] for place in order[: most - 1]), order[most - 1 :]]
+        return [
+            (
+                class_words(names[group[0]]) if len(group) == 1 else f"{len(group):,} others",
+                f"{rows[group].sum():,}",
+                group,
+            )
+            for group in groups
+            if group
+        ]
+
+    def _plot(self, facts: _Facts, has_foot: bool) -> SplitPlot | TargetPlot | ClassPlot | None:
+        model, node, rect = self.model, facts.node, self.scene.metrics.plot_rect
+        if not has_foot:
+            rect.adjust(0, 0, 0, self.scene.metrics.foot - 4)
+        if not has_plot(model, node):
+            return ClassPlot(self._class_bars(facts), self.theme, rect)
+        counted = facts.plot if self.plots else node_plot(model, node)
+        if isinstance(counted, TargetSpread):
+            return TargetPlot(counted, float(model.train.mean[node]), facts.lead_colour, self.theme, rect)
+        if not isinstance(counted, ColumnSpread):
+            return None
+        children = np.asarray(model.tree.children(node))
+        steps = () if self.lead.of_classes else tuple(leading_measure(model).values(model, children).tolist())
+        split = model.tree.split(node)
+        return SplitPlot(counted.column, split, self.lead, self.theme, rect, True, steps, counted.target)
+
+    def _class_bars(self, facts: _Facts) -> tuple[ClassBar, ...]:
+        train, event, bars = self.model.train, self.model.event, []
+        weights = train.class_weights([facts.node, 0])
+        shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        for name, rows, group in self._class_groups(facts.node, _MOST_CLASS_BARS):
+            colour = facts.lead_colour if group == [event] else rgb(self.theme.faint)
+            if event is None and len(group) == 1:
+                colour = int(class_colours(self.theme, train.classes)[group[0]])
+            own, overall = shares[:, group].sum(axis=1).tolist()
+            bars.append(ClassBar(name, rows, own, overall, colour))
+        return tuple(bars)
 
     def _gain(self, node: int) -> str:
         if self.model.classes:
@@ -290,7 +348,7 @@ class Drawing:
         )
         has_bar, has_rows, rate = CardPart.BAR in shown, CardPart.ROWS in shown, self.lead.values[node]
         has_share = CardPart.SHARE in shown
-        return Card(
+        card = Card(
             lead=lead,
             beside=beside,
             number=f"#{node}",
@@ -325,6 +383,7 @@ class Drawing:
             is_dashed=facts.state in (State.GHOST, State.ADDED),
             is_outlined=facts.state in (State.LIT, State.ADDED),
         )
+        return card._replace(plot=self._plot(facts, card.has_foot)) if self._is_data else card
 
 
 def _share_text(share: float) -> str:

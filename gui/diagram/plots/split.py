@@ -184,14 +184,15 @@ class SplitPlot:
             painter.drawLine(QLineF(left, y, self.rect.right(), y))
 
     def _paint_steps(self, painter: QPainter, axis: MeanAxis) -> None:
+        # Over a density they are the only means; beside dots they keep back.
+        thick = 1.2 if self.target is None else 3.0
         ends = [self.area.left(), *map(self.x_of, self.split.cuts if self.split else ()), self.area.right()]
         stretches = [*pairwise(ends), (self.rect.right() - 22, self.rect.right() - 4)]
         for (left, right), value in zip(stretches, self.steps, strict=False):
             if not math.isnan(value):
                 y = self._y_of(axis.share(value))
-                painter.fillRect(QRectF(left, y - 2, right - left, 4), QColor(self.theme.card))
                 colour = scale_colour(self.theme, axis.scale, value)
-                painter.fillRect(QRectF(left, y - 1.25, right - left, 2.5), colour)
+                painter.fillRect(QRectF(left, y - thick / 2, right - left, thick), colour)
 
     def _paint_means(self, painter: QPainter, axis: MeanAxis, boxes: dict[int, QRectF]) -> None:
         """Bars of few rows have a ring and no line, or an arrowhead if they lie off the axis."""

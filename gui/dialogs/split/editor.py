@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
 from engine.analysis.colourings import lead_scale
 from engine.analysis.explanation import rate_text
 from engine.data.table import Kind
-from engine.data.text import rounded_number
-from engine.editing.splitting import Below, check_branches, check_replaceable
+from engine.editing.splitting import Below, check_branches, check_replaceable, gain_text
 from engine.editing.study import Study, study
 from engine.editing.trial import SplitOutcome
 from engine.errors import InputError, error_in_window
@@ -61,9 +60,7 @@ class SplitDialog(NodeDialog):
         self._blank, self._blank_choices = _BEST, dict[str, int]()
         has_split = not tree.is_leaf[self.node]
         self.below = BelowChoice(Below.KEEP if has_split else Below.LEAVES, can_keep=has_split)
-        self.gain = label(
-            "", "strong", wrap=True, tip="The node's impurity, less the weighted mean of its branches'."
-        )
+        self.gain = label("", "strong", wrap=True, tip="How much of the node's impurity the split removes.")
         self.branches = TableView("Branches")
         self._table = TextTable(self.branches)
         self.branches.setModel(self._table)
@@ -189,12 +186,12 @@ class SplitDialog(NodeDialog):
             return
         self.split = split
         self.show_problem("")
-        best = (
-            ""
-            if made.best_gain is None
-            else f"   (the best single cut gains {rounded_number(made.best_gain)})"
-        )
-        self.gain.setText(f"Gain {rounded_number(outcome.stump.gain(0))}{best}")
+        tree = self.model.tree
+        name, verb = ("Gain", "gains") if tree.classes else ("Variance explained", "explains")
+        words = f"{name} {gain_text(tree, self.node, outcome.stump.gain(0))}"
+        if made.best_gain is not None:
+            words += f"   (the best single cut {verb} {gain_text(tree, self.node, made.best_gain)})"
+        self.gain.setText(words)
         self._live.show(self.node, split, self.below.value, made.trial)
 
     def _show_branches(self, split: Split, outcome: SplitOutcome) -> None:

@@ -76,6 +76,9 @@ def _cards(style: CardStyle) -> Action:
         lambda window: window.canvas.set_card_style(style),
         "View/Cards",
         tip=style.meaning,
+        enabled=lambda document: (
+            document.model is not None and (document.model.has_rows or style is not CardStyle.DATA)
+        ),
         checked=lambda window: window.canvas.card_style is style,
     )
 
