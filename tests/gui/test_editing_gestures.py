@@ -236,7 +236,7 @@ def test_a_tie_is_shown_and_taken_by_keys(ui):
     ui.show(grown(table_of(p=[1, 2, 3, 4], q=[1, 2, 3, 4], r=[1, 2, 2, 2], y=list("aabb"))))
     listed = ui.candidates().list
     spoken = [listed.item(place).data(Qt.ItemDataRole.AccessibleTextRole) for place in range(3)]
-    assert spoken == ["p ≤ 2, gain 0.5, tied, in use", "q ≤ 2, gain 0.5, tied", "r ≤ 1, gain 0.1667"]
+    assert spoken == ["p ≤ 2, gain 0.500, tied, in use", "q ≤ 2, gain 0.500, tied", "r ≤ 1, gain 0.167"]
     listed.setFocus()
     ui.key(listed, Key.Key_Down)
     assert ui.strip.text.startswith("Split node 0: q ≤ 2")

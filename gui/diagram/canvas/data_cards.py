@@ -60,10 +60,8 @@ class CardPlots(QObject):
 
     def _count(self) -> None:
         drawing = self._view.drawing
-        if drawing is None or not _shows_plots(self._view):
-            return
-        if self._jobs.is_running(_JOB):
-            self._rest.start()
+        # What a running job brings is painted, and that asks for the rest.
+        if drawing is None or not _shows_plots(self._view) or self._jobs.is_running(_JOB):
             return
         model, scene = drawing.model, drawing.scene
         nodes = scene.drawn.nodes[scene.in_view(self._view.camera, QRectF(self._view.rect()))[0]].tolist()

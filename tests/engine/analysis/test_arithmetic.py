@@ -38,6 +38,7 @@ def test_the_textbook_values():
         (3, {"criterion": Criterion.GAIN_RATIO, "balance": True}, "gain ratio"),
         (2, {"criterion": Criterion.CHI_SQUARE}, "χ²"),
         (0, {}, "gain"),
+        (0, {}, "variance explained"),
         (2, {"algorithm": Algorithm.C45, "min_leaf": 2}, "corrected gain"),
         (2, {"algorithm": Algorithm.CHAID, "min_leaf": 20}, "adjusted p"),
         (2, {"algorithm": Algorithm.CHAID, "min_leaf": 20, "weight": "count"}, "χ² by rows"),
@@ -50,7 +51,7 @@ def test_each_working_gives_its_result(classes, settings, expected):
     for node in model.tree.nodes.tolist():
         for step in with_branches(model.tree, node, adjusted_steps(model, node)):
             if step.working and "…" not in step.working:
-                result = float(step.result.replace(",", ""))
+                result = float(step.result.replace(",", "").replace("%", "e-2"))
                 slack = 1e-300 if step.name == "adjusted p" else 2e-3
                 assert by_hand(step.working) == pytest.approx(result, rel=5e-3, abs=slack), step
                 checked.add(step.name)

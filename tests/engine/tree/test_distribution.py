@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from engine.tree.distribution import distribution, mean_ticks
+from engine.tree.split import Split
 from tests.support import grown, random_table, table_of
 
 
@@ -72,3 +73,25 @@ def test_a_dragged_cut_is_short_and_leaves_rows_on_both_sides():
     assert whole.snapped(3.6, 0.1) == 4
     assert whole.snapped(99, 0.1) == 8
     assert 0.25 <= decimals.snapped(-5, 0.1) < decimals.snapped(99, 0.1) < 9.75
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_list_pools_the_rest_and_can_keep_to_the_labels_that_the_split_names(seed):
+    random = np.random.default_rng(seed)
+    values = [f"v{value}" for value in random.zipf(1.4, 300) % random.integers(2, 30)]
+    table, most = table_of(g=values, y=random.normal(size=300)), int(random.integers(2, 8))
+    labels, branches = table["g"].spec.labels, int(random.integers(2, 10))
+    # The last group is that of the labels that the split does not name.
+    group_of = random.integers(0, branches + 1, len(labels))
+    groups = tuple(tuple(np.flatnonzero(group_of == branch).tolist()) for branch in range(branches))
+    shown = distribution(table, table["y"], None, np.arange(300), 0)
+    lines = shown.lines(Split(0, branches, 0, 0, groups=groups), most, only_named=True)
+    rows, y = [int(line.rows.sum()) for line in lines], table["y"].values
+    assert len(lines) <= most and sum(rows) == 300
+    assert np.dot(rows, [line.mean for line in lines]) == pytest.approx(y.sum())
+    for line in lines:
+        if line.words in labels:
+            assert group_of[labels.index(line.words)] < branches
+            assert line.mean == pytest.approx(y[np.array(values) == line.words].mean())
+        else:
+            assert "other" in line.words

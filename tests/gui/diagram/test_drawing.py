@@ -32,7 +32,7 @@ def test_a_card_has_the_textbook_figures():
         0
     )
     assert (card.lead, card.beside, card.number) == ("35.7%", "b", "#0")
-    assert (card.rows, card.rows_share, card.lines) == ("14 rows", "100%", (("a", "9"), ("b", "5")))
+    assert (card.rows, card.rows_share, card.lines) == ("14 rows", "100%", (("b", "5"), ("a", "9")))
     assert (card.impurity, card.gain, card.foot) == ("Gini impurity 0.459", "gain 0.031", "x?")
     assert card.rate == card.overall == pytest.approx(5 / 14)
 
