@@ -36,6 +36,9 @@ COMMANDS = {
     "segments": Command("list a tree's leaves, best first, and its actions", writes_project=False),
     "monitor": Command("show what has changed in a later file", writes_project=False),
     "predict": Command("add predictions to a table", writes_project=False),
+    "explain": Command(
+        "show why one row gets its prediction, and what would change it", writes_project=False
+    ),
     "export": Command("write a picture, rules, code or a model", writes_project=False),
     "tune": Command("search for better settings"),
     "forest": Command("grow a random forest"),

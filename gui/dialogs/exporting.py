@@ -138,7 +138,8 @@ def export(
     if model is None or not may_share_tree(parent, document):
         return False
     first = FORMATS[formats[0]]
-    stem = suggested_name(document, "rules" if first.group is Group.RULES else "tree")
+    what = "rules" if first.group is Group.RULES else "tree"
+    stem = suggested_name(document, options.explained.name.lower() if options.explained else what)
     kinds = {suffix: each.title for suffix, each in offered.items()}
     path = ask_save_path(parent, "Export", stem + first.suffix, kinds)
     if path is None:

@@ -47,14 +47,20 @@ def brute_force(model, row, held):
     table, own = model.data.table, [column.values[row] for column in model.data.table.columns]
     choices, costs = [], []
     for at, column in enumerate(table.columns[:-1]):
-        others = [] if at in held else [value for value in np.unique(column.values) if value == value != own[at]]
+        others = (
+            [] if at in held else [value for value in np.unique(column.values) if value == value != own[at]]
+        )
         spread = {Kind.NUMBER: np.nanstd(column.values), Kind.ORDERED: len(SIZES) - 1}.get(column.kind)
         choices.append([own[at], *others])
-        costs.append([0, *(abs(each - own[at]) / spread if spread and own[at] == own[at] else 1 for each in others)])
+        costs.append(
+            [0, *(abs(each - own[at]) / spread if spread and own[at] == own[at] else 1 for each in others)]
+        )
     grid, distances = (np.array(list(itertools.product(*lists)), float) for lists in (choices, costs))
     columns = [Column(spec, values.copy()) for spec, values in zip(table.specs, grid.T, strict=False)]
     best = {}
-    for leaf, own_costs in zip(model.tree.leaf_of(Table(tuple(columns))).tolist(), distances.tolist(), strict=True):
+    for leaf, own_costs in zip(
+        model.tree.leaf_of(Table(tuple(columns))).tolist(), distances.tolist(), strict=True
+    ):
         size = sum(map(bool, own_costs)), round(sum(own_costs), 9)
         if leaf not in best or size < best[leaf][0]:
             best[leaf] = size, set(np.flatnonzero(own_costs))
@@ -62,7 +68,12 @@ def brute_force(model, row, held):
 
 
 def changed_row(table, row, values):
-    return Table(tuple(Column(each.spec, np.array([values.get(at, each.values[row])])) for at, each in enumerate(table.columns)))
+    return Table(
+        tuple(
+            Column(each.spec, np.array([values.get(at, each.values[row])]))
+            for at, each in enumerate(table.columns)
+        )
+    )
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -81,7 +92,9 @@ def test_no_smaller_change_gives_another_outcome(seed, classes):
         # Every other leaf is listed, or outdone by a change of no further columns to the same end.
         for leaf, (size, columns) in best.items():
             assert outcome(tree, leaf) == now or any(
-                outcome(tree, change.leaf) == outcome(tree, leaf) and change.values.keys() <= columns and own <= size
+                outcome(tree, change.leaf) == outcome(tree, leaf)
+                and change.values.keys() <= columns
+                and own <= size
                 for change, own in zip(changes, sizes, strict=True)
             )
 
@@ -103,7 +116,11 @@ def test_each_change_gives_its_leaf_on_columns_of_every_kind(seed, has_rows):
 def test_a_number_moves_to_the_nearest_value_that_its_column_could_have():
     for values, expected in (([10, 20, 30, 31], 21), ([0.1, 0.2, 0.3, 0.7], 0.3)):
         model = grown(table_of(x=values, y=list("aabb")))
-        model = model.with_shape(model.tree.shape.with_split(0, replace(model.tree.split(0), cuts=(values[1] + 0.04,))), model.tree.stop, {})
+        model = model.with_shape(
+            model.tree.shape.with_split(0, replace(model.tree.split(0), cuts=(values[1] + 0.04,))),
+            model.tree.stop,
+            {},
+        )
         (change,) = smallest_changes(model, row_of(model.data.table, 0))
         assert change.values == {0: expected}
 
@@ -111,7 +128,11 @@ def test_a_number_moves_to_the_nearest_value_that_its_column_could_have():
 def test_a_derived_column_is_changed_through_its_sources():
     amounts = [10, 20, 30, 40, 50, 60, 70, 80] * 2
     prices = [100] * 8 + [50] * 8
-    table = table_of(amount=amounts, price=prices, y=["high" if a / p > 0.5 else "low" for a, p in zip(amounts, prices, strict=True)])
+    table = table_of(
+        amount=amounts,
+        price=prices,
+        y=["high" if a / p > 0.5 else "low" for a, p in zip(amounts, prices, strict=True)],
+    )
     model = grown(deriving(table, share="amount / price"), ignore=("amount", "price"))
     row = row_of(model.data.table, 3)
     assert model.tree.split(0).cuts == (0.5,)
@@ -128,4 +149,6 @@ def test_a_weekday_is_changed_by_moving_the_date():
     for shown in (model, without_rows(Project(model.data.table, model=model)).shown):
         found = explanation_json(explain(shown, row_of(model.data.table, 3), "Row 4"))
         assert found["path"][0]["value"] == "Thursday"
-        assert [(each["values"], each["prediction"]) for each in found["changes"]] == [({"day": "2024-01-06"}, "rest")]
+        assert [(each["values"], each["prediction"]) for each in found["changes"]] == [
+            ({"day": "2024-01-06"}, "rest")
+        ]

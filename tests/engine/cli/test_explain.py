@@ -7,7 +7,16 @@ import pytest
 @pytest.fixture
 def files(treewright, shared, tmp_path):
     data, project = shared / "data/credit-scoring.csv", tmp_path / "credit.treewright"
-    flags = ["--algorithm", "cart", "--prune", "none", "--max-leaves", 20, "--derive", "Financed=Amount / Price"]
+    flags = [
+        "--algorithm",
+        "cart",
+        "--prune",
+        "none",
+        "--max-leaves",
+        20,
+        "--derive",
+        "Financed=Amount / Price",
+    ]
     assert treewright("grow", data, "--target", "Status", *flags, "-o", project)[0] == 0
     return project, data
 

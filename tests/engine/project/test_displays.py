@@ -1,6 +1,5 @@
 import json
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,7 +53,9 @@ def named(plain):
 
 def words(model):
     tree = model.tree
-    return {text for node in tree.nodes.tolist() for text in (edge_words(tree, node), tree.prediction_text(node))}
+    return {
+        text for node in tree.nodes.tolist() for text in (edge_words(tree, node), tree.prediction_text(node))
+    }
 
 
 def test_words_change_and_the_tree_does_not(plain, named):
@@ -93,7 +94,9 @@ def test_a_date_gives_its_name_to_its_parts():
     project = Project(table_of(d=days, y=np.where(np.is_busday(days), "work", "rest")), Settings(target="y"))
     project = trees.grow()(displays.display_name("d", "Day")(project).project).project
     assert edge_words(project.model.tree, 1).startswith("weekday of Day is")
-    assert edge_words(displays.display_name("d", "")(project).project.model.tree, 1).startswith("weekday of d is")
+    assert edge_words(displays.display_name("d", "")(project).project.model.tree, 1).startswith(
+        "weekday of d is"
+    )
 
 
 def test_a_copy_without_rows_has_no_label_of_a_value_that_no_split_names(tmp_path):
