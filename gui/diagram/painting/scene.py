@@ -14,7 +14,6 @@ from engine.tree.names import node_name
 from engine.tree.tree import Tree
 from gui.diagram.cards.sizes import TAIL, CardMetrics
 from gui.diagram.layouts.drawn import DrawnTree
-from gui.diagram.layouts.layout import lay_out
 from gui.diagram.painting.camera import BRIEF_ZOOM, MOST_ZOOM, Camera
 
 _MOST_STRETCH, _READING_ZOOM = 0.7, 0.8
@@ -33,10 +32,6 @@ class Scene:
     # Shape (2, places).
     centres: Floats
     aligns_leaves: bool = False
-
-    @staticmethod
-    def of(tree: Tree, drawn: DrawnTree, layout: Layout, metrics: CardMetrics) -> Scene:
-        return Scene(tree, drawn, layout, metrics, lay_out(drawn, layout, metrics))
 
     @property
     def most_zoom(self) -> float:

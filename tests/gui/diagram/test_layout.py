@@ -64,7 +64,7 @@ def test_a_very_deep_chain_needs_no_recursion():
     assert offsets_by_node(children)[-1] == pytest.approx(10_000)
 
 
-@pytest.mark.parametrize("layout", Layout)
+@pytest.mark.parametrize("layout", [layout for layout in Layout if layout.has_cards])
 @pytest.mark.parametrize(("seed", "nodes"), [(0, 1), (1, 2), (2, 12), (3, 60)])
 def test_no_two_cards_meet(layout, seed, nodes):
     drawn = drawn_from(random_children(seed, nodes))
@@ -74,12 +74,25 @@ def test_no_two_cards_meet(layout, seed, nodes):
     assert meet.sum() == len(drawn)
 
 
+@pytest.mark.parametrize(("layout", "axis"), [(Layout.DOWN, 1), (Layout.RIGHT, 0), (Layout.LAYERED, 1)])
+@pytest.mark.parametrize("seed", range(5))
+def test_on_a_baseline_a_node_stands_only_above_its_own_branches(layout, axis, seed):
+    drawn = drawn_from(random_children(seed, 80, 2 + seed))
+    centres = lay_out(drawn, layout, METRICS, aligns_leaves=layout.is_tidy)
+    along, across, places = centres[axis], centres[1 - axis], np.arange(len(drawn))
+    assert (along[drawn.span == 1] == along.max()).all()
+    assert (along[1:] > along[drawn.parent[1:]]).all()
+    is_below = (places >= places[:, None]) & (places < (places + drawn.span)[:, None])
+    is_in_line = np.abs(across - across[:, None]) < METRICS.pitch(layout)[1 - axis] - 1e-6
+    assert not (is_in_line & ~is_below & ~is_below.T).any()
+
+
 def test_the_force_layout_refuses_a_large_tree():
     with pytest.raises(InputError, match="up to 400 nodes"):
         lay_out(drawn_from(random_children(0, 500)), Layout.FORCE, METRICS)
 
 
-def test_the_outline_is_what_a_walk_would_meet():
+def test_the_drawn_part_is_what_a_walk_would_meet():
     tree = grown(random_table(0)).tree
     folded = np.random.default_rng(0).random(len(tree.shape)) < 0.2
     folded[1] = False
