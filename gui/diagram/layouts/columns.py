@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,8 @@ from engine.tree.distribution import round_step
 from engine.tree.tree import Stop
 from gui.diagram.cards.sizes import further_measures
 from gui.diagram.layouts.drawn import DrawnTree
-from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT, whole_words
-from gui.diagram.text import face
+from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT, share_text, whole_words
+from gui.diagram.text import face, printable
 
 # The text of a tree with more nodes is not measured, but given the room that the longest might need.
 MOST_MEASURED = 400
@@ -83,28 +83,26 @@ class OutlineColumns:
         """The rows, their share of all, and the user's measures."""
         if CardPart.ROWS not in self._figures:
             return []
-        measures = node_measures(self.model)
-        shares = [measures["share"]] if CardPart.SHARE in self._figures else []
-        return [
-            self._column(measure)
-            for measure in (measures["rows"], *shares, *further_measures(self.model, self._figures))
-        ]
+        rows, further = node_measures(self.model)["rows"], further_measures(self.model, self._figures)
+        counts = self.model.train.rows
+        share = self._column("Share", lambda node: share_text(counts[node] / max(counts[0], 1)))
+        first, *others = (
+            self._column(each.heading, partial(_measure_text, self.model, each)) for each in (rows, *further)
+        )
+        return [first, share, *others] if CardPart.SHARE in self._figures else [first, *others]
 
-    def _column(self, measure: NodeMeasure) -> Column:
-        def text(node: int) -> str:
-            return measure.style.short_text(measure.value(self.model, node))
-
-        values = measure.values(self.model, self._measured).tolist()
-        width = self._widest([measure.style.short_text(value) for value in values], bold=False)
-        heading = whole_words(measure.heading, max(width, face(TEXT).width(measure.heading) * 0.6))
+    def _column(self, name: str, text: Callable[[int], str]) -> Column:
+        width = self._widest([text(node) for node in self._measured], bold=False)
+        heading = whole_words(printable(name), max(width, face(TEXT).width(name) * 0.6))
         return Column(heading, text, max(width, *map(face(TEXT).width, heading)))
 
     @cached_property
     def action_width(self) -> float:
         """0 if no leaf has an action."""
         tree = self.model.tree
-        actions = {tree.action(node) for node in tree.annotations if node in tree and tree.is_leaf[node]}
-        widths = [face(TEXT, True).width(action.name) + CHIP_HEIGHT for action in actions if action]
+        used = set(np.unique(tree.action_index[self._drawn.nodes[self._drawn.span == 1]]).tolist())
+        names = [action.name for position, action in enumerate(tree.actions) if position in used]
+        widths = [face(TEXT, True).width(name) + CHIP_HEIGHT for name in names]
         return max(*widths, face(TEXT).width("Action")) if widths else 0.0
 
     def _widest(self, texts: list[str], bold: bool) -> float:
@@ -174,3 +172,7 @@ class OutlineColumns:
         step = values[1] - values[0]
         size, suffix = next((unit for unit in _UNITS if step >= unit[0]), (1.0, ""))
         return [f"{value / size:,.12g}{suffix}" if value else "0" for value in values]
+
+
+def _measure_text(model: Model, measure: NodeMeasure, node: int) -> str:
+    return measure.style.short_text(measure.value(model, node))

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.data.text import percent
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
 from engine.learning.monotone import broken_splits
@@ -70,6 +71,11 @@ class NodeWords:
     @cached_property
     def _excluded(self) -> frozenset[int]:
         return self._model.excluded
+
+
+def share_text(share: float) -> str:
+    """A node's share of all rows."""
+    return "<0.1%" if 0 < share < 0.001 else percent(share, 1 if share < 0.095 else 0)
 
 
 def fold_words(hidden: int) -> str:

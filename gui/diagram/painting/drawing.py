@@ -42,6 +42,7 @@ from gui.diagram.cards.sizes import (
     shows_impurity,
 )
 from gui.diagram.colours import Rgbs, class_colours, rgb, scale_colours
+from gui.diagram.layouts.words import share_text
 from gui.diagram.painting.labels import Label, label_of
 from gui.diagram.painting.scene import Scene
 from gui.diagram.plots.split import SplitPlot
@@ -359,7 +360,7 @@ class Drawing:
             rate=self._on_bar(rate) if has_bar and has_event and not math.isnan(rate) else None,
             overall=self._on_bar(self.lead.middle) if has_bar and self.lead.middle is not None else None,
             rows=rows if has_rows else "",
-            rows_share=_share_text(model.train.rows[node] / model.train.rows[0])
+            rows_share=share_text(model.train.rows[node] / model.train.rows[0])
             if has_rows and has_share
             else "",
             aside=self._aside(node) if has_share else "",
@@ -384,10 +385,6 @@ class Drawing:
             is_outlined=facts.state in (State.LIT, State.ADDED),
         )
         return card._replace(plot=self._plot(facts, card.has_foot)) if self._is_data else card
-
-
-def _share_text(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.001 else percent(share, 1 if share < 0.095 else 0)
 
 
 def scale_value_text(scale: NodeScale, value: float) -> str:

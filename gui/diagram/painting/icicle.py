@@ -21,6 +21,8 @@ from gui.diagram.text import LEFT
 from gui.widgets.theme import Theme
 
 _GAP, _LEAST_WIDTH, _STRENGTH = 1.2, 34.0, 0.52
+# In a picture, a box lower than this stands for all that is below it, so any tree makes a small file.
+_FINEST = 0.5
 # Words that have scrolled off the screen stay this far below its top, clear of the legend.
 _PINNED = 34.0
 
@@ -44,9 +46,13 @@ def paint_icicle(
     places, zoom, theme = scene.in_view(camera, view)[0], min(camera.zoom, 1.0), drawing.theme
     if sprites is None:
         painter.setPen(Qt.PenStyle.NoPen)
-        for done, place in enumerate(places.tolist()):
-            progress.report(done / len(places))
+        is_fine = scene.heights * camera.scale_y < _FINEST
+        shown = places[~is_fine[scene.drawn.parent[places]]]
+        for done, place in enumerate(shown.tolist()):
+            progress.report(done / len(shown))
             box = scene.card_rect(place, camera)
+            if is_fine[place]:
+                box.setRight(camera.to_screen_rect(scene.extent).right())
             box.adjust(0, 0, -min(_GAP, box.width() / 12), -_GAP if box.height() > 3 else 0)
             painter.fillRect(box, QColor(int(blocks.colours[place])))
     places = places[scene.heights[places] >= LABELLED * zoom / camera.scale_y]

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from engine.progress import Progress
 from gui.diagram.cards.card import paint_action
-from gui.diagram.colours import mixed
+from gui.diagram.colours import mixed, rgb
 from gui.diagram.layouts.outline import KNOB
 from gui.diagram.layouts.words import CHIP_HEIGHT, LINE, TEXT
 from gui.diagram.painting.blocks import Blocks, faded
@@ -225,9 +225,9 @@ class _Pen:
         write(painter, table.lead(node), x, y, ink, align, bold=is_end)
         for column, right in zip(outline.columns, outline.column_ends, strict=True):
             write(painter, column.text(node), right * stretch, y, ink, RIGHT)
-        if action := self._drawing.card(place).action:
+        if is_end and (action := self._scene.tree.action(node)):
             room = QRectF(outline.action_left * stretch, y - 7.5, table.action_width + CHIP_HEIGHT, 15)
-            paint_action(painter, action, room, TEXT, LEFT, self._theme)
+            paint_action(painter, (action.name, rgb(action.colour)), room, TEXT, LEFT, self._theme)
         if not outline.plot_width or math.isnan(table.levels[place]):
             return
         half = outline.bar_height / 2

@@ -12,8 +12,10 @@ from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 from scipy.stats import binomtest
 
+from engine.data.formulas.measures import Measure
 from engine.data.inference.building import table_from_cells
 from engine.editing.annotating import described, with_lock
+from engine.editing.assigning import assigned
 from engine.export.pictures import Layout
 from engine.settings import Algorithm
 from engine.tree.tree import Stop
@@ -26,6 +28,7 @@ from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.painter import paint_tree
 from gui.diagram.painting.scenes import scene_of
 from gui.document.document import Preview
+from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -83,6 +86,24 @@ def test_nothing_is_cut_or_overlaps(layout, classes, width):
     model = with_lock(described(model, 1, "A rather long name for a node", "a note"), 2, True)
     texts = check_whole_and_apart(drawing_of(model, layout, QSizeF(width, 420), folded=[3]))
     assert len(texts) > 3
+
+
+def test_leaves_show_an_action_that_was_given_above_them_beside_their_measures():
+    model = assigned(grown(random_table(0), max_leaves=8), [1], "Send a letter")
+    model = model.with_measures([Measure("Total amount", "SUM(amount)")])
+    texts = [text for text, _ in check_whole_and_apart(drawing_of(model, Layout.OUTLINE))]
+    leaves = [leaf for leaf in model.tree.leaves.tolist() if 1 in model.tree.shape.path(leaf)]
+    assert texts.count("Send a letter") == len(leaves) > 1
+    total = np.nansum(model.data.table["amount"].values[model.rows_in(leaves[0])])
+    assert f"{total:.3g}" in texts
+
+
+def test_an_exported_icicle_merges_boxes_too_thin_to_see():
+    model = grown(random_table(1, rows=6000, classes=0))
+    picture = picture_with(model, layout=Layout.ICICLE)
+    recording = record(picture.paint, "#ffffff")
+    assert "All rows" in [each.text for each in recording.words]
+    assert 100 < len(recording.marks) < len(model.tree.nodes) / 2
 
 
 def test_a_tree_too_large_to_measure_has_every_condition_whole():
