@@ -76,7 +76,7 @@ class Artwork:
     # For the user.
     notes: list[Note]
     inks: Inks
-    # Breaks text of so many points into lines no wider than a room, which it would fit even in bold.
-    wrapped: Callable[[str, float, float], list[str]]
+    # (text, points, room, is bold) → lines that are no wider than the room.
+    wrapped: Callable[[str, float, float, bool], list[str]]
     # The width of text of so many points, in bold.
     width_of: Callable[[str, float], float]

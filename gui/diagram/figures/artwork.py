@@ -45,8 +45,8 @@ def artwork_of(picture: Picture, notes: list[Note], progress: Progress) -> Artwo
     )
 
 
-def _wrapped(text: str, points: float, room: float) -> list[str]:
-    return face(_PIXELS, True).wrapped(printable(text), room * _PIXELS / points)
+def _wrapped(text: str, points: float, room: float, is_bold: bool) -> list[str]:
+    return face(_PIXELS, is_bold).wrapped(printable(text), room * _PIXELS / points)
 
 
 def _width_of(text: str, points: float) -> float:

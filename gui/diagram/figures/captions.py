@@ -52,7 +52,11 @@ class Captions:
                 scores.append(f"Shares and scores are weighted by {model.settings.weight}.")
             # Height is scarce at a final size.
             source = [model.data.table.name] if model.has_rows else []
-            self.below += scores if options.size is None else [" · ".join([*source, *scores])]
+            self.below += (
+                scores
+                if options.size is None or options.size.is_trimmed
+                else [" · ".join([*source, *scores])]
+            )
 
     def on_nodes(self, scene: Scene) -> list[str]:
         tree = self._model.tree

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.export.options import ExportOptions
-from engine.export.pictures import CardStyle, Layout, PictureOptions, TooLargeError
+from engine.export.pictures import CardPart, CardStyle, Layout, PictureOptions, TooLargeError
 from engine.export.sizes import Size
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
@@ -105,6 +105,8 @@ def _views(subject: Subject, options: PictureOptions, size: Size) -> Iterator[Pi
                 yield replace(options, layout=layout, cards=cards)
     if not is_chosen and len(subject.drawn) / 2 * _ROW_AREA * _BEARABLE**2 <= room:
         yield replace(options, layout=Layout.OUTLINE)
+        if options.figures is None and subject.model.measures:
+            yield replace(options, layout=Layout.OUTLINE, figures=CardStyle.RATE.parts - {CardPart.ROWS})
 
 
 def _fits(subject: Subject, view: PictureOptions, size: Size, notes: float | None) -> Iterator[Picture]:
@@ -120,7 +122,7 @@ def _fits(subject: Subject, view: PictureOptions, size: Size, notes: float | Non
         yield at(_MOST_ZOOM * larger if view.layout.has_cards else 1.0)
         return
     zoom, picture = 1.0, at(1.0)
-    for more in _OUTLINE_ZOOMS if picture.zoom == zoom else ():
+    for more in _OUTLINE_ZOOMS if picture.zoom == zoom and not size.is_trimmed else ():
         roomy = at(more * larger)
         if roomy.zoom == more * larger and _clutter(roomy) <= _clutter(picture):
             yield roomy

@@ -120,10 +120,14 @@ class Picture:
         units = POINTS_A_MM / self.points
         self._margin = final.margin * units
         self._room, height = final.width * units - 2 * self._margin, final.height * units
-        self._draw(QSizeF(self._room, height) / fit.zoom)
+        # A figure that ends with its content has no height to fill.
+        self._draw(QSizeF(self._room, math.inf if final.is_trimmed else height) / fit.zoom)
         self._set_words()
+        is_short = (
+            final.is_trimmed and self.drawing.scene.bounds.height() * fit.zoom <= self._free(height).height()
+        )
         # What a view shortens depends on its room, and its room on the notes that this takes.
-        for _ in range(0 if self.layout.has_cards else 2):
+        for _ in range(0 if self.layout.has_cards or is_short else 2):
             self._draw(self._free(height) / fit.zoom)
             self._set_words()
         free, bounds = self._free(height), self.drawing.scene.bounds

@@ -1,9 +1,73 @@
-"""Making pictures for tests."""
+"""Making pictures for tests, and reading them back."""
+
+import itertools
+import subprocess
+from typing import NamedTuple
+from xml.etree import ElementTree
 
 from engine.export.options import ExportOptions
 from engine.export.pictures import PictureOptions
+from engine.project.project import Project
+from engine.project.storage.archive import save_project
 from gui.diagram.figures.fitting import picture_of
 
 
 def picture_with(model, folded=(), **options):
     return picture_of(model, ExportOptions(picture=PictureOptions(**options), folded=frozenset(folded)))
+
+
+def export_command(treewright, tmp_path):
+    """Runs `treewright export` on a model, and returns the exit code, stderr and the file."""
+
+    def run(model, kind, *flags, folded=None):
+        project, path = tmp_path / "tree.treewright", tmp_path / f"tree.{kind}"
+        save_project(Project(model.data.table, model.settings, model, folded=folded), project)
+        code, _, error = treewright("export", project, "--format", kind, "-o", path, *flags)
+        return code, error, path
+
+    return run
+
+
+def svg_texts(path):
+    return [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+class Page(NamedTuple):
+    """In points."""
+
+    width: float
+    height: float
+    smallest: float
+    text: str
+    # The words that leave the page, and the pairs that overlap.
+    faults: list
+
+
+def pdf_pages(path):
+    """By poppler, which gives sizes as whole numbers, and so magnifies them a hundred times."""
+
+    def read(*command):
+        return ElementTree.fromstring(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    styled = read("pdftohtml", "-xml", "-i", "-stdout", "-zoom", "100", "-noroundcoord", path)
+    sizes = {font.get("id"): float(font.get("size")) / 100 for font in styled.iter("fontspec")}
+    boxed = read("pdftotext", "-bbox", "-raw", path, "-")
+    pages = []
+    for own, page in zip(styled.iter("page"), boxed.iterfind(".//{*}page"), strict=True):
+        width, height = float(page.get("width")), float(page.get("height"))
+        words = [(word.text, _letters(word)) for word in page]
+        faults = [text for text, box in words if min(box) < 0 or box[2] > width or box[3] > height]
+        faults += [
+            (first, second)
+            for (first, one), (second, other) in itertools.combinations(words, 2)
+            if all(min(one[at + 2], other[at + 2]) - max(one[at], other[at]) > 0.3 for at in (0, 1))
+        ]
+        smallest = min(sizes[text.get("font")] for text in own.iter("text"))
+        pages.append(Page(width, height, smallest, " ".join(text for text, _ in words), faults))
+    return pages
+
+
+def _letters(word):
+    """Its box, without the room that a font leaves above its letters."""
+    left, top, right, bottom = (float(word.get(side)) for side in ("xMin", "yMin", "xMax", "yMax"))
+    return left, top + (bottom - top) * 0.15, right, bottom

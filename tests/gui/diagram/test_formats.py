@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,13 +13,11 @@ from PySide6.QtSvg import QSvgRenderer
 from engine.errors import InputError
 from engine.export.pictures import Colours, Layout
 from engine.export.sizes import A4
-from engine.project.project import Project
-from engine.project.storage.archive import save_project
 from engine.settings import Cost
 from engine.tree.tree import Annotation, Stop
 from gui.diagram.figures.formats import as_image, write_picture
 from gui.diagram.figures.pages import plan_pages
-from tests.gui.diagram.figures import picture_with
+from tests.gui.diagram.figures import export_command, picture_with, svg_texts
 from tests.support import grown, random_table, table_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -33,23 +30,11 @@ def model():
 
 @pytest.fixture
 def export(treewright, tmp_path):
-    """Runs `treewright export` on a model, and returns the exit code, stderr and the file."""
-
-    def run(model, kind, *flags, folded=None):
-        project, path = tmp_path / "tree.treewright", tmp_path / f"tree.{kind}"
-        save_project(Project(model.data.table, model.settings, model, folded=folded), project)
-        code, _, error = treewright("export", project, "--format", kind, "-o", path, *flags)
-        return code, error, path
-
-    return run
-
-
-def texts(path):
-    return [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+    return export_command(treewright, tmp_path)
 
 
 def cards_in(path):
-    return sum(bool(re.fullmatch(r"[\d,]+ rows?", text)) for text in texts(path))
+    return sum(bool(re.fullmatch(r"[\d,]+ rows?", text)) for text in svg_texts(path))
 
 
 def pixels(image):
@@ -70,28 +55,28 @@ def test_users_text_stays_text(export):
     model = grown(table)
     model = model.with_tree(model.tree.with_annotation(0, Annotation(name="</text>x", note="<script> & so")))
     _, _, path = export(model, "svg", "--title", "<i>A</i> & \x02B")
-    found = texts(path)
+    found = svg_texts(path)
     assert {'pipe 2" & up\\?', "O'Neil", "<b>x", "a b", "<18", "R&D", "否", "</text>x"} <= set(found)
     assert "Note on </text>x: <script> & so" in found and any(text.startswith("<i>A</i> &") for text in found)
 
 
 def test_an_edited_tree_marks_its_scores(export, model):
-    assert not any("seen while editing" in text for text in texts(export(model, "svg")[2]))
+    assert not any("seen while editing" in text for text in svg_texts(export(model, "svg")[2]))
     edited = model.with_tree(model.tree.with_stop([1], Stop.PRUNED_BY_HAND))
-    assert any(re.match("Holdout .*seen while editing", text) for text in texts(export(edited, "svg")[2]))
-    assert not any("accuracy" in text for text in texts(export(edited, "svg", "--no-scores")[2]))
+    assert any(re.match("Holdout .*seen while editing", text) for text in svg_texts(export(edited, "svg")[2]))
+    assert not any("accuracy" in text for text in svg_texts(export(edited, "svg", "--no-scores")[2]))
 
 
 def test_flags_choose_the_nodes_figures_and_colours(export, model):
     _, _, path = export(model, "svg", "--node", 1)
     assert cards_in(path) == len(model.tree.shape.reached(model.tree.is_leaf, 1))
-    assert any(text.startswith("Rows where ") for text in texts(path))
+    assert any(text.startswith("Rows where ") for text in svg_texts(path))
     assert cards_in(export(model, "svg", "--unfolded", folded=frozenset({1, 2}))[2]) == 3
-    found = texts(export(model, "svg", "--figures", "rows,gain", "--no-legend", "--no-scores")[2])
+    found = svg_texts(export(model, "svg", "--figures", "rows,gain", "--no-legend", "--no-scores")[2])
     assert any(text.startswith("gain") for text in found)
     assert not any(text.startswith("Gini") or text.endswith("%") or text == "y" for text in found)
     for event in model.classes:
-        assert f"Rate of {event}" in texts(export(model, "svg", "--share-of", event)[2])
+        assert f"Rate of {event}" in svg_texts(export(model, "svg", "--share-of", event)[2])
 
 
 @pytest.mark.parametrize(
@@ -182,7 +167,7 @@ def test_the_command_needs_no_screen(export, model):
 
 def test_a_picture_states_the_costs_behind_its_predictions(export):
     model = grown(table_of(x=[1, 2, 3], y=["bad", "good", "good"]), costs=(Cost("bad", "good", 5),))
-    assert "predicting good for an actual bad costs 5" in " ".join(texts(export(model, "svg")[2]))
+    assert "predicting good for an actual bad costs 5" in " ".join(svg_texts(export(model, "svg")[2]))
 
 
 def test_the_command_names_the_flags_that_make_a_picture_smaller(export):

@@ -25,6 +25,7 @@ from engine.files import atomic_path
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.notes import Note, Wording
+from engine.settings import Settings
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
@@ -168,6 +169,7 @@ def _method(model: Model) -> list[tuple[str, str]]:
         rows += f", and {model.holdout_rows:,} held out to test the tree"
     event = "" if model.event is None else f"; the event is {model.shown_event}"
     by_gain = sorted(tree.used_columns, key=lambda column: -model.gain[column])
+    chosen = [row for row in settings_rows(settings) if row not in settings_rows(Settings(settings.target))]
     facts = [
         ("Data", f"{model.data.table.name}: {rows}" if model.has_rows else rows),
         ("Rows where", " and ".join(settings.where)),
@@ -175,8 +177,11 @@ def _method(model: Model) -> list[tuple[str, str]]:
         ("Method", title(model)),
         ("Columns used", ", ".join(tree.columns[column].shown_name for column in by_gain)),
         ("Costs", costs_words(settings.costs) if settings.costs else ""),
-        *(("Score", capitalised(score.full_words)) for score in headline_scores(model)),
+        *(
+            (capitalised(score.source), capitalised(score.full_words.removeprefix(f"{score.source} ")))
+            for score in headline_scores(model)
+        ),
         ("Measures", "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures)),
-        ("Settings", " · ".join(f"{label}: {value}" for label, value, _ in settings_rows(settings))),
+        ("Settings", " · ".join(f"{label}: {value}" for label, value, _ in chosen)),
     ]
     return [(topic, fact) for topic, fact in facts if fact]

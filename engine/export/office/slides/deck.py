@@ -102,9 +102,9 @@ class Deck:
 
     def _parts(self, title: str, about: str) -> tuple[Box, Box, Box]:
         left, top, width, height = self.inside
-        more_lines = len(self.artwork.wrapped(title, _TITLE, width)) - 1
+        more_lines = len(self.artwork.wrapped(title, _TITLE, width, True)) - 1
         first = _TITLE_HEIGHT + more_lines * _TITLE * LEADING
-        second = len(self.artwork.wrapped(about, TEXT, width)) * TEXT * LEADING
+        second = len(self.artwork.wrapped(about, TEXT, width, False)) * TEXT * LEADING
         taken = first + second + 10
         return (
             Box(left, top, width, first),

@@ -11,7 +11,7 @@ from pptx.oxml.ns import nsdecls
 
 from engine.export.office.slides.deck import LEADING, Deck, length, lengths, write
 
-_ACROSS, _DOWN = 7.0, 3.5
+_ACROSS, _DOWN = 6.0, 3.0
 # The text is the first of these sizes at which a table fits one slide, or else the last.
 _POINTS = (16.0, 14.0, 12.0, 11.0)
 # Of a column of figures, and the least that is left to the column of prose.
@@ -45,6 +45,8 @@ def add_table(deck: Deck, title: str, about: str, columns: Sequence[Column]) -> 
             pages = _pages(deck, part, widths, points, room.height)
             if len(pages) == 1 and _prose_width(part, widths) >= _PROSE:
                 break
+        if len(pages) == 1:
+            pages = [_spread(pages[0], room.height, points)]
         for rows in pages:
             box = room._replace(height=sum(row.height for row in rows))
             frame = deck.add(name, about).shapes.add_table(len(rows), len(part), *lengths(box))
@@ -60,7 +62,17 @@ def _width(deck: Deck, column: Column, points: float) -> float:
 
 def _widths(deck: Deck, columns: Sequence[Column], points: float, room: float) -> list[float]:
     own = [0.0 if column.is_prose else _width(deck, column, points) for column in columns]
+    prose = next(column for column in columns if column.is_prose)
+    longest = max(deck.artwork.width_of(text, points) for text in [prose.heading, *prose.cells])
+    # What short prose does not need is shared out, so that the eye has no gap to cross.
+    spare = max(room - sum(own) - max(longest + 2 * _ACROSS + 2, _PROSE), 0.0) / len(columns)
+    own = [width and width + spare for width in own]
     return [width or max(room - sum(own), _WIDEST) for width in own]
+
+
+def _spread(rows: Sequence[_Row], room: float, points: float) -> list[_Row]:
+    more = min((room - sum(row.height for row in rows)) / len(rows), points)
+    return [row._replace(height=row.height + more) for row in rows]
 
 
 def _prose_width(columns: Sequence[Column], widths: Sequence[float]) -> float:
@@ -83,11 +95,11 @@ def _pages(
 ) -> list[list[_Row]]:
     line = points * LEADING
 
-    def rows_of(cells: Sequence[str], room: float) -> Iterator[_Row]:
+    def rows_of(cells: Sequence[str], room: float, is_head: bool = False) -> Iterator[_Row]:
         """Several, if one would be higher than the room."""
         lines = [
-            deck.artwork.wrapped(cell, points, width - 2 * _ACROSS)
-            for cell, width in zip(cells, widths, strict=True)
+            deck.artwork.wrapped(cell, points, width - 2 * _ACROSS, is_head or column.is_bold)
+            for cell, column, width in zip(cells, columns, widths, strict=True)
         ]
         most, count = max(int((room - 2 * _DOWN) / line), 1), max(1, *map(len, lines))
         for first in range(0, count, most):
@@ -95,16 +107,22 @@ def _pages(
             yield _Row(part, min(count - first, most) * line + 2 * _DOWN)
 
     headings = [column.heading for column in columns]
-    head = list(rows_of(headings, room))[: any(headings)]
+    head = list(rows_of(headings, room, is_head=True))[: any(headings)]
     free = room - sum(row.height for row in head)
-    pages, used = [list(head)], 0.0
-    for cells in zip(*(column.cells for column in columns), strict=True):
-        for row in rows_of(cells, free):
-            if used and used + row.height > free:
-                pages.append(list(head))
-                used = 0.0
-            pages[-1].append(row)
-            used += row.height
+    rows = [
+        row for cells in zip(*(each.cells for each in columns), strict=True) for row in rows_of(cells, free)
+    ]
+    # The least height that takes no more slides shares the rows evenly among them.
+    ways = [_divided(rows, free * tenths / 10) for tenths in range(5, 11)]
+    return [head + page for page in min(ways, key=len)]
+
+
+def _divided(rows: Sequence[_Row], room: float) -> list[list[_Row]]:
+    pages: list[list[_Row]] = [[]]
+    for row in rows:
+        if pages[-1] and sum(each.height for each in pages[-1]) + row.height > room:
+            pages.append([])
+        pages[-1].append(row)
     return pages
 
 
