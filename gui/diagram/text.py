@@ -33,6 +33,8 @@ class Face:
     def __init__(self, pixels: int, bold: bool) -> None:
         self.font = theme.font(pixels, bold)
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        # Inter's raised signs beside digits are no characters to a PDF's reader, which would drop ≤ and >.
+        self.font.setFeature(QFont.Tag("calt"), 0)
         self._metrics = QFontMetricsF(self.font)
         self._drop = self._metrics.capHeight() / 2
 

@@ -1,6 +1,7 @@
 """Making pictures for tests, and reading them back."""
 
 import itertools
+import re
 import subprocess
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -44,16 +45,14 @@ class Page(NamedTuple):
 
 
 def pdf_pages(path):
-    """By poppler, which gives sizes as whole numbers, and so magnifies them a hundred times."""
-
-    def read(*command):
-        return ElementTree.fromstring(subprocess.run(command, capture_output=True, check=True).stdout)
-
-    styled = read("pdftohtml", "-xml", "-i", "-stdout", "-zoom", "100", "-noroundcoord", path)
-    sizes = {font.get("id"): float(font.get("size")) / 100 for font in styled.iter("fontspec")}
-    boxed = read("pdftotext", "-bbox", "-raw", path, "-")
+    """By poppler, whose box around a word is as high as its font's ascent and descent."""
+    boxed = subprocess.run(["pdftotext", "-bbox", "-raw", path, "-"], capture_output=True, check=True).stdout
+    content = path.read_bytes()
+    ascents, descents = (re.findall(side + rb" (-?[\d.]+)", content) for side in (b"/Ascent", b"/Descent"))
+    # With several fonts the highest is taken, so that no text is thought larger than it is.
+    line = max(abs(float(up)) + abs(float(down)) for up, down in zip(ascents, descents, strict=True)) / 1000
     pages = []
-    for own, page in zip(styled.iter("page"), boxed.iterfind(".//{*}page"), strict=True):
+    for page in ElementTree.fromstring(boxed).iterfind(".//{*}page"):
         width, height = float(page.get("width")), float(page.get("height"))
         words = [(word.text, _letters(word)) for word in page]
         faults = [text for text, box in words if min(box) < 0 or box[2] > width or box[3] > height]
@@ -62,7 +61,7 @@ def pdf_pages(path):
             for (first, one), (second, other) in itertools.combinations(words, 2)
             if all(min(one[at + 2], other[at + 2]) - max(one[at], other[at]) > 0.3 for at in (0, 1))
         ]
-        smallest = min(sizes[text.get("font")] for text in own.iter("text"))
+        smallest = min(float(word.get("yMax")) - float(word.get("yMin")) for word in page) / line
         pages.append(Page(width, height, smallest, " ".join(text for text, _ in words), faults))
     return pages
 

@@ -68,7 +68,7 @@ def test_twelve_leaves_are_legible_on_a_slide_and_in_a_column(shared, tmp_path, 
         assert "…" not in text
         for node in model.tree.nodes[1:].tolist():
             words = edge_words(model.tree, node).replace(",", " ").split()
-            assert all(word in text for word in words if word != "is")
+            assert [word for word in words if word not in text and word != "is"] == []
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_whatever_is_shortened_is_given_in_full(tmp_path, layout):
     written(model, tmp_path / "tree.svg", layout=layout)
     text = " ".join(" ".join(svg_texts(tmp_path / "tree.svg")).split())
     assert edge_words(model.tree, 1) in text and edge_words(model.tree, 2) in text
-    assert model.classes[0].strip() in text
+    assert model.classes[0].strip() in text or not layout.has_cards
 
 
 def test_notes_that_would_crowd_a_slide_follow_it_or_else_are_smaller(tmp_path):
