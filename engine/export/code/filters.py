@@ -87,7 +87,8 @@ def _read(cleanings: Cleanings, step: Expression) -> str:
     if step.operation == "cell":
         return f"df[{cleaning.spec.name!r}].astype('string').str.strip().astype(object)"
     if step.operation != "value":
-        return f"{_value(cleaning)}.dt.{step.operation}.astype(float)"
+        part = "day_of_week" if step.operation == "weekday" else step.operation
+        return f"{_value(cleaning)}.dt.{part}.astype(float)"
     if cleaning.spec.kind is Kind.DATE:
         return f"({_value(cleaning)} - pd.Timestamp('1970-01-01', tz='UTC')).dt.total_seconds()"
     return f"{_value(cleaning)}.astype(float)"

@@ -59,8 +59,8 @@ class Dialect:
     # A text for comparing, where = would ignore its letter case or the spaces at its end.
     exact: str = "{0}"
     ln: str = "LN({0})"
-    # Arithmetic that overflows gives infinity, and not an error.
-    overflows_quietly: bool = False
+    # What arithmetic gives when it overflows, unless that is an error.
+    infinity: str = ""
     # It joins texts with ||.
     has_pipes: bool = True
     # A literal that is read as a double, not as a decimal.
@@ -101,7 +101,7 @@ DIALECTS = {
             month="(strftime('%m', {0}) + 0)",
             hour="(strftime('%H', {0}) + 0)",
         ),
-        overflows_quietly=True,
+        infinity="9e999",
         is_number="{0} = CAST({0} AS NUMERIC)",
         casts_quietly=True,
         fail_any="json_extract('0', {0})",
@@ -133,7 +133,7 @@ DIALECTS = {
         double_type="DOUBLE",
         from_iso="CAST({0} AS TIMESTAMP)",
         date_parts=DateParts("epoch_us({0}) / 1e6", "(EXTRACT(ISODOW FROM {0}) - 1)"),
-        overflows_quietly=True,
+        infinity="CAST('inf' AS DOUBLE)",
         has_exact_text=True,
         regex="regexp_matches({0}, {1})",
         replaces_patterns=True,
@@ -196,7 +196,7 @@ DIALECTS = {
             weekday="(TRUNC({0}) - TRUNC({0}, 'IW'))",
         ),
         any_character="",
-        overflows_quietly=True,
+        infinity="BINARY_DOUBLE_INFINITY",
         iso_text=f"CASE WHEN {_ORACLE_TEXT} THEN TO_CHAR({{0}}) "
         f"ELSE TO_CHAR(CAST({{0}} AS TIMESTAMP), {_ORACLE_ISO}) END",
         holds_float32="DUMP({0}) LIKE 'Typ=100 %'",
@@ -234,7 +234,7 @@ DIALECTS = {
         from_iso="CAST({0} AS TIMESTAMP_NTZ)",
         date_parts=DateParts("DATE_PART(epoch_microsecond, {0}) / 1e6", "(DAYOFWEEKISO({0}) - 1)"),
         any_character="",
-        overflows_quietly=True,
+        infinity="CAST('inf' AS DOUBLE)",
         iso_text="IFF(IS_VARCHAR(TO_VARIANT({0})), CAST({0} AS VARCHAR), "
         "TO_VARCHAR(CAST({0} AS TIMESTAMP_NTZ), 'YYYY-MM-DD HH24:MI:SS.FF6'))",
         regex="REGEXP_INSTR({0}, {1}) > 0",

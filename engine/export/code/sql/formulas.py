@@ -26,7 +26,6 @@ _PATTERNS = {
     "blank": "{0} IS NULL",
     "present": "{0} IS NOT NULL",
 }
-_LARGEST = "1.7976931348623157e308"
 _DOUBLES = (*ARITHMETIC, "finite", "ln", "ten to", "numeral")
 
 
@@ -73,8 +72,8 @@ class SqlExpressions:
             case "and" | "or":
                 nothing = "1 = 1" if operation == "and" else "1 = 0"
                 return f"({f' {operation.upper()} '.join(parts)})" if parts else nothing
-            case "finite" if dialect.overflows_quietly:
-                return case([(f"ABS({parts[0]}) <= {_LARGEST}{dialect.wide_suffix}", parts[0])])
+            case "finite" if dialect.infinity:
+                return case([(f"ABS({parts[0]}) < {dialect.infinity}", parts[0])])
             case "finite":
                 return parts[0]
             case "ln":
