@@ -168,21 +168,21 @@ def put_table(label: str, table: Table) -> Operation:
 
 
 def set_table(label: str, table: Table) -> Operation:
-    """For a table that was read in another way. The derived columns are worked out from it again."""
+    """For a table that was read in another way."""
 
     def start(project: Project, _: Progress) -> Operation:
         if table is project.table or not any(spec.formula for spec in project.rows.specs):
             return put_table(label, table)
-        return change_table(label, lambda now: with_formulas(table, now.specs))
+        return change_table(label, lambda _: table)
 
     return Operation(label, start)
 
 
 def change_table(label: str, change: Callable[[Table], Table]) -> Operation:
-    """The change is made in the background, and made again if the table has changed meanwhile."""
+    """Of the file's own columns, from which the derived ones are then worked out again."""
 
     def step(project: Project, _: Progress) -> Operation:
-        changed = change(project.rows)
+        changed = with_formulas(change(project.rows), project.rows.specs)
         return Operation(
             label, lambda now, _: put_table(label, changed) if now.table is project.table else slow
         )
