@@ -9,9 +9,10 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QAbstractItemView, QCompleter, QLineEdit
 
 from engine.data.formulas.terms import column_sql
+from gui.widgets import theme
 from gui.widgets.controls import plain_tip
 
-_MOST_OFFERED = 50
+_MOST_OFFERED, _POPUP_WIDTH = 50, 260
 # Texts and quoted names, which may still be open, and plain words.
 _WORD = re.compile(r"""'[^']*'?|"[^"]*"?|\w[\w.]*""")
 # They stand between operands, where Enter or Tab must not turn them into a name that holds them.
@@ -60,7 +61,8 @@ class FormulaField(QLineEdit):
             self.popup.hide()
             return
         self._offered.setStringList(names[:_MOST_OFFERED])
-        self._completer.complete()
+        self.popup.setStyleSheet(f"QListView {{ border: 1px solid {theme.current().faint} }}")
+        self._completer.complete(self.cursorRect().adjusted(0, 0, _POPUP_WIDTH, 6))
         self.popup.setCurrentIndex(self.popup.model().index(0, 0))
 
     def _complete(self, name: str) -> None:

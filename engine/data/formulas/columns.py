@@ -14,6 +14,7 @@ import numpy as np
 from engine.data.formulas.evaluation import Evaluator, by_label, numbers_of
 from engine.data.formulas.terms import AGGREGATES, CONDITIONS, Term, parsed
 from engine.data.names import folded, meant
+from engine.data.profile import label_counts
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import exact_number, quoted, some_quoted
 from engine.data.values.labels import natural_order
@@ -25,6 +26,8 @@ COLUMN_EXAMPLE = "column", "Share=Amount / Price"
 # What a copy without rows has in place of a formula that its trees do not need.
 WITHHELD = "NULL"
 _NONE = ("", WITHHELD)
+# So many rows often answer for all.
+_FIRST = 10_000
 
 
 def named_by(specs: Sequence[ColumnSpec], name: str) -> dict[str, str]:
@@ -81,7 +84,8 @@ def derived_column(table: Table, spec: ColumnSpec, is_strict: bool = False) -> C
     if made.kind is Kind.CATEGORY and term.operation not in CONDITIONS:
         made = _labelled(made, replace(spec, labels=()))
         spec = made.spec
-    return Column(replace(spec, has_blanks=bool(np.isnan(made.values).any())), made.values).flagged()
+    has_blanks = any(np.isnan(part).any() for part in (made.values[:_FIRST], made.values))
+    return Column(replace(spec, has_blanks=has_blanks), made.values).flagged()
 
 
 def derived_again(table: Table, spec: ColumnSpec, scales: Mapping[str, tuple[str, ...]]) -> Column:
@@ -110,9 +114,12 @@ def _labelled(made: Column, spec: ColumnSpec) -> Column:
     """With the labels of `spec`, and after them any other texts that rows hold."""
     key = str.lower if spec.ignores_case else str
     known = set(map(key, ("", *spec.labels)))
-    held = (made.spec.labels[at] for at in np.flatnonzero(np.bincount(made.codes + 1)[1:]).tolist())
+    counts = label_counts(Column(made.spec, made.values[:_FIRST]))
+    held = (made.spec.labels[at] for at in np.flatnonzero(counts if counts.all() else label_counts(made)).tolist())
     new = {key(text): text for text in sorted(held, reverse=True) if key(text) not in known}
     spec = replace(spec, labels=(*spec.labels, *natural_order(new.values())))
+    if spec.labels == made.spec.labels:
+        return Column(spec, made.values)
     positions = {key(label): at for at, label in enumerate(spec.labels)}
     return Column(spec, by_label(made, [positions.get(key(text), np.nan) for text in made.spec.labels]))
 

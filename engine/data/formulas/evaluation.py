@@ -98,7 +98,6 @@ _OF_NUMBERS: dict[str, Callable[..., Floats]] = {
     "OR": _either,
     "NOT": _not,
 }
-_STAYS_FINITE = ("negative", "ABS", "AND", "OR", "NOT")
 _OF_DATES: dict[str, Callable[..., Floats]] = {
     "YEAR": lambda seconds: np.floor(_months(seconds) / 12) + 1970,
     "MONTH": lambda seconds: _remainder(_months(seconds), 12) + 1,
@@ -188,8 +187,11 @@ class Evaluator:
     def _column(self, term: Term) -> Column:
         operation, arguments = term.operation, term.arguments
         if operation in _OF_NUMBERS:
-            values = _OF_NUMBERS[operation](*map(self.numbers, arguments))
-            return _made(term, values if operation in _STAYS_FINITE else _finite(values))
+            given, faults = [*map(self.numbers, arguments)], list[str]()
+            # Looking for infinities would take as long as the arithmetic, so numpy is asked to tell of them.
+            with np.errstate(over="call", divide="call", call=lambda fault, _: faults.append(fault)):
+                values = _OF_NUMBERS[operation](*given)
+            return _made(term, _finite(values) if faults else values)
         if operation in _OF_DATES:
             values = _OF_DATES[operation](*(self._seconds(each, operation) for each in arguments))
             return _made(term, values, _WEEKDAYS if operation == "WEEKDAY" else _NUMBERS)
@@ -289,8 +291,17 @@ class Evaluator:
         rest = term.arguments[-1] if len(term.arguments) % 2 else Term("NULL")
         spec, (values, *choices) = self._alike((rest, *results))
         for test, choice in zip(reversed(tests), reversed(choices), strict=True):
-            values = np.where(_holds(self.numbers(test)), choice, values)
+            values = np.where(self._is_true(test), choice, values)
         return _made(term, values, spec)
+
+    def _is_true(self, test: Term) -> Bools:
+        """Quicker than working the test out, as false and blank need not be told apart."""
+        if test.operation in ("AND", "OR"):
+            first, second = map(self._is_true, test.arguments)
+            return first & second if test.operation == "AND" else first | second
+        if test.operation in _ORDERINGS:
+            return np.asarray(_ORDERINGS[test.operation](*self._alike(test.arguments, needs_order=True)[1]))
+        return _holds(self.numbers(test))
 
     def _texts(self, term: Term, function: str) -> Column:
         column = self.column(term)

@@ -36,7 +36,7 @@ class Builder(QWidget):
 
 
 class Pair(Builder):
-    """Two columns, and a sign between them."""
+    """Two columns, and a word between them."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Pair(Builder):
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.first, 1)
-        row.addWidget(label(sign, "strong"))
+        row.addWidget(label(sign))
         row.addWidget(self.second, 1)
 
     def write(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -28,7 +29,7 @@ from gui.dialogs.formula_field import FormulaField
 from gui.dialogs.reading.column_draft import DraftDialog
 from gui.document.document import Document
 from gui.widgets import theme
-from gui.widgets.controls import TableView, breakable, label, show_or_hide
+from gui.widgets.controls import TableView, breakable, label, plain_tip, show_or_hide
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _FIRST_ROWS, _MOST_SOURCES, _LONGEST_NAME = 100, 3, 60
@@ -51,8 +52,8 @@ class ColumnDialog(DraftDialog):
         dates = [each.spec for each in offered if each.kind is Kind.DATE]
         self.builders: dict[str, Builder] = {
             "Formula": Builder(),
-            "Ratio": Pair(amounts, "÷", drafting.ratio),
-            "Difference": Pair([*amounts, *(dates if dates[1:] else ())], "−", drafting.difference),
+            "Ratio": Pair(amounts, "divided by", drafting.ratio),
+            "Difference": Pair([*amounts, *(dates if dates[1:] else ())], "minus", drafting.difference),
             "Groups of values": Groups([each for each in offered if each.kind.has_labels]),
         }
         self.ways = {way: QRadioButton(way) for way in self.builders}
@@ -91,11 +92,13 @@ class ColumnDialog(DraftDialog):
         self._form.addRow("&Formula", self.formula)
         self._form.addRow("&Name", self.name)
         # Room is kept for these, so that nothing jumps while a formula is half typed.
-        said = QWidget(minimumHeight=2 * self.fontMetrics().lineSpacing() + 4)
+        said = QWidget()
+        said.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 4)
         lines, preview, whole = QVBoxLayout(said), QHBoxLayout(), QVBoxLayout(self)
         lines.setContentsMargins(0, 0, 0, 0)
-        lines.addWidget(self.problem)
-        lines.addWidget(self.leak)
+        for line in (self.problem, self.leak):
+            line.setAlignment(Qt.AlignmentFlag.AlignTop)
+            lines.addWidget(line)
         self._form.addRow("", said)
         preview.addWidget(self.first_values, 6)
         preview.addWidget(self.histogram, 5)
@@ -139,6 +142,7 @@ class ColumnDialog(DraftDialog):
 
     def fail(self, error: Exception) -> None:
         super().fail(error)
+        self.problem.setToolTip(plain_tip(self.problem.text()))
         self.leak.hide()
         self._show_as_current(False)
 

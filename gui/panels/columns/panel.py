@@ -203,9 +203,12 @@ class ColumnsPanel(Panel):
             self.list.viewport().update()
             return
         row, scrolled = self.list.currentIndex().row(), self.list.verticalScrollBar().value()
+        is_added = len(found) == len(self.model.lines) - (None in self.model.lines) + 1
         self.model.show_columns(found)
         self.list.setCurrentIndex(self.model.index(row))
         self.list.verticalScrollBar().setValue(scrolled)
+        if is_added and found[-1].column.spec.formula and found[-1] in self.model.lines:
+            self.list.setCurrentIndex(self.model.index(self.model.lines.index(found[-1])))
 
     def _show_plan(self, parts: dict[str, int], target: Column, wild: WildTargets | None) -> None:
         self._show_rows(parts)
