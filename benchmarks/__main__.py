@@ -13,6 +13,7 @@ RUNS = {
     "optimising": [["sizes"], ["optimum"], ["speed"]],
     "search": [[]],
     "reading": [[], ["--only", "scaling"]],
+    "formulas": [[]],
     "exports": [[]],
     "evaluation": [[]],
     "projects": [[]],

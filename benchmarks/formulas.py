@@ -29,7 +29,10 @@ _AIR_SENSORS = ("PT08.S1(CO)", "NMHC(GT)", "C6H6(GT)", "PT08.S2(NMHC)", "NOx(GT)
 DATED = {
     "hotel-rates.csv": (Settings("avg_price_per_room"), "arrival_date"),
     # Traffic's carbon monoxide from the time and the weather, without the other gases.
-    "wild/AirQualityUCI.csv": (Settings("CO(GT)", ignore=(*_AIR_SENSORS, "PT08.S4(NO2)", "PT08.S5(O3)")), "Date"),
+    "wild/AirQualityUCI.csv": (
+        Settings("CO(GT)", ignore=(*_AIR_SENSORS, "PT08.S4(NO2)", "PT08.S5(O3)")),
+        "Date",
+    ),
 }
 
 

@@ -224,8 +224,9 @@ def _column_indices(
         return {}
     problem, target = model.data, model.settings.target
     trained, indices = problem.rows(), {}
-    absent, columns = later.absent, problem.table.columns
-    if lacking := [name for name in absent if name not in (target, model.settings.weight)]:
+    absent, columns = later.absent, [problem.table.columns[at] for at in model.listed_columns]
+    own = [column.name for column in columns if not column.spec.formula]
+    if lacking := [name for name in own if name in absent and name not in (target, model.settings.weight)]:
         notes.append(_ABSENT(file=later.table.name, columns=some_quoted(lacking)))
     then = weights_of(problem.row_weights, trained)
     for at, column in enumerate(columns):

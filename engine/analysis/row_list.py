@@ -109,7 +109,7 @@ def node_rows(
         added.insert(2, Column(names.spec, for_table(names.values[leaves])))
     steps = (step for each in nodes for step in tree.shape.path(each))
     asked = [int(tree.shape.column[step]) for step in steps if not tree.is_leaf[step]]
-    own = tuple(table.columns[at] for at in dict.fromkeys([tree.target, *asked, *range(len(table.columns))]))
+    own = tuple(table.columns[at] for at in dict.fromkeys([tree.target, *asked, *model.listed_columns]))
     listed = rows[mispredicted[rows]] if only_mistakes else rows
     title = counted(len(nodes), "named node") if node is None else f"node {node}"
     words = f"{title.capitalize()}: {counted(len(rows), 'row')}"

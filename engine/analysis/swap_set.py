@@ -161,9 +161,7 @@ def decision_columns(model: Model) -> list[str]:
 def tree_leaves(other: Model, table: Table) -> Ints:
     """For each row of another tree's table, which may be another file or have other kinds of column."""
     schema = Schema.of(other)
-    is_alike = len(table.specs) == len(other.columns) and all(
-        table.specs[at] == other.columns[at] for at in other.used_columns
-    )
+    is_alike = all(table.specs[at : at + 1] == other.columns[at : at + 1] for at in other.used_columns)
     if not is_alike or (table.cells is not None and not schema.needed <= schema.places(table.cells).keys()):
         assert table.cells is not None
         table = schema.table_of(table.cells, table.name, table.options, Findings(), SILENT)

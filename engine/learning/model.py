@@ -149,6 +149,12 @@ class Model(Predictor):
         return [spec.name for spec in with_sources(self.columns, names)]
 
     @property
+    def listed_columns(self) -> list[int]:
+        """Those worth showing: all but the parts of dates that no split asks about."""
+        asked = self.used_columns
+        return [at for at, spec in enumerate(self.columns) if not spec.is_automatic or at in asked]
+
+    @property
     def derived_columns(self) -> list[str]:
         """Those of the needed columns that formulas make."""
         derived = [spec.name for spec in self.columns if spec.formula]

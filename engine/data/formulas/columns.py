@@ -115,7 +115,9 @@ def _labelled(made: Column, spec: ColumnSpec) -> Column:
     key = str.lower if spec.ignores_case else str
     known = set(map(key, ("", *spec.labels)))
     counts = label_counts(Column(made.spec, made.values[:_FIRST]))
-    held = (made.spec.labels[at] for at in np.flatnonzero(counts if counts.all() else label_counts(made)).tolist())
+    held = (
+        made.spec.labels[at] for at in np.flatnonzero(counts if counts.all() else label_counts(made)).tolist()
+    )
     new = {key(text): text for text in sorted(held, reverse=True) if key(text) not in known}
     spec = replace(spec, labels=(*spec.labels, *natural_order(new.values())))
     if spec.labels == made.spec.labels:
