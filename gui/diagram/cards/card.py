@@ -293,6 +293,8 @@ def _paint_brief(painter: QPainter, card: Card, inside: QRectF, metrics: CardMet
     if card.action:
         paint_action(painter, card.action, QRectF(left, inside.bottom() - 30, room, 26), 19, CENTRE, theme)
         return
+    if card.plot is not None and not card.has_foot:
+        return
     words, ink = (card.rows, QColor(theme.muted)) if card.is_leaf else (card.foot, QColor(theme.text))
     letters = fitting_face(words, room + 10, (20, 17, LEAD, 12), not card.is_leaf)
     lines, y = letters.wrapped(words, room + 10), inside.bottom() - metrics.foot / 2 - 1

@@ -112,7 +112,7 @@ def paint_value_axis(painter: QPainter, shown: Distribution, area: QRectF, theme
     for tick, text in zip(ticks, texts, strict=True):
         x = area.left() + area.width() * share_between(tick, edges[0], edges[-1]) - shift
         width = letters.width(text)
-        left = min(max(x - width / 2, area.left() - 4), area.right() + 4 - width)
+        left = min(max(x - width / 2, area.left()), area.right() - width)
         if left >= free and width <= area.width():
             letters.draw(
                 painter, text, left + width / 2, area.bottom() + 9, math.inf, QColor(theme.muted), CENTRE

@@ -99,7 +99,6 @@ class SplitSection(QWidget):
             spec = tree.columns[split.column]
             self._show_question(tree, node)
             self.view.scale = lead_scale(model)
-            self.remark.setText(breakable(odd_values(tree, node)))
             is_listed = spec.kind is Kind.CATEGORY
             marks = "Line: all rows." if is_listed else "Bars: rows. Dashes: all rows."
             dots = f"{self.view.scale.title[0].lower()}{self.view.scale.title[1:]}"
@@ -115,6 +114,7 @@ class SplitSection(QWidget):
     def _show_question(self, tree: Tree, node: int) -> None:
         by_hand = " (by hand)" if tree.annotation(node).split_by_hand and self._shaped is None else ""
         self.question.setText(breakable(question_words(tree, node)) + by_hand)
+        self.remark.setText(breakable(odd_values(tree, node)))
 
     def _follow_cuts(self, shaped: Split | None) -> None:
         model, node, drag = self._document.model, self._document.selected, self.view.drag

@@ -1,0 +1,118 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor, QImage, QPainter, qGray
+
+from engine.analysis.explanation import lead_words
+from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours
+from engine.tree.tree import Annotation
+from gui.diagram.canvas.tips import node_tip
+from gui.diagram.cards.card import paint_card
+from gui.diagram.text import Face, noting_shortened
+from tests.gui.diagram.figures import picture_with
+from tests.support import grown, random_table, table_of
+
+pytestmark = pytest.mark.usefixtures("qapp")
+LONG = "The kind of internet service that the customer had when the contract was last renewed"
+
+
+def painted(drawing, place, brief=False):
+    image = QImage(400, 400, QImage.Format.Format_RGB32)
+    image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        painter.translate(200, 200)
+        paint_card(painter, drawing.card(place), drawing.scene.metrics, drawing.theme, brief)
+    return image
+
+
+def awkward_models():
+    random = np.random.default_rng(0)
+    x, g = random.normal(size=3000), random.choice(list("abcdefg"), 3000)
+    noise, columns = random.normal(size=3000), {LONG: x * 1e-5, "InternetService": g}
+    signal = x + (g < "c") + noise / 4
+    for y in (
+        signal * -4.4e8,
+        signal * 4e-7,
+        signal + 1e6,
+        np.exp(signal * 4),
+        signal > 3,
+        signal.round().clip(-2, 3).astype(str),
+    ):
+        yield grown(table_of(**columns, y=y), max_leaves=10)
+    yield grown(table_of(**columns, y=signal > 0, w=np.exp(noise * 3)), max_leaves=10, weight="w")
+
+
+@pytest.mark.parametrize("style", CardStyle)
+def test_no_figure_and_no_columns_name_is_cut_or_left_out(style, monkeypatch):
+    said, draw = [], Face.draw
+    monkeypatch.setattr(
+        Face, "draw", lambda face, painter, text, *rest: said.append(text) or draw(face, painter, text, *rest)
+    )
+    for model in awkward_models():
+        for figures in (None, ALL_CARD_PARTS):
+            drawing = picture_with(model, cards=style, figures=figures).drawing
+            for place, node in enumerate(drawing.scene.drawn.nodes.tolist()):
+                for brief in (False, True):
+                    said.clear()
+                    with noting_shortened() as shortened:
+                        painted(drawing, place, brief)
+                    assert not shortened
+                    if split := model.tree.split(node):
+                        assert model.tree.columns[split.column].name.replace(" ", "") in "".join(
+                            said
+                        ).replace(" ", "")
+
+
+def test_a_name_that_is_shortened_is_noted_in_full():
+    model = grown(table_of(x=[1, 2], y=list("ab")))
+    drawing = picture_with(model.with_tree(model.tree.with_annotation(1, Annotation(name=LONG)))).drawing
+    with noting_shortened() as shortened:
+        painted(drawing, 1)
+    assert list(shortened) == [LONG] and shortened[LONG].endswith("…")
+
+
+def test_a_class_that_is_a_number_does_not_run_into_its_share():
+    model = grown(table_of(x=[0] * 20 + [1] * 20, y=[1] * 13 + [0] * 27))
+    card = picture_with(model).drawing.card(1)
+    assert (card.lead, card.beside, card.verdict) == ("65.0%", "class 1", "→ class 1")
+    assert lead_words(model, 1)[0] == "65.0% class 1"
+
+
+def test_a_numbers_split_shows_the_share_of_variance_that_it_explains(window, driver):
+    y = np.array([1, 3, 10, 14]) * 1e5
+    model = grown(table_of(x=[1, 2, 3, 4], y=y), max_depth=1)
+    share = f"{1 - (y[:2].var() + y[2:].var()) / 2 / y.var():.1%}"
+    drawing = picture_with(model, cards=CardStyle.DETAIL).drawing
+    assert (drawing.card(0).impurity, drawing.card(0).gain) == ("", f"explains {share} of variance")
+    assert f"Variance explained by “x?”: {share}" in node_tip(drawing, 0)
+    driver.show(model)
+    assert window.inspector.candidates.list.lines[0].figure == share
+    assert share in window.inspector.split.working.text()
+
+
+def test_every_spread_has_its_whole_length_on_the_bar():
+    model = grown(random_table(2, classes=0), max_leaves=12)
+    drawing = picture_with(model).drawing
+    deviations = np.sqrt(model.train.variance[drawing.scene.drawn.nodes])
+    low, mean, high = np.array([drawing.card(place).spread for place in range(len(deviations))]).T
+    unit = (high[0] - mean[0]) / deviations[0]
+    assert mean - low == pytest.approx(deviations * unit) and high - mean == pytest.approx(deviations * unit)
+
+
+def test_of_many_classes_a_card_counts_the_commonest_and_the_rest():
+    model = grown(table_of(x=[0] * 21, y=list("abbcccddddeeeeeffffff")))
+    lines = picture_with(model, cards=CardStyle.DETAIL).drawing.card(0).lines
+    assert lines == (("f", "6"), ("e", "5"), ("d", "4"), ("3 others", "6"))
+
+
+@pytest.mark.parametrize("y", ["aaaabbbbcccc", "nnnnnnyyyyyy"])
+def test_leaves_in_greys_differ_in_lightness(y):
+    model = grown(table_of(x=[0] * 4 + [1] * 4 + [2] * 4, y=list(y)))
+    drawing = picture_with(model, colours=Colours.GREYS).drawing
+    leaves, x = (
+        np.flatnonzero(model.tree.is_leaf[drawing.scene.drawn.nodes]),
+        204 - drawing.scene.metrics.width // 2,
+    )
+    greys = [qGray(painted(drawing, place).pixel(int(x), 200)) for place in leaves.tolist()]
+    assert len(greys) == 3 and min(abs(one - other) for one, other in combinations(greys, 2)) >= 25
