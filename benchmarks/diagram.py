@@ -16,6 +16,7 @@ from itertools import product
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.tables import generated
@@ -129,7 +130,7 @@ def compare_pans(model: Model) -> None:
     zooms = ("fitted", 0.05, 0.27, 0.61, 1.0, 3.0, 300.0)
     times: dict[tuple[str, object], list[float]] = defaultdict(list)
     for place in np.random.default_rng(0).integers(len(model.tree.nodes), size=5).tolist():
-        for zoom, (name, (_, canvas)) in product(zooms, canvases.items()):
+        for zoom, (name, (document, canvas)) in product(zooms, canvases.items()):
             scene, at = canvas.drawing.scene, canvas.stage.center()
             if zoom == "fitted":
                 frame(canvas.fit)
@@ -137,6 +138,10 @@ def compare_pans(model: Model) -> None:
                 # An icicle is whole at a zoom of 1.
                 scaled = zoom * 20 if scene.layout is Layout.ICICLE else zoom
                 frame(partial(canvas.place, scene.centre(place), at, min(scaled, scene.most_zoom)))
+            if canvas.card_style is CardStyle.DATA:
+                # Its plots are counted once the view rests.
+                QTest.qWait(100)
+                frame(document.jobs.finish)
             times[name, zoom] += drag(canvas)
             frame(canvas.rest)
     print_header(

@@ -219,7 +219,8 @@ def _paint_figures(painter: QPainter, card: Card, inside: QRectF, metrics: CardM
         face(11).draw(painter, name, left, y + LINE / 2, room - used - 4, text)
         y += LINE
     used = face(10).draw(painter, card.impurity, left, y + SMALL_LINE / 2, room, muted)
-    face(10).draw(painter, card.gain, right, y + SMALL_LINE / 2, room - used - 2, muted, RIGHT)
+    x, side = (right, RIGHT) if used else (left, LEFT)
+    face(10).draw(painter, card.gain, x, y + SMALL_LINE / 2, room - used - 2, muted, side)
     y = inside.bottom() - metrics.foot / 2
     if card.is_leaf and (card.foot or card.verdict or card.action):
         painter.setPen(QPen(mixed(theme.card, card.colour, 0.35), 0.8))

@@ -41,7 +41,7 @@ from gui.diagram.cards.sizes import (
     question,
     shows_impurity,
 )
-from gui.diagram.colours import Rgbs, class_colours, rgb, scale_colours
+from gui.diagram.colours import GREYS, Rgbs, class_colours, rgb, scale_colours
 from gui.diagram.layouts.words import share_text
 from gui.diagram.painting.labels import Label, label_of
 from gui.diagram.painting.scene import Scene
@@ -141,6 +141,9 @@ class Drawing:
 
     @cached_property
     def _lead_colours(self) -> Rgbs:
+        if self.theme == GREYS and not self.lead.of_classes:
+            # A pale bar would be lost on its track.
+            return np.full_like(self.colours, rgb(self.theme.muted))
         if self.colouring is None:
             return self.colours
         return scale_colours(self.theme, self.lead, self.lead.values[self.scene.drawn.nodes])
@@ -296,7 +299,9 @@ class Drawing:
         if not has_foot:
             rect.adjust(0, 0, 0, self.scene.metrics.foot - 4)
         if not has_plot(model, node):
-            return ClassPlot(self._class_bars(facts), self.theme, rect)
+            return ClassPlot(
+                self._class_bars(facts), self.bar_end if model.event is not None else 1.0, self.theme, rect
+            )
         counted = facts.plot if self.plots else node_plot(model, node)
         if isinstance(counted, TargetSpread):
             return TargetPlot(counted, float(model.train.mean[node]), facts.lead_colour, self.theme, rect)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter
 
-from engine.export.pictures import CardPart
+from engine.export.pictures import CardPart, CardStyle
 from engine.tree.scale import NodeScale
 from gui.diagram.colours import ramp
 from gui.diagram.painting.drawing import Drawing, scale_value_text
@@ -30,7 +30,9 @@ class Legend:
             self._add_classes(tree.target_spec.shown_name, tree.shown_classes)
         if not drawing.scale.of_classes:
             self._add_scale(drawing.scale)
-        has_bars = drawing.scene.layout.has_cards and CardPart.BAR in drawing.scene.metrics.figures
+        metrics = drawing.scene.metrics
+        has_class_bars = metrics.style is CardStyle.DATA and bool(tree.classes)
+        has_bars = drawing.scene.layout.has_cards and (CardPart.BAR in metrics.figures or has_class_bars)
         is_on_ramp = not drawing.scene.layout.has_cards and drawing.scale is drawing.lead
         if drawing.lead.middle is not None and (has_bars or is_on_ramp):
             self._add_tick(drawing)

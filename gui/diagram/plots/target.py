@@ -89,9 +89,11 @@ class ClassBar(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ClassPlot:
-    """A bar for each class, on an axis from 0 to 100%, with a tick at its share of all rows."""
+    """A bar for each class, with a tick at its share of all rows."""
 
     bars: tuple[ClassBar, ...]
+    # Where the axis ends. It suits the first class; another that runs past it has only its count.
+    end: float
     theme: Theme
     rect: QRectF
 
@@ -103,13 +105,19 @@ class ClassPlot:
             y = rect.top() + (place + 0.5) * height - (thick + 1) / 2
             used = letters.draw(painter, bar.rows, rect.right(), y, math.inf, ink, RIGHT)
             letters.draw(painter, bar.name, rect.left(), y, rect.width() - used - 6, ink)
+            if place and max(bar.share, bar.overall) > self.end + 1e-9:
+                continue
             track = QRectF(rect.left(), y + 7.5, rect.width(), thick)
             paint_rounded(painter, track, mixed(theme.card, theme.muted, 0.16), 2)
             if bar.share > 0:
-                filled = QRectF(track.left(), track.top(), max(bar.share * track.width(), 1.5), thick)
+                filled = QRectF(
+                    track.left(), track.top(), max(min(bar.share / self.end, 1) * track.width(), 1.5), thick
+                )
                 paint_rounded(painter, filled, QColor(bar.colour), 2)
-            tick = track.left() + bar.overall * track.width()
+            tick = track.left() + bar.overall / self.end * track.width()
             painter.fillRect(QRectF(tick - 0.6, track.top() - 1.5, 1.2, thick + 3), ink)
         for share in (LEFT, CENTRE, RIGHT):
             x, y = rect.left() + share * rect.width(), rect.bottom() - _FOOT / 2
-            face(TICK).draw(painter, f"{share:.0%}", x, y, math.inf, QColor(theme.muted), share)
+            face(TICK).draw(
+                painter, f"{share * self.end * 100:.6g}%", x, y, math.inf, QColor(theme.muted), share
+            )
