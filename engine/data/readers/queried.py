@@ -32,17 +32,16 @@ def read_queried(database: Database, request: ReadRequest) -> pa.Table:
     return in_session(database, partial(_read, request), request.progress)
 
 
-def column_names(session: Session, source: str) -> list[str]:
-    result = session.run(f"SELECT * FROM {source} t WHERE 1 = 0")
-    # SQLAlchemy's own keys are in lower case where a database stores capitals.
-    names = [str(column[0]) for column in result.cursor.description]
-    result.close()
-    return names
+def described_columns(session: Session, source: str) -> list[tuple[str, str]]:
+    """Each column's name, and the driver's code for its type."""
+    with session.run(f"SELECT * FROM {source} t WHERE 1 = 0") as result:
+        # SQLAlchemy's own keys are in lower case where a database stores capitals.
+        return [(str(column[0]), str(column[1])) for column in result.cursor.description]
 
 
 def _read(request: ReadRequest, session: Session) -> pa.Table:
     database, progress, source = session.database, request.progress, session.source()
-    names = column_names(session, source)
+    names = [name for name, _ in described_columns(session, source)]
     progress.report(0, "Counting the rows")
     whole = int(session.run(f"SELECT COUNT(*) FROM {source} t").scalar_one())
     wanted = min(whole, database.sample or whole)

@@ -27,7 +27,7 @@ from engine.data.inference.building import table_from_cells
 from engine.data.location import Database
 from engine.data.names import meant
 from engine.data.readers.connection import Session, in_session
-from engine.data.readers.queried import column_names
+from engine.data.readers.queried import described_columns
 from engine.data.schema import LACKS_COLUMNS, Schema
 from engine.data.table import Column, ColumnSpec, Table
 from engine.data.text import counted, quoted, some_quoted
@@ -44,6 +44,12 @@ from engine.progress import SILENT, Progress
 # Spellings of one decision are told apart in the database, and merged here.
 _MOST_SPELLINGS = 1000
 _OLD = "treewright_old"
+# Drivers' codes for the types whose cast to a double is the number that is fetched: integers and doubles.
+_PLAIN_NUMBERS = {
+    "duckdb": ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "DOUBLE"),
+    "postgres": ("20", "21", "23", "701"),
+    "mysql": ("1", "2", "3", "5", "8", "9"),
+}
 _NO_DIALECT = Wording(
     "no-dialect",
     "Treewright writes no SQL for {dialect}, so cannot count there.",
@@ -81,7 +87,8 @@ def monitor_database(
 
 
 def database_columns(database: Database, progress: Progress = SILENT) -> list[str]:
-    return in_session(database, lambda session: column_names(session, session.source()), progress)
+    described = in_session(database, lambda session: described_columns(session, session.source()), progress)
+    return [name for name, _ in described]
 
 
 class _Counter:
@@ -94,7 +101,10 @@ class _Counter:
         except InputError:
             raise InputError(_NO_DIALECT(dialect=session.dialect)) from None
         self._source = session.source()
-        self._names = column_names(session, self._source)
+        described = described_columns(session, self._source)
+        self._names = [name for name, _ in described]
+        self._is_plain = [code in _PLAIN_NUMBERS.get(session.dialect, ()) for _, code in described]
+        self._plain: set[str] = set()
         # The table's columns in SQL, under the names that the trees know them by.
         self._renamed: dict[str, str] = {}
         self.absent = self._match(model)
@@ -106,6 +116,7 @@ class _Counter:
         schema, names = Schema.of(model).needing(*needed), distinct_names(self._names, Findings())
         places = schema.places(pa.table([pa.nulls(0)] * len(names), names=names))
         self._renamed |= {name: f"t.{self._session.quoted(self._names[at])}" for name, at in places.items()}
+        self._plain |= {name for name, at in places.items() if self._is_plain[at]}
         absent = [spec.name for spec in model.columns if not spec.formula and spec.name not in places]
         if missing := [name for name in absent if name in schema.needed]:
             count = counted(len(missing), "column")
@@ -119,7 +130,7 @@ class _Counter:
 
     def _reading(self, names: Iterable[str | None]) -> RowSql:
         present = [name for name in names if name is not None and name not in self.absent]
-        return RowSql(self.model, self._dialect, [*present, *self._filtering])
+        return RowSql(self.model, self._dialect, [*present, *self._filtering], self._plain)
 
     def _grouped(
         self,
@@ -196,7 +207,7 @@ class _Counter:
         """What the old decision goes by, and the guards that it needs."""
         if isinstance(basis, OldTree):
             self._match(basis.model)
-            row = RowSql(basis.model, self._dialect, Schema.of(basis.model).inputs)
+            row = RowSql(basis.model, self._dialect, Schema.of(basis.model).inputs, self._plain)
             return row.leaf(), row.sql.guards()
         if isinstance(basis, IfThen):
             names = filter_columns(self.model, [basis.condition])
@@ -235,7 +246,10 @@ class _Counter:
         """One pass over the rows. The tally's guards have checked the weight and the filter's columns."""
         row = self._reading([weight])
         weighs = "1" if weight is None else row.number(weight)
-        each_row = {"bin": RowSql(self.model, self._dialect, [name]).bin(name, bins), "w": weighs}
+        each_row = {
+            "bin": RowSql(self.model, self._dialect, [name], self._plain).bin(name, bins),
+            "w": weighs,
+        }
         kept = [f"{row.passes(self.where)} = 1", f"{weighs} > 0"]
         found, sums = self._grouped(each_row, ["bin"], [row.sql.double("w")], kept)
         return np.bincount(np.array(found, np.int64), np.array(sums, np.float64), bins.count).astype(

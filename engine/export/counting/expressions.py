@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,13 +26,20 @@ from engine.tree.conditions import Interval, Membership
 class RowSql:
     """Reads the named columns of the table `t` as the model reads them."""
 
-    def __init__(self, model: Model, dialect: Dialect, names: Iterable[str]) -> None:
+    def __init__(self, model: Model, dialect: Dialect, names: Iterable[str], plain: Collection[str]) -> None:
+        """The `plain` columns are stored as integers or doubles."""
         self.model, self._positions = model, {spec.name: at for at, spec in enumerate(model.columns)}
         own = cleanings(model, [self._positions[name] for name in dict.fromkeys(names)])
         # Exported code is shared, and so lists no stray cell. This query goes only to the user's database.
         for at, each in own.items():
             own[at] = replace(each, meanings=each.meanings | dict.fromkeys(each.strays, BLANK))
         self.sql = SqlConditions(dialect, own, "t.")
+        for reading in self.sql.readings.values():
+            spec, number = reading.spec, self.sql.double(reading.column)
+            if spec.name in plain and spec.kind is Kind.NUMBER and not spec.blank_numbers:
+                # An export must allow for any type, and goes by the cell's text, which is many times slower.
+                is_finite = f"ABS({number}) <= {self.sql.number(sys.float_info.max)}"
+                reading.value, reading.refusal = case([(is_finite, number)]), ""
 
     def leaf(self) -> str:
         return leaf_case(self.model.tree, self.sql)

@@ -130,6 +130,15 @@ def test_stray_cells_that_training_read_as_blank_stay_blank(sqlite_url):
     assert_same(report(model, count_segments(model, database)[0]), report(model, fetched(model, database)))
 
 
+def test_nan_and_infinity_are_blank(postgres_url, duckdb_url):
+    odd = "CASE id % 9 WHEN 0 THEN 'NaN' WHEN 1 THEN 'Infinity' WHEN 2 THEN '-Infinity' ELSE '0' END"
+    for url in (postgres_url, duckdb_url):
+        database = Database(url, query=f"SELECT loss + CAST({odd} AS FLOAT8) AS loss, status FROM loans")
+        model = grown(read_table(database), target="status", max_depth=3)
+        there, here = count_segments(model, database)[0], fetched(model, database)
+        assert_same(report(model, there), report(model, here))
+
+
 @pytest.fixture
 def project(treewright, sqlite_url, tmp_path):
     path = tmp_path / "a.treewright"
