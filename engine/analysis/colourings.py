@@ -14,7 +14,6 @@ from engine.analysis.node_measures import (
     node_measures,
 )
 from engine.arrays import Floats
-from engine.learning.headline import SEEN_WHILE_EDITING
 from engine.learning.model import Model
 from engine.tree.scale import NodeScale
 from engine.tree.statistics import NodeStatistics
@@ -116,8 +115,8 @@ def gap_scale(model: Model) -> NodeScale | None:
     tree = model.tree
     gaps = _errors(tree, model.holdout) - _errors(tree, model.train)
     title = "Training less holdout accuracy" if tree.classes else "Holdout less training RMSE"
-    if model.edited:
-        title += f" ({SEEN_WHILE_EDITING})"
+    if model.holdout_caveat:
+        title += f" ({model.holdout_caveat})"
     reach = _largest(tree, np.abs(gaps))
     return NodeScale(title, gaps, -reach, reach, is_share=bool(tree.classes), middle=0.0)
 

@@ -11,7 +11,6 @@ from engine.analysis.drift import Drift
 from engine.analysis.movement import Movement
 from engine.data.text import aligned, counted, percent, rounded_number, some
 from engine.data.writing import add_sheet, workbook, write_table
-from engine.learning.headline import SEEN_WHILE_EDITING
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.progress import SILENT, Progress
@@ -69,8 +68,8 @@ def basis_words(model: Model, moved: Movement) -> str:
     words = "Compared with training shares"
     if moved.has_outcomes:
         words += f" and {moved.source} {'rates' if model.classes else 'means'}"
-        if moved.source == "holdout" and model.edited:
-            words += f" ({SEEN_WHILE_EDITING})"
+        if moved.source == "holdout" and model.holdout_caveat:
+            words += f" ({model.holdout_caveat})"
     weight = model.settings.weight
     return f"{words}, weighted by {weight}." if weight else f"{words}."
 

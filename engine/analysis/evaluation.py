@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.learning.cross_validation import cross_validate, fold_count
 from engine.learning.forest.bagging import out_of_bag_outcomes
 from engine.learning.forest.forest import Forest
-from engine.learning.headline import DESCRIBES_SETTINGS, SEEN_WHILE_EDITING, Score, headline_of
+from engine.learning.headline import DESCRIBES_SETTINGS, Score, headline_of
 from engine.learning.model import Model
 from engine.learning.predictor import Predictor, rows_needed
 from engine.learning.problem import COUNTS_GROUPS, Role
@@ -74,8 +74,9 @@ def usual_source(predictor: Predictor) -> RowSet:
 
 
 def _caveat(predictor: Predictor, source: RowSet) -> str:
-    caveats = {RowSet.HOLDOUT: SEEN_WHILE_EDITING, RowSet.CV: DESCRIBES_SETTINGS}
-    return caveats.get(source, "") if isinstance(predictor, Model) and predictor.edited else ""
+    if not isinstance(predictor, Model) or not predictor.holdout_caveat:
+        return ""
+    return {RowSet.HOLDOUT: predictor.holdout_caveat, RowSet.CV: DESCRIBES_SETTINGS}.get(source, "")
 
 
 def sample_of(predictor: Predictor, source: RowSet) -> ScoredRows:

@@ -119,6 +119,9 @@ def prediction_remark(model: Model, node: int) -> str:
         fitted = float(tree.estimates.value[node])
         text = tree.shown_classes[int(fitted)] if tree.classes else rounded_number(fitted)
         return f"Set by hand. The rows alone give {text}."
+    if tree.estimates.stated is not None and model.maker:
+        counts = "The counts are this table's." if model.has_rows else ""
+        return f"The prediction, the impurity and the gain are from {model.maker.name}. {counts}".rstrip()
     if tree.train.weight[node] == 0:
         return "No training row comes here, so it predicts as the node above does."
     if settings.balance:
@@ -184,6 +187,8 @@ def stop_reason(model: Model, node: int, barred: Candidate | None = None) -> str
             return f"Too few rows: no split leaves enough in its branches, which need {least}."
         case Stop.LEAF_LIMIT:
             return f"Leaf limit: other splits gained more, and the limit is {settings.max_leaves} leaves."
+        case Stop.IMPORTED:
+            return "Imported: the tool that made the tree stopped here."
         case Stop.PRUNED_BY_HAND:
             return "Pruned by hand. What was below is kept, and can be restored."
         case Stop.PRUNED:

@@ -17,7 +17,6 @@ from engine.analysis.totals import Totals
 from engine.arrays import Floats
 from engine.data.names import free_names
 from engine.data.text import aligned, counted
-from engine.learning.headline import SEEN_WHILE_EDITING
 from engine.tree.conditions import all_rules
 from engine.tree.names import node_name
 from engine.tree.words import rule_words
@@ -103,8 +102,8 @@ def segments_table(records: Sequence[Record]) -> pa.Table:
 def caveats(segments: Segments) -> list[str]:
     """What a reader must know of the rows that the figures are from."""
     said = [f"weighted by {segments.weight}"] if segments.weight else []
-    if segments.model.edited and segments.holdout is not None:
-        said.append(f"holdout {SEEN_WHILE_EDITING}")
+    if segments.model.holdout_caveat and segments.holdout is not None:
+        said.append(f"holdout {segments.model.holdout_caveat}")
     return said
 
 

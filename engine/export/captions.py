@@ -36,7 +36,7 @@ def xml_text(text: str) -> str:
 
 def title(model: Model) -> str:
     tree, edited = model.tree, ", edited by hand" if model.edited else ""
-    learner = choice_name(model.settings.algorithm)
+    learner = model.learner_name
     return one_line(f"{learner} tree for {tree.target_spec.heading}: {tree.size_words}{edited}")
 
 

@@ -14,7 +14,6 @@ from engine.validation.metrics import COST, AnyMetric, metrics_for, usual_metric
 from engine.validation.outcomes import leaf_outcomes
 from engine.validation.scores import Outcomes
 
-SEEN_WHILE_EDITING = "seen while editing"
 DESCRIBES_SETTINGS = "describes the settings, not the edited tree"
 # Each class takes a ranking of the leaves, and a mean over many classes says little.
 _MOST_CLASSES_RANKED = 10

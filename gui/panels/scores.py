@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.analysis.segments import OwnRows, action_phrases
 from engine.data.text import counted
-from engine.learning.headline import Score, headline_scores
+from engine.learning.headline import DESCRIBES_SETTINGS, Score, headline_scores
+from engine.learning.model import MAYBE_SEEN_BY_MAKER, SEEN_WHILE_EDITING
 from engine.notes import shortened
 from gui.document.document import Document
 from gui.panels.base import Panel
@@ -19,8 +20,9 @@ _SOURCES = {
     "cross-validated": "Each row was predicted by a tree that was grown without it, with the same settings.",
 }
 _CAVEATS = {
-    "holdout": "You have watched this score while editing, which slowly fits the tree to these rows too.",
-    "cross-validated": "It describes the settings, not the edited tree.",
+    SEEN_WHILE_EDITING: "You have watched this score while editing, which slowly fits the tree to these rows too.",
+    MAYBE_SEEN_BY_MAKER: "But another tool made this tree, and may have learned from them.",
+    DESCRIBES_SETTINGS: "It describes the settings, not the edited tree.",
 }
 
 
@@ -46,7 +48,7 @@ class _Figure(QWidget):
         # The rest is in the tooltip, so that the first edit does not wrap the line and move the diagram.
         self.caveat.setText(score.caveat.partition(",")[0])
         self.caveat.setVisible(bool(score.caveat))
-        caveat = f" {_CAVEATS[score.source]}" if score.caveat else ""
+        caveat = f" {_CAVEATS[score.caveat]}" if score.caveat else ""
         rows = counted(score.rows, "row") + (f", weighted by {score.weight}" if score.weight else "")
         sentence = score.full_words[0].upper() + score.full_words[1:]
         words = f"{sentence}. {score.metric.about} From {rows}. {_SOURCES[score.source]}"

@@ -22,7 +22,6 @@ from engine.data.text import exact_number
 from engine.data.writing import add_sheet, workbook, write_csv
 from engine.export.captions import heading, one_line, remark, summary_over_shares
 from engine.export.writing import Export
-from engine.learning.headline import SEEN_WHILE_EDITING
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -125,8 +124,9 @@ class RuleBook:
 
     def _with_caveat(self, name: str, column: RuleColumn) -> str:
         """The holdout's count of rows is no score, so editing does not flatter it."""
-        is_seen = self.model.edited and column.is_holdout and column.measure.key != "rows"
-        return f"{name} ({SEEN_WHILE_EDITING})" if is_seen else name
+        caveat = self.model.holdout_caveat
+        is_seen = caveat and column.is_holdout and column.measure.key != "rows"
+        return f"{name} ({caveat})" if is_seen else name
 
     @cached_property
     def _column_names(self) -> list[str]:

@@ -17,7 +17,7 @@ from engine.export.captions import figure_lines, heading, settings_rows, title
 from engine.export.records import branch_labels, class_entries
 from engine.export.templating import render
 from engine.export.writing import Export
-from engine.learning.headline import SEEN_WHILE_EDITING, headline_scores
+from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.tree.conditions import all_rules
@@ -42,7 +42,7 @@ def _page(model: Model) -> str:
         about=figure_lines(model),
         settings=settings_rows(model.settings),
         notes=[note.text for note in model.notes],
-        caveat=SEEN_WHILE_EDITING if model.edited and model.holdout is not None else "",
+        caveat=model.holdout_caveat if model.holdout is not None else "",
         tree={
             "target": tree.target_spec.heading,
             "classes": tree.shown_classes,

@@ -16,7 +16,6 @@ from engine.analysis.totals import Totals
 from engine.arrays import Floats, Ints
 from engine.data.text import percent
 from engine.export.captions import one_line, remark
-from engine.learning.headline import SEEN_WHILE_EDITING
 from engine.notes import shortened
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
@@ -168,8 +167,8 @@ def _holdout(segments: Segments) -> list[Column]:
     rate, title = beside.rate, "Training" if segments.source is OwnRows.HOLDOUT else "Holdout"
     marked = f"The holdout {DIFFERS_MEANING}."
     about = f"The {segments.subject} in the {title.lower()} rows. {DIFFERS_MARK} means: {marked}"
-    if segments.model.edited:
-        about += f" The holdout was {SEEN_WHILE_EDITING}."
+    if caveat := segments.model.holdout_caveat:
+        about += f" The holdout was {caveat}."
     return [
         Column(
             "holdout",

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QMenu, QPushButton, QVBo
 from engine.notes import window_text
 from engine.project.operations.variants import delete_variants
 from engine.project.project import Variant
-from engine.settings import choice_name
 from gui.dialogs.compare import show_comparison
 from gui.dialogs.sealed import SealedDialog
 from gui.document.document import Document
@@ -153,7 +152,7 @@ def _cells(listed: list[Variant], kept: tuple[Variant, ...], shown: object, row:
             strong=model is shown,
         ),
         Cell(model.settings.target),
-        Cell(choice_name(model.settings.algorithm) + (", edited" if model.edited else "")),
+        Cell(model.learner_name + (", edited" if model.edited else "")),
         *score_cells(model),
     ]
 

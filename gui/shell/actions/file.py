@@ -14,7 +14,7 @@ ACTIONS: tuple[Action, ...] = (
         "open",
         "Ctrl+O",
         "ph.folder-open",
-        "Open a table or a project",
+        "Open a table, a project, or a tree from another tool",
         always,
     ),
     Action(

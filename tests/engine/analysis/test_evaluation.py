@@ -11,7 +11,8 @@ from engine.editing.pruning import prune
 from engine.errors import Cancelled, InputError
 from engine.learning import cross_validation as validation
 from engine.learning.fit import fit
-from engine.learning.headline import DESCRIBES_SETTINGS, SEEN_WHILE_EDITING, headline_scores
+from engine.learning.headline import DESCRIBES_SETTINGS, headline_scores
+from engine.learning.model import SEEN_WHILE_EDITING
 from engine.learning.problem import Role
 from engine.progress import Progress
 from engine.settings import Cost, Pruning

@@ -59,7 +59,11 @@ def scikit_trees():
         regions = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
         numbers = make_pipeline(SimpleImputer(), StandardScaler())
         return ColumnTransformer(
-            [("colour", OneHotEncoder(), ["colour"]), ("region", regions, ["region"]), ("rest", numbers, GAPPY)]
+            [
+                ("colour", OneHotEncoder(), ["colour"]),
+                ("region", regions, ["region"]),
+                ("rest", numbers, GAPPY),
+            ]
         )
 
     every = [*GAPPY, "colour", "region"]
