@@ -15,6 +15,7 @@ from engine.export.marks import Artwork
 from engine.export.options import USUAL, ExportOptions
 from engine.export.privacy import with_named_labels
 from engine.files import write_text
+from engine.learning.maker import gap_notes
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
 from engine.notes import Note, Wording
@@ -76,7 +77,8 @@ def write_export(
     # A picture is drawn from the same tree as the screen, and hides other labels by itself.
     shared = model if chosen.group is Group.PICTURE else with_named_labels(model, name in SCORING)
     writer: Callable[[Export], list[Note]] = resolve_name(chosen.writer)
-    return writer(Export(chosen, shared, path, options, progress, painter))
+    notes = writer(Export(chosen, shared, path, options, progress, painter))
+    return [*notes, *(gap_notes(model.maker, model.tree) if name in SCORING else ())]
 
 
 def led_by(model: Model, event: str) -> Model:

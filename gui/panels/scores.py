@@ -20,7 +20,9 @@ _SOURCES = {
     "cross-validated": "Each row was predicted by a tree that was grown without it, with the same settings.",
 }
 _CAVEATS = {
-    SEEN_WHILE_EDITING: "You have watched this score while editing, which slowly fits the tree to these rows too.",
+    SEEN_WHILE_EDITING: (
+        "You have watched this score while editing, which slowly fits the tree to these rows too."
+    ),
     MAYBE_SEEN_BY_MAKER: "But another tool made this tree, and may have learned from them.",
     DESCRIBES_SETTINGS: "It describes the settings, not the edited tree.",
 }

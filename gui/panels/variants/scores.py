@@ -7,7 +7,7 @@ from engine.learning.model import Model
 from gui.widgets.text_table import Cell, Heading
 
 _MEASURE = "Accuracy (with costs, the cost per row), or R² for a number"
-_STAR = " A star marks a tree that was edited by hand or imported; point at the figure to see what that means for it."
+_STAR = " A star marks a tree that was edited or imported; point at the figure to see what that means."
 _SOURCES = {
     "training": Heading("Training", f"{_MEASURE}, on the rows that the tree learned from.", True),
     "holdout": Heading("Holdout", f"{_MEASURE}, on the rows that were kept back.{_STAR}", True),
