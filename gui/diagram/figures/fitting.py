@@ -11,7 +11,7 @@ from engine.export.pictures import CardPart, CardStyle, Layout, PictureOptions, 
 from engine.export.sizes import Size
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
-from gui.diagram.figures.picture import Fit, Picture, Subject
+from gui.diagram.figures.picture import MOST_CARDS, Fit, Picture, Subject
 
 LEAST_POINTS = 2.0
 # How far a small tree is magnified, on a sheet whose short side is no longer than this.
@@ -98,6 +98,8 @@ def _views(subject: Subject, options: PictureOptions, size: Size) -> Iterator[Pi
     if options.layout is not None:
         for cards in styles if options.layout.has_cards else styles[:1]:
             yield replace(options, cards=cards)
+        return
+    if not is_chosen and len(subject.drawn) > MOST_CARDS:
         return
     if is_chosen or len(subject.drawn) * _CARD_AREA <= room:
         for cards in styles:

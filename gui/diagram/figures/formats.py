@@ -132,7 +132,9 @@ def _buffer_for(path: Path) -> Iterator[QBuffer]:
 def describe(picture: Picture, kind: str) -> str:
     """The view, the size and the smallest text. Raises InputError if it is too large for the format."""
     pages = plan_pages(picture) if kind == "pdf" else None
-    points, sheet = (pages.scale, pages.size) if pages else (picture.points, picture.size * picture.points)
+    points, sheet = picture.points, picture.size * picture.points
+    if pages and picture.final_size is None:
+        points, sheet = pages.scale, pages.size
     size = f"{round(sheet.width() / POINTS_A_MM, 1):,g} × {round(sheet.height() / POINTS_A_MM, 1):,g} mm"
     if pages:
         count = len(pages.parts) + len(picture.further_pages)

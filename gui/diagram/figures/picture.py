@@ -86,11 +86,6 @@ class Subject:
             raise InputError(f"The tree has no node {top}.")
         hidden = folded if options.scope is Scope.UNFOLDED else frozenset()
         drawn = drawn_part(tree, fold_mask(hidden, len(tree.shape)), top)
-        if len(drawn) > MOST_CARDS:
-            raise TooLargeError(
-                f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(drawn):,}. "
-                "Choose what is unfolded or one subtree, or export the HTML report."
-            )
         return Subject(model, drawn, colouring(model) if colouring else None, Captions(model, options))
 
 
@@ -104,6 +99,11 @@ class Picture:
         self.layout, self.cards = options.layout or Layout.DOWN, options.cards or CardStyle.RATE
         if not self.layout.has_cards:
             self.cards = CardStyle.RATE
+        if len(subject.drawn) > MOST_CARDS and self.layout is not Layout.ICICLE:
+            raise TooLargeError(
+                f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(subject.drawn):,}. "
+                "Choose the icicle, what is unfolded or one subtree, or export the HTML report."
+            )
         self.theme = with_palette(_THEMES[options.colours], options.palette)
         self.title = subject.captions.title
         # Points to one of its units. Without a final size, those are pixels at 96 to the inch.

@@ -87,7 +87,11 @@ class PictureDialog(Dialog):
         top, foot, rows = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         top.setSpacing(16)
         top.addWidget(self.form)
-        top.addWidget(self.preview, 1)
+        sheet = QVBoxLayout()
+        sheet.setSpacing(6)
+        sheet.addLayout(self.form.title_row)
+        sheet.addWidget(self.preview, 1)
+        top.addLayout(sheet, 1)
         foot.addWidget(self.status, 1)
         for each in (button("Cancel", self.reject), self.copy_button, self.print_button, self.save_button):
             foot.addWidget(each)

@@ -129,8 +129,10 @@ class PictureForm(QWidget):
         self.tree_layout = self._choice("&Layout", layouts, options.layout)
         self.aligns_leaves = self._tick("Align leaves", "On one baseline.", options.aligns_leaves)
         self._form.addRow("", self.aligns_leaves)
-        styles = {_FITTING: None, **{each.capitalize(): each for each in CardStyle}}
-        self.cards = self._choice("Car&ds", styles, options.cards)
+        has_rows = document.model is not None and document.model.has_rows
+        possible = [each for each in CardStyle if has_rows or each is not CardStyle.DATA]
+        styles = {_FITTING: None, **{each.capitalize(): each for each in possible}}
+        self.cards = self._choice("Car&ds", styles, options.cards if options.cards in possible else None)
         self.figures = {part: self._tick(*_CARD_PARTS[part], part in self._style.parts) for part in CardPart}
         self._add_ticks("Figures", list(self.figures.values()))
         self.cards.currentIndexChanged.connect(self._tick_usual_parts)
@@ -156,11 +158,11 @@ class PictureForm(QWidget):
         self.title.textEdited.connect(lambda: self._touched.add(self.title))
         self.propose = button("Propose", self._propose, tip=self._proposed)
         self.propose.setAutoDefault(False)
-        row, name = QHBoxLayout(), QLabel("&Title")
-        row.addWidget(self.title, 1)
-        row.addWidget(self.propose)
+        # For the dialog to place, as a title needs more width than the form has.
+        self.title_row, name = QHBoxLayout(), QLabel("&Title")
         name.setBuddy(self.title)
-        self._form.addRow(name, row)
+        for each, stretch in ((name, 0), (self.title, 1), (self.propose, 0)):
+            self.title_row.addWidget(each, stretch)
         self.legend = self._tick("Legend", "What the colours mean.", options.legend)
         self.scores = self._tick(
             "Scores", "The tree's scores, with the rows that each is from.", options.scores
@@ -198,7 +200,8 @@ class PictureForm(QWidget):
         for box, value in ((self.tree_layout, on_screen.layout), (self.cards, on_screen.cards)):
             if box not in self._touched:
                 # A view that was chosen in the window was chosen.
-                box.show_value(None if is_fitted and value in (Layout.DOWN, CardStyle.RATE) else value)
+                is_usual = value in (Layout.DOWN, CardStyle.RATE)
+                box.show_value(None if (is_fitted and is_usual) or value not in self._values[box] else value)
         if self.title not in self._touched:
             is_whole = not self._tops.get(self._value(self.scope))
             self._show_title(self._proposed if size == SLIDE and is_whole else "")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.text import counted
 from engine.errors import InputError, error_in_window
+from engine.export.pictures import Layout
 from engine.progress import Progress
 from gui.diagram.figures.formats import describe
 from gui.diagram.figures.pages import plan_pages
@@ -51,7 +52,7 @@ def prove(picture: Picture, kind: str, room: QSizeF, ratio: float, progress: Pro
     image.setDevicePixelRatio(ratio)
     image.fill(picture.drawing.theme.canvas)
     with QPainter(image) as painter:
-        if cards > _MOST_CARDS_IN_FULL:
+        if cards > _MOST_CARDS_IN_FULL and picture.layout is not Layout.ICICLE:
             picture.sketch(painter, zoom, ratio)
         else:
             painter.scale(zoom, zoom)

@@ -1,7 +1,6 @@
 """Making pictures for tests, and reading them back."""
 
 import itertools
-import re
 import subprocess
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -38,19 +37,22 @@ class Page(NamedTuple):
 
     width: float
     height: float
-    smallest: float
+    # The height of the smallest word's box, and the bottom of the lowest.
+    least_line: float
+    lowest: float
     text: str
     # The words that leave the page, and the pairs that overlap.
     faults: list
 
+    @property
+    def smallest(self):
+        """The size of text in Inter, whose ascent and descent make a word's box."""
+        return self.least_line / (0.96875 + 0.241477)
+
 
 def pdf_pages(path):
-    """By poppler, whose box around a word is as high as its font's ascent and descent."""
+    """As poppler reads them."""
     boxed = subprocess.run(["pdftotext", "-bbox", "-raw", path, "-"], capture_output=True, check=True).stdout
-    content = path.read_bytes()
-    ascents, descents = (re.findall(side + rb" (-?[\d.]+)", content) for side in (b"/Ascent", b"/Descent"))
-    # With several fonts the highest is taken, so that no text is thought larger than it is.
-    line = max(abs(float(up)) + abs(float(down)) for up, down in zip(ascents, descents, strict=True)) / 1000
     pages = []
     for page in ElementTree.fromstring(boxed).iterfind(".//{*}page"):
         width, height = float(page.get("width")), float(page.get("height"))
@@ -61,8 +63,9 @@ def pdf_pages(path):
             for (first, one), (second, other) in itertools.combinations(words, 2)
             if all(min(one[at + 2], other[at + 2]) - max(one[at], other[at]) > 0.3 for at in (0, 1))
         ]
-        smallest = min(float(word.get("yMax")) - float(word.get("yMin")) for word in page) / line
-        pages.append(Page(width, height, smallest, " ".join(text for text, _ in words), faults))
+        least_line = min(float(word.get("yMax")) - float(word.get("yMin")) for word in page)
+        lowest = max(box[3] for _, box in words)
+        pages.append(Page(width, height, least_line, lowest, " ".join(text for text, _ in words), faults))
     return pages
 
 

@@ -1,8 +1,10 @@
 import pytest
-from PySide6.QtGui import QImage
+from pptx import Presentation
+from PySide6.QtGui import QColor, QImage
 from PySide6.QtPrintSupport import QPrintDialog
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QColorDialog, QDialog
 
+from engine.analysis.swap_set import OldPolicy
 from gui.dialogs.picture.dialog import PictureDialog
 from tests.support import grown, random_table
 
@@ -60,3 +62,47 @@ def test_printing_gives_a_page(opened, driver, monkeypatch, tmp_path):
     monkeypatch.setattr(QPrintDialog, "exec", print_to_file)
     driver.click(opened("print").print_button)
     assert (tmp_path / "printed.pdf").read_bytes().count(b"/Type /Page\n") == 1
+
+
+def test_a_slide_picks_what_fits_and_offers_a_title_until_the_user_chooses(opened, driver, qtbot):
+    dialog = opened("export-picture")
+    form = dialog.form
+    driver.choose(form.final_size, "A slide")
+    driver.settle()
+    assert form.tree_layout.currentText() == "What fits" and "of the rows hold" in form.title.text()
+    assert "338.7 × 190.5 mm" in dialog.status.text() and "smallest text 11 pt" in dialog.status.text()
+    driver.choose(form.tree_layout, "Tidy, top-down")
+    driver.choose(form.final_size, "A journal's column")
+    driver.settle()
+    assert form.title.text() == "" and "top-down" in dialog.status.text()
+    assert "This size needs 7 pt" in dialog.status.text() and dialog.save_button.isEnabled()
+    driver.click(form.propose)
+    driver.choose(form.final_size, "Another size")
+    driver.settle()
+    assert "of the rows hold" in form.title.text() and "170 × 120 mm" in dialog.status.text()
+
+
+def test_own_colours_reach_the_file_and_are_remembered(opened, driver, monkeypatch, tmp_path):
+    dialog = opened("export-picture")
+    monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor("#123456"))
+    driver.click(dialog.form.own_colours.add)
+    driver.choose(dialog.form.colouring, "Prediction")
+    driver.choose(dialog.form.kind, "SVG drawing")
+    driver.answer_files_with(tmp_path / "tree.svg")
+    driver.click(dialog.save_button)
+    assert 'fill="#123456"' in (tmp_path / "tree.svg").read_text(encoding="utf-8")
+    driver.trigger("export-picture")
+    form = driver.window.findChildren(PictureDialog)[-1].form
+    assert form.options().palette == ("#123456",)
+    driver.click(form.own_colours.clear)
+    assert form.options().palette == ()
+
+
+def test_the_menu_writes_slides_with_the_swap_set_that_shows(driver, tmp_path):
+    driver.show(grown(random_table(0, rows=400), max_leaves=9))
+    driver.document.old_policy = OldPolicy("colour", "colour")
+    driver.trigger("export-pptx")
+    driver.answer_files_with(tmp_path / "tree.pptx")
+    driver.click(driver.window.findChild(PictureDialog).save_button)
+    titles = [slide.shapes.title.text for slide in Presentation(tmp_path / "tree.pptx").slides]
+    assert "of the rows hold" in titles[0] and "Swap set" in titles and driver.messages() == []

@@ -66,7 +66,7 @@ def _curve(segments: Segments) -> list[tuple[float, float]]:
 
 def _style_axis(deck: Deck, axis: Any, title: str) -> None:
     axis.minimum_scale, axis.maximum_scale, axis.major_unit = 0, 1, 0.25
-    axis.has_major_gridlines, axis.major_tick_mark = True, XL_TICK_MARK.NONE
+    axis.has_major_gridlines, axis.major_tick_mark = True, XL_TICK_MARK.OUTSIDE
     axis.tick_labels.number_format, axis.tick_labels.number_format_is_linked = "0%", False
     for line in (axis.format.line, axis.major_gridlines.format.line):
         paint(line.fill, deck.inks.rule)
