@@ -19,7 +19,7 @@ from engine.learning.predictor import rows_needed
 from engine.learning.problem import Role
 from engine.progress import SILENT, Progress
 from engine.tree.tree import Tree
-from engine.tree.words import branch_label, with_column_name
+from engine.tree.words import edge_label, with_column_name
 
 # The same rows, added up in another order, can differ in the last digits.
 _ROUNDING = 1e-12
@@ -104,7 +104,7 @@ def node_words(tree: Tree, node: int) -> str:
     if split is None:
         return f"predicts {tree.prediction_text(node)}"
     spec = tree.columns[split.column]
-    labels = [branch_label(spec, split, branch, most=4) for branch in range(min(split.branches, 4))]
+    labels = [edge_label(tree, child, most=4) for child in tree.children(node)[:4]]
     if split.branches > len(labels):
         labels.append("…")
     return " | ".join([with_column_name(spec, labels[0]), *labels[1:]])

@@ -142,7 +142,7 @@ class Explanation:
             and _value_words(self.row.columns[at]) != _value_words(after.columns[at])
         ]
         following = f" (so {', '.join(map(moved, derived))})" if derived else ""
-        return "; ".join(map(moved, change.values)) + following
+        return ";\n".join(map(moved, change.values)) + following
 
 
 def explain(

@@ -1,5 +1,6 @@
 """Values as people read them."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -10,6 +11,8 @@ from engine.notes import shortened
 
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400
+# Dates and times too.
+_NUMBER = re.compile(r"-?\d+(?:(?:[-.,:]|e[-+])\d+)*")
 
 
 def exact_number(value: float) -> str:
@@ -67,6 +70,12 @@ def with_unit(spec: ColumnSpec, value: float) -> str:
 def shown_value(spec: ColumnSpec, value: float) -> str:
     """As `value_text`, under the label that the user gave it."""
     return spec.shown(value_text(spec, value))
+
+
+def cut_short(text: str, length: int) -> str:
+    """Its start and "…". A number is kept whole or left out, since a part of one would be another number."""
+    number = next((found for found in _NUMBER.finditer(text) if found.start() < length < found.end()), None)
+    return text[: number.start() if number else length].rstrip() + "…"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

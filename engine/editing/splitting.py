@@ -30,12 +30,21 @@ class Below(StrEnum):
     LEAVES = "leaves"
 
 
-def split_words(tree: Tree, split: Split) -> str:
+def split_words(tree: Tree, split: Split, rows: Ints | None = None) -> str:
     """A two-way split by its first branch, such as "Age ≤ 6", and any other by its number of branches."""
     spec = tree.columns[split.column]
     if split.branches > 2:
-        return f"{spec.name}, {split.branches:,} ways"
-    return with_column_name(spec, branch_label(spec, split, 0, most=3))
+        return f"{spec.shown_name}, {split.branches:,} ways"
+    return with_column_name(spec, branch_label(spec, split, 0, 2, rows))
+
+
+def candidate_words(model: Model, node: int, split: Split) -> str:
+    """As `split_words`, with the categories that have most rows at the node first."""
+    if split.branches > 2 or max(map(len, split.groups), default=0) < 2:
+        return split_words(model.tree, split)
+    column = model.data.table.columns[split.column]
+    rows = np.bincount(column.codes[model.rows_in(node)] + 1, minlength=len(column.spec.labels) + 1)
+    return split_words(model.tree, split, rows[1:])
 
 
 def score_name(settings: Settings) -> tuple[str, str]:

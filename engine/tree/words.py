@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from engine.arrays import Ints
 from engine.data.table import ColumnSpec, Kind
-from engine.data.text import value_text, with_unit
+from engine.data.text import cut_short, value_text, with_unit
 from engine.tree.conditions import (
     Condition,
     Interval,
@@ -30,8 +31,6 @@ _READS_AS_RULE = re.compile(
     r""",|\s(?i:or|nor|and)\s|^(or|and|not|neither|none of)\s|\s(or|and)$|^["(]"""
     r"|^(or|and|blank|present|anything|\d+ more)$"
 )
-# A value that is cut here would end in part of a number.
-_PART_OF_NUMBER = re.compile(r"[-+\d.,:]+$")
 
 
 class _Limits(NamedTuple):
@@ -133,8 +132,8 @@ def _unlisted_words(spec: ColumnSpec, codes: Sequence[int], condition: Condition
 
 def _item(spec: ColumnSpec, code: int, longest: int | None) -> str:
     text = spec.shown_labels[code]
-    if longest is not None and len(text) > longest + 1:
-        text = f"{start}…" if (start := _PART_OF_NUMBER.sub("", text[:longest]).rstrip()) else text
+    if longest is not None and len(text) > longest + 1 and (short := cut_short(text, longest)) != "…":
+        text = short
     return list_item(text)
 
 
@@ -221,9 +220,12 @@ def rule_clauses(tree: Tree, rule: Rule, most: int | None = None) -> list[str]:
     return parts
 
 
-def branch_label(spec: ColumnSpec, split: Split, branch: int, most: int | None = None) -> str:
-    """Such as "≤ 6" or "1st or 2nd", for a split that is in no tree."""
-    return _label(spec, split, branch, _Limits(most))
+def branch_label(
+    spec: ColumnSpec, split: Split, branch: int, most: int | None = None, rows: Ints | None = None
+) -> str:
+    """Such as "≤ 6" or "1st or 2nd", for a split that is in no tree. `rows` counts each label's."""
+    order = [] if rows is None or not split.groups else (-rows).argsort(kind="stable").tolist()
+    return _label(spec, split, branch, _Limits(most), None, order)
 
 
 def _label(

@@ -59,6 +59,7 @@ class ExplanationDialog(Dialog):
         self.fixed = QListWidget()
         self.fixed.setAccessibleName("Columns to hold fixed")
         self.fixed.setFixedWidth(_LIST_WIDTH)
+        self.fixed.setSpacing(3)
         self._listed = source_columns(model.tree, columns_from_the_top(model.tree))
         for spec in (model.columns[at] for at in self._listed):
             item = QListWidgetItem(spec.shown_name, self.fixed)

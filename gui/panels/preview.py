@@ -11,7 +11,7 @@ from engine.editing.effect import Effect, needs_rows
 from gui.document.document import Document
 from gui.document.previews import WORKING, EditPreview, Edits
 from gui.widgets import theme
-from gui.widgets.painting import paint_rounded
+from gui.widgets.painting import elided, paint_rounded
 
 _JOB = "preview effect"
 _PAD, _GAP, _LINE = 12, 14, 18
@@ -93,13 +93,13 @@ class PreviewStrip(QWidget):
         parent = self.parentWidget()
         room = max((parent.width() if parent else 800) - 2 * _PAD - _LEFT_FREE, 180)
         strong, plain = QFontMetrics(theme.font(12, strong=True)), QFontMetrics(theme.font(12))
-        label = strong.elidedText(" ".join(label.split()), Qt.TextElideMode.ElideRight, room)
+        label = elided(strong, " ".join(label.split()), room)
         self._runs = [(0, 0, label, True)]
         widest = strong.horizontalAdvance(label)
         x, line = widest + _GAP, 0
         for parts in filter(None, lines):
             for part in parts:
-                text = plain.elidedText(part, Qt.TextElideMode.ElideRight, room)
+                text = elided(plain, part, room)
                 wide = plain.horizontalAdvance(text)
                 if x and x + wide > room:
                     x, line = 0, line + 1

@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gui.widgets.painting import elided
+
 
 def plain_tip(text: str) -> str:
     """For setToolTip and ToolTipRole, which would take some text for HTML. Long lines wrap."""
@@ -132,7 +134,7 @@ class ElidedLabel(QLabel):
         self._elide()
 
     def _elide(self) -> None:
-        shown = self.fontMetrics().elidedText(self.whole, Qt.TextElideMode.ElideRight, self.width())
+        shown = elided(self.fontMetrics(), self.whole, self.width())
         super().setText(shown)
         self.setToolTip(plain_tip(self._tip or (self.whole if shown != self.whole else "")))
         self.updateGeometry()

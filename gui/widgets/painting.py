@@ -5,16 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QPaintEngine, QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from engine.data.text import cut_short
 from gui.widgets import theme
+
+
+def elided(metrics: QFontMetrics, text: str, room: int) -> str:
+    """Shortened to the room, but never within a number."""
+    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+    return cut_short(text, len(shown) - 1) if shown and shown != text else shown
 
 
 def paint_text(painter: QPainter, room: QRectF, text: str, colour: str, side: Qt.AlignmentFlag) -> None:
     """One line, shortened to the room."""
     painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()) + 1)
+    shown = elided(painter.fontMetrics(), text, int(room.width()) + 1)
     painter.drawText(room, int(side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine), shown)
 
 

@@ -18,7 +18,7 @@ from gui.diagram.text import CENTRE, LEFT, RIGHT, face
 from gui.widgets.theme import Theme
 
 _MARGIN, _GAP, _RAIL, _AXIS, _FIGURE = 24.0, 20.0, 22.0, 200.0, 58.0
-_WIDEST_WHAT, _WIDEST_EFFECT = 330.0, 210.0
+_NARROWEST, _WIDEST_WHAT, _WIDEST_EFFECT = 60.0, 330.0, 210.0
 _TITLE, _TEXT, _SMALL, _LEADING, _ROW_PADDING = 19, 13, 11, 1.35, 12.0
 
 
@@ -92,6 +92,7 @@ class ExplanationSheet:
     def _steps(self, steps: list[Line]) -> None:
         heading = lines_of_words(face(_SMALL), self._explained.rate_heading, _AXIS + _FIGURE)
         self._text(heading, self._axis_left, self._y, _SMALL, self.theme.muted)
+        self._headings("This row", "Branch")
         self._y += len(heading) * _SMALL * _LEADING + 3
         middles = [self._row(line, is_strong=line is steps[-1]) for line in steps]
         rail = [QPointF(_MARGIN + 6, y) for y in middles]
@@ -101,11 +102,18 @@ class ExplanationSheet:
         self._guide(steps[0].rate, middles, "all rows")
 
     def _changes(self, changes: list[Line], now: float) -> None:
+        if changes:
+            self._headings("Change", "Prediction")
+            self._y += _SMALL * _LEADING
         middles = [self._row(line, is_strong=False) for line in changes]
         for place, y in enumerate(middles, 1):
             self._text([str(place)], _MARGIN + 2, y - _SMALL * _LEADING / 2, _SMALL, self.theme.muted)
         if changes:
             self._guide(now, middles, "now")
+
+    def _headings(self, what: str, effect: str) -> None:
+        self._text([what], _MARGIN + _RAIL, self._y, _SMALL, self.theme.muted)
+        self._text([effect], _MARGIN + _RAIL + self._widths[0] + _GAP, self._y, _SMALL, self.theme.muted)
 
     def _guide(self, rate: float, middles: list[float], name: str) -> None:
         x, pen = self._x(rate), QPen(QColor(self.theme.muted), 1, Qt.PenStyle.DashLine)
@@ -116,9 +124,7 @@ class ExplanationSheet:
     def _row(self, line: Line, is_strong: bool) -> float:
         """Returns its middle."""
         theme, x = self.theme, _MARGIN + _RAIL
-        cells = [
-            lines_of_words(face(_TEXT), text, room) for text, room in zip(line[:2], self._widths, strict=True)
-        ]
+        cells = [_lines(text, room) for text, room in zip(line[:2], self._widths, strict=True)]
         height = max(map(len, cells)) * _TEXT * _LEADING + _ROW_PADDING
         middle = self._y + height / 2
         self._y += height
@@ -143,9 +149,13 @@ class ExplanationSheet:
         )
 
 
+def _lines(text: str, room: float) -> list[str]:
+    return [line for part in text.splitlines() for line in lines_of_words(face(_TEXT), part, room)]
+
+
 def _column_width(texts: list[str], widest: float) -> float:
-    lines = (line for text in texts for line in lines_of_words(face(_TEXT), text, widest))
-    return max(map(face(_TEXT).width, lines), default=0.0) + 1
+    lines = (line for text in texts for line in _lines(text, widest))
+    return max([_NARROWEST, *map(face(_TEXT).width, lines)]) + 1
 
 
 def _line(points: list[QPointF], pen: QPen, painter: QPainter) -> None:

@@ -158,7 +158,7 @@ class Drawing:
         scene, labels = self.scene, self._memory.labels
         key = int(scene.drawn.nodes[place]), scene.metrics.label_room(scene.layout), brief
         if key not in labels:
-            labels[key] = label_of(scene.tree, *key)
+            labels[key] = label_of(scene.tree, *key, scene.metrics.style is CardStyle.COMPACT)
         return labels[key]
 
     def card(self, place: int) -> Card:

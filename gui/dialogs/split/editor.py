@@ -197,6 +197,7 @@ class SplitDialog(NodeDialog):
     def _show_branches(self, split: Split, outcome: SplitOutcome) -> None:
         stump, event = outcome.stump, self.model.event
         spec = stump.columns[split.column]
+        sizes = self.study.distribution.rows.sum(axis=1) if self.study else None
 
         def row(branch: int) -> list[Cell]:
             predicted = Cell(stump.prediction_text(branch + 1) if outcome.rows[branch] else "")
@@ -210,7 +211,11 @@ class SplitDialog(NodeDialog):
                 predicted = Cell(
                     f"{predicted.text} {outcome.confidence[branch]:.0%}", colour=colour, strong=True
                 )
-            return [Cell(branch_label(spec, split, branch, 6)), Cell(f"{outcome.rows[branch]:,}"), predicted]
+            return [
+                Cell(branch_label(spec, split, branch, 6, sizes)),
+                Cell(f"{outcome.rows[branch]:,}"),
+                predicted,
+            ]
 
         headings = [
             Heading("Branch"),

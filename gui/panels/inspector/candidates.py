@@ -21,6 +21,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -36,7 +37,7 @@ from engine.analysis import arithmetic
 from engine.analysis.choice import choice_words
 from engine.analysis.explanation import barred_words, is_stopped_by_barring, stop_reason
 from engine.data.text import counted
-from engine.editing.splitting import Below, score_name, score_text, split_words
+from engine.editing.splitting import Below, candidate_words, score_name, score_text
 from engine.errors import InputError, error_in_window
 from engine.learning.growth.candidates import Candidate, barred_by_smallest_leaf, candidates
 from engine.learning.model import Model
@@ -44,6 +45,7 @@ from engine.progress import Progress
 from engine.project.operations import edits
 from engine.project.operations.base import Operation
 from engine.tree.tree import Stop
+from gui.diagram.text import face
 from gui.dialogs.split.below import BelowChoice
 from gui.document.document import Document
 from gui.document.previews import EditPreview, Edits
@@ -54,9 +56,10 @@ from gui.widgets.controls import breakable, button, heading, label, plain_tip, s
 from gui.widgets.painting import paint_rounded, paint_text
 from gui.widgets.text_table import Index
 
-_ROW, _MOST_ROWS = 24, 14
-_BAR = 46
-_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+_ROW, _LEADING, _MOST_ROWS = 24, 15, 14
+_BAR, _TIE = 46, 20
+_WORDS = int(Qt.TextFlag.TextDontClip | Qt.AlignmentFlag.AlignVCenter)
+_RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class _Figures(NamedTuple):
@@ -84,7 +87,6 @@ class CandidateList(QListWidget):
         self._taken_at: QPoint | None = None
         self.setAccessibleName("Candidate splits")
         self.setItemDelegate(_Line(self))
-        self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -118,13 +120,34 @@ class CandidateList(QListWidget):
             split, score = candidate.split, candidate.score
             ties = candidate.tied or (place + 1 < len(found) and found[place + 1].tied)
             figure = score_text(model, node, score)
-            words, facts = split_words(model.tree, split), f"{measure} {figure}{', tied' if ties else ''}"
+            words, facts = (
+                candidate_words(model, node, split),
+                f"{measure} {figure}{', tied' if ties else ''}",
+            )
             self.lines.append(_Figures(score / found[0].score, figure, ties, f"{words}, {facts}"))
             self.addItem(words)
         metrics = QFontMetrics(theme.font(12, strong=True))
         self.figure_width = 8 + max(metrics.horizontalAdvance(line.figure) for line in self.lines)
         self.setCurrentRow(min(max(current, 0), shown - 1) if self.hasFocus() else 0)
-        self.setFixedHeight(_ROW * min(shown, _MOST_ROWS) + 2)
+        self._fit_lines()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit_lines()
+
+    def wrapped(self, place: int) -> list[str]:
+        """So that neither a column's name nor a number is cut."""
+        room = (
+            self.viewport().width() - self.figure_width - _BAR - 20 - (_TIE if self.lines[place].ties else 0)
+        )
+        return face(12, True).wrapped(self.item(place).text(), max(room, 60))
+
+    def _fit_lines(self) -> None:
+        heights = [_ROW + _LEADING * (len(self.wrapped(place)) - 1) for place in range(self.count())]
+        for place, height in enumerate(heights):
+            self.item(place).setSizeHint(QSize(100, height))
+        self.setFixedHeight(sum(heights[:_MOST_ROWS]) + 2 if heights else 0)
 
     def _point(self, place: int) -> None:
         if place != self.pointed_at and not self.is_waiting:
@@ -178,9 +201,6 @@ class _Line(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, _ROW)
-
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, colours = self._view, theme.current()
         share, figure, ties, _ = view.lines[index.row()]
@@ -202,9 +222,10 @@ class _Line(QStyledItemDelegate):
         if ties:
             painter.setFont(theme.font(11, strong=True))
             paint_text(painter, words, "tie", colours.warning, _RIGHT)
-            words.adjust(0, 0, -20, 0)
+            words.adjust(0, 0, -_TIE, 0)
         painter.setFont(theme.font(12, strong=in_use))
-        paint_text(painter, words, index.data(), colours.text, _LEFT)
+        painter.setPen(QColor(colours.text))
+        painter.drawText(words, _WORDS, "\n".join(view.wrapped(index.row())))
         paint_text(painter, line, figure, colours.text, _RIGHT)
         painter.restore()
 

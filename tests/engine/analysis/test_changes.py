@@ -135,11 +135,11 @@ def test_a_derived_column_is_changed_through_its_sources():
     )
     model = grown(deriving(table, share="amount / price"), ignore=("amount", "price"))
     row = row_of(model.data.table, 3)
-    assert model.tree.split(0).cuts == (0.5,)
-    assert [change.values for change in smallest_changes(model, row)] == [{0: 51}]
-    assert [change.values for change in smallest_changes(model, row, held=[0])] == [{1: 79}]
+    assert model.tree.split(0).cuts == (0.55,)
+    assert [change.values for change in smallest_changes(model, row)] == [{0: 56}]
+    assert [change.values for change in smallest_changes(model, row, held=[0])] == [{1: 72}]
     assert smallest_changes(model, row, held=[0, 1]) == smallest_changes(model, row, held=[3]) == []
-    assert "amount 40 → 51 (so share 0.4 → 0.51)" in explanation_text(explain(model, row, "Row 4"))
+    assert "amount 40 → 56 (so share 0.4 → 0.56)" in explanation_text(explain(model, row, "Row 4"))
 
 
 def test_a_weekday_is_changed_by_moving_the_date():

@@ -42,7 +42,7 @@ def test_a_column_is_relabelled_and_undo_takes_it_back(driver, qtbot, model):
     view = driver.window.show_tab("Rows").view
     driver.settle()
     assert set(column(view, "Gender")) == {"f", "Men"}
-    driver.press("Ctrl+Z")
+    driver.trigger("undo")
     assert "m" in labels(driver)
 
 
