@@ -44,7 +44,7 @@ def level_edges(levels: int, width: float) -> Floats:
         wide = max(int(width * (1 - _DEEP_PART) / _LEAST_WIDE + 0.18), 1)
         rest = width / _LEAST_WIDE - widths[:wide].sum()
         widths[wide:] = max(rest, _DEEP_PART) / max(levels - wide, 1)
-    return np.append(0.0, np.cumsum(widths)) * (width / widths.sum())
+    return np.append(0.0, np.cumsum(widths) * (width / widths.sum()))
 
 
 class Ink(Enum):

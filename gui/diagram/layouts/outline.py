@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.data.table import ColumnSpec, Kind
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
@@ -147,7 +147,7 @@ class Outline:
         whole = _wrapped(text, name, math.inf)
         return whole if whole.width <= room else _wrapped(text, name, room)
 
-    def _rows(self, branches: _Branches) -> tuple[Floats, Floats]:
+    def _rows(self, branches: _Branches) -> tuple[Ints, Floats]:
         """Each place's row, and the height of each row's words."""
         parent = self.drawn.parent
         is_new = (np.arange(len(parent)) != parent + 1) | branches.is_heading[parent]
@@ -160,7 +160,7 @@ class Outline:
         lists = {
             tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]
         }
-        tried = []
+        tried: list[tuple[float, int, _Branches]] = []
         for shortened, most in enumerate(sorted(lists.values(), reverse=True)):
             for squeezed, width in enumerate(widths):
                 for wrap in _WRAPS[:1] if self._is_narrow else _WRAPS:

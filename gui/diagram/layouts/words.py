@@ -48,7 +48,8 @@ class NodeWords:
         if not self._drawn.folded[place]:
             return 0.0
         tree = self._model.tree
-        return fold_width(np.count_nonzero(tree.is_current[tree.shape.subtree(self._drawn.nodes[place])]) - 1)
+        below = tree.shape.subtree(int(self._drawn.nodes[place]))
+        return fold_width(int(np.count_nonzero(tree.is_current[below])) - 1)
 
     def signs_width(self, place: int) -> float:
         """The room for the count of what a node hides, its scissors and its badges."""

@@ -54,14 +54,14 @@ def _longest_drops(drawing: Drawing, edges: Ints, axis: int, scale: float) -> In
     """Of the edges that run on past their elbows, the longest in every two pixels, and those that are lit."""
     scene = drawing.scene
     lengths = (scene.centres[axis] - scene.elbows[axis])[edges]
-    edges, lengths = edges[lengths > 0], lengths[lengths > 0]
+    edges, lengths = edges.compress(lengths > 0), lengths[lengths > 0]
     if not len(edges):
         return edges
     lines = (scene.centres[1 - axis].take(edges) * (scale / 2)).astype(np.intp)
     lines -= lines.min()
     longest = np.zeros(lines.max() + 1)
     np.maximum.at(longest, lines, lengths)
-    return edges[(lengths == longest[lines]) | (drawing.states[edges] == _LIT)]
+    return np.asarray(edges[(lengths == longest[lines]) | (drawing.states[edges] == _LIT)])
 
 
 def warm_up() -> None:
