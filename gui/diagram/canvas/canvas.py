@@ -184,8 +184,7 @@ class Canvas(Viewport):
         if old is None or not is_related or old.drawn.nodes[0] != scene.drawn.nodes[0]:
             self._hovered = None
             self._colour(scene)
-            # No fold can make one split of many branches narrower, so it may reach beyond the view.
-            self.fit(_LEAST_OPENING_ZOOM if scene.levels == 2 and len(scene.drawn) > 6 else 0.0)
+            self.fit(_opening_zoom(scene))
             return
         is_sliding = self.document.preview is not None and self.document.preview.follow
         pointed = None if self._pointer is None or is_sliding else self.node_at(self._pointer)
@@ -206,7 +205,7 @@ class Canvas(Viewport):
         if pointed is None and (
             scene.layout != old.layout or (was_fitted and scene.metrics.style != old.metrics.style)
         ):
-            self.fit()
+            self.fit(0.0 if scene.layout.has_cards else _opening_zoom(scene))
         elif pointed is None and was_fitted:
             fitting = fitting_zoom(scene, self.stage)
             if zoom <= fitting < zoom * 1.6:
@@ -218,7 +217,7 @@ class Canvas(Viewport):
     def _keep_page(self, scene: Scene, anchor: int, was_at: QPointF, is_pointed: bool) -> None:
         """An icicle's boxes keep their heights. In an outline, the anchor's row stays where it is."""
         if self.is_fitted and (scene.layout is Layout.ICICLE or not is_pointed):
-            self.fit()
+            self.fit(self._least_zoom)
         elif scene.layout is Layout.ICICLE:
             self.place(QPointF(), self.camera.to_screen(QPointF()))
         else:
@@ -421,3 +420,10 @@ class Canvas(Viewport):
         ):
             self._recolour()
         super().changeEvent(event)
+
+
+def _opening_zoom(scene: Scene) -> float:
+    """An outline is scrolled as a page is, and no fold can make one split of many branches narrower."""
+    if scene.layout.has_cards:
+        return _LEAST_OPENING_ZOOM if scene.levels == 2 and len(scene.drawn) > 6 else 0.0
+    return scene.reading_zoom(0) if scene.layout is Layout.OUTLINE else 0.0

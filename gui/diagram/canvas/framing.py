@@ -1,5 +1,7 @@
 """Cameras that suit a scene and a view."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QPointF, QRectF
 
 from gui.diagram.painting.camera import Camera
@@ -10,7 +12,9 @@ _MOST_FITTED_ZOOM = 1.15
 
 def fitting_camera(scene: Scene, view: QRectF, least_zoom: float = 0.0) -> Camera:
     camera = scene.camera_at(view, max(fitting_zoom(scene, view), least_zoom))
-    return camera.placing(scene.extent.center(), view.center() - scene.reach.center() * camera.zoom)
+    camera = camera.placing(scene.extent.center(), view.center() - scene.reach.center() * camera.zoom)
+    # An outline that is too long is read from its top.
+    return camera if scene.layout.has_cards else replace(camera, y=max(camera.y, view.top()))
 
 
 def fitting_zoom(scene: Scene, view: QRectF) -> float:

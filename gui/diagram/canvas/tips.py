@@ -35,8 +35,8 @@ def node_tip(drawing: Drawing, place: int) -> str:
         lines.append(f"A leaf: {Stop(tree.stop[node]).words}")
     else:
         gain = node_measures(model)["gain"] if tree.classes else EXPLAINED
-        joint, figure = "of" if tree.classes else "by", gain.style.text(gain.value(model, node))
-        lines.append(f"{gain.heading} {joint} “{card.foot}”: {figure}. {gain.meaning}")
+        joint, amount = "of" if tree.classes else "by", gain.style.text(gain.value(model, node))
+        lines.append(f"{gain.heading} {joint} “{card.foot}”: {amount}. {gain.meaning}")
     if card.scale_value:
         lines.append(f"{drawing.scale.title}: {card.scale_value}")
     if card.hidden:

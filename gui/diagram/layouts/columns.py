@@ -85,7 +85,7 @@ class OutlineColumns:
             return []
         rows, further = node_measures(self.model)["rows"], further_measures(self.model, self._figures)
         counts = self.model.train.rows
-        share = self._column("Share", lambda node: share_text(counts[node] / max(counts[0], 1)))
+        share = self._column("Share", lambda node: share_text(counts[node] / max(counts[0], 1), True))
         first, *others = (
             self._column(each.heading, partial(_measure_text, self.model, each)) for each in (rows, *further)
         )

@@ -74,9 +74,9 @@ class NodeWords:
         return self._model.excluded
 
 
-def share_text(share: float) -> str:
+def share_text(share: float, in_a_column: bool = False) -> str:
     """A node's share of all rows."""
-    return "<0.1%" if 0 < share < 0.001 else percent(share, 1 if share < 0.095 else 0)
+    return "<0.1%" if 0 < share < 0.001 else percent(share, 1 if in_a_column or share < 0.095 else 0)
 
 
 def fold_words(hidden: int) -> str:

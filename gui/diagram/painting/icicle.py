@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
 from engine.progress import Progress
@@ -14,13 +14,13 @@ from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT
 from gui.diagram.painting.blocks import Blocks, faded
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import OPACITY, Drawing
-from gui.diagram.painting.scenes import LABELLED, IcicleScene
+from gui.diagram.painting.scenes import IcicleScene
 from gui.diagram.painting.signs import paint_signs, paint_state, write
 from gui.diagram.painting.sprites import Sprites
 from gui.diagram.text import LEFT
 from gui.widgets.theme import Theme
 
-_GAP, _LEAST_WIDTH, _STRENGTH = 1.2, 34.0, 0.52
+_GAP, _STRENGTH = 1.2, 0.52
 # In a picture, a box lower than this stands for all that is below it, so any tree makes a small file.
 _FINEST = 0.5
 # Words that have scrolled off the screen stay this far below its top, clear of the legend.
@@ -43,9 +43,9 @@ def paint_icicle(
     progress: Progress,
 ) -> None:
     """On the screen, the blocks have been drawn as pixels."""
-    places, zoom, theme = scene.in_view(camera, view)[0], min(camera.zoom, 1.0), drawing.theme
+    zoom, theme = min(camera.zoom, 1.0), drawing.theme
     if sprites is None:
-        painter.setPen(Qt.PenStyle.NoPen)
+        places = scene.in_view(camera, view)[0]
         is_fine = scene.heights * camera.scale_y < _FINEST
         shown = places[~is_fine[scene.drawn.parent[places]]]
         for done, place in enumerate(shown.tolist()):
@@ -55,15 +55,15 @@ def paint_icicle(
                 box.setRight(camera.to_screen_rect(scene.extent).right())
             box.adjust(0, 0, -min(_GAP, box.width() / 12), -_GAP if box.height() > 3 else 0)
             painter.fillRect(box, QColor(int(blocks.colours[place])))
-    places = places[scene.heights[places] >= LABELLED * zoom / camera.scale_y]
-    for place in places[scene.widths[places] >= _LEAST_WIDTH * zoom / camera.scale_x].tolist():
+    for place in scene.large_in_view(camera, view).tolist():
         box = scene.card_rect(place, camera)
         label = scene.label(place, box.size() / zoom)
         card, corner = drawing.card(place), box.topLeft()
         size = QSizeF(label.width, label.height)
         painter.setOpacity(OPACITY[drawing.states[place]])
-        seen = box.intersected(view.adjusted(-9, -9, 9, 9))
-        paint_state(painter, card, seen.adjusted(0.6, 0.6, -1.6, -1.6), theme, tints=False)
+        if drawing.states[place]:
+            seen = box.intersected(view.adjusted(-9, -9, 9, 9))
+            paint_state(painter, card, seen.adjusted(0.6, 0.6, -1.6, -1.6), theme, tints=False)
         if not label.lines:
             continue
         paint = partial(_paint_label, label=label, card=card, theme=theme)

@@ -30,7 +30,7 @@ _BATCH = 4
 def outline_blocks(drawing: Drawing, scene: OutlineScene) -> list[Blocks]:
     """From afar: the branches, and a bar or a mark for each leaf."""
     outline, drawn, canvas = scene.outline, scene.drawn, drawing.theme.canvas
-    y, half, opacity = outline.y, outline.row_height / 2, OPACITY[drawing.states]
+    y, half, opacity = outline.y, outline.row_height.min() / 2, OPACITY[drawing.states]
     trunk, is_end = outline.knob[drawn.parent], drawn.span == 1
     pale = faded(canvas, drawing.colours, opacity * _STRENGTH)
     level = outline.on_axis(np.nan_to_num(outline.table.levels))

@@ -41,27 +41,18 @@ def rasterise(
     last = np.full((scene.levels, 5), np.inf)
     _draw_edges(pixels, edges, scene.elbows, *nodes, lens, last, scene.parent_centres, scene.row_shares, axis)
     if scene.elbows is not scene.centres:
+        drops = np.empty_like(edges)
+        scale = lens[_SCALE + 1 - axis]
+        drops = drops[
+            : _longest_drops(edges, scene.centres, scene.elbows, drawing.states, axis, scale, drops)
+        ]
         # An edge stops half a card short of each end, so the straight part starts a card early.
-        turns = scene.elbows.copy()
-        turns[axis] -= 2 * half_card[axis] / (camera.scale_x, camera.scale_y)[axis]
-        drops = _longest_drops(drawing, edges, axis, lens[_SCALE + 1 - axis])
+        turns = np.empty_like(scene.elbows)
+        turns[:, drops] = scene.elbows[:, drops]
+        turns[axis, drops] -= 2 * lens[_HALF_CARD + axis] / lens[_SCALE + axis]
         _draw_edges(pixels, drops, scene.centres, *nodes, lens, last, turns, scene.row_shares, axis)
     _draw_cards(pixels, cards, scene.centres, scene.card_levels, *nodes[1:], lens, np.full_like(last, np.inf))
     return image
-
-
-def _longest_drops(drawing: Drawing, edges: Ints, axis: int, scale: float) -> Ints:
-    """Of the edges that run on past their elbows, the longest in every two pixels, and those that are lit."""
-    scene = drawing.scene
-    lengths = (scene.centres[axis] - scene.elbows[axis])[edges]
-    edges, lengths = edges.compress(lengths > 0), lengths[lengths > 0]
-    if not len(edges):
-        return edges
-    lines = (scene.centres[1 - axis].take(edges) * (scale / 2)).astype(np.intp)
-    lines -= lines.min()
-    longest = np.zeros(lines.max() + 1)
-    np.maximum.at(longest, lines, lengths)
-    return np.asarray(edges[(lengths == longest[lines]) | (drawing.states[edges] == _LIT)])
 
 
 def warm_up() -> None:
@@ -69,6 +60,28 @@ def warm_up() -> None:
     nodes = points, none, np.zeros(1, np.uint32), np.zeros(1, np.int8), OPACITY
     _draw_edges(np.zeros((2, 2), np.uint32), none, *nodes, OPACITY, points, points, OPACITY, 0)
     _draw_cards(np.zeros((2, 2), np.uint32), none, *nodes, OPACITY, points)
+    _longest_drops(none, points, points, np.zeros(1, np.int8), 0, 1.0, none)
+
+
+@kernel
+def _longest_drops(
+    edges: Ints, centres: Floats, elbows: Floats, states: Ints, axis: int, scale: float, found: Ints
+) -> int:
+    """Of the edges that run on past their elbows, one in every two pixels: a lit one, or the longest."""
+    count, line, longest = 0, np.inf, 0.0
+    for place in edges:
+        length = centres[axis, place] - elbows[axis, place]
+        if length <= 0:
+            continue
+        own = np.floor(centres[1 - axis, place] * scale / 2)
+        if states[place] == _LIT:
+            length = np.inf
+        if own != line:
+            count += 1
+        elif length <= longest:
+            continue
+        found[count - 1], line, longest = place, own, length
+    return count
 
 
 @inner

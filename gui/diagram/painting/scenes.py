@@ -25,7 +25,8 @@ _USUAL_WIDTH, _ICICLE_SHAPE = 1040.0, 0.55
 # Below this zoom the outline has no words.
 _WORDS_ZOOM = 0.5
 # The height at which an icicle's box has a line of words, and that at which it has all.
-LABELLED, _ROOMY = 15.0, 64.0
+_LABELLED, _ROOMY = 15.0, 64.0
+_LEAST_WIDTH = 34.0
 
 
 def scene_of(
@@ -157,22 +158,38 @@ class IcicleScene(BoxScene):
         return max(MOST_ZOOM, _ROOMY / float(heights[heights > 0].min()), WIDE / self._narrowest)
 
     def is_legible(self, place: int, camera: Camera) -> bool:
-        return self.card_rect(place, camera).height() >= LABELLED / 3
+        return self.card_rect(place, camera).height() >= _LABELLED / 3
 
     def reading_zoom(self, place: int) -> float:
         height = float(self.heights[place])
         return min(max(_ROOMY / height, 1.0), self.most_zoom) if height else 1.0
 
     def in_view(self, camera: Camera, view: QRectF) -> tuple[Ints, Ints]:
-        world, (left, top, right, bottom) = camera.to_world_rect(view), self.boxes
+        world, (_, top, _, bottom) = camera.to_world_rect(view), self.boxes
         end = int(np.searchsorted(top, world.bottom()))
-        is_seen = (bottom[:end] > world.top()) & (left[:end] < world.right()) & (right[:end] > world.left())
-        return np.flatnonzero(is_seen), np.zeros(0, np.intp)
+        return np.flatnonzero(bottom[:end] > world.top()), np.zeros(0, np.intp)
+
+    def large_in_view(self, camera: Camera, view: QRectF) -> Ints:
+        """The places in view whose boxes may have room for words."""
+        world, letters = camera.to_world_rect(view), min(camera.zoom, 1.0)
+        start, end = np.searchsorted(self.boxes[1], (world.top(), world.bottom())).tolist()
+        # Those that start above the view are all on the way to the last that does.
+        above = self.drawn.places[self.tree.shape.path(int(self.drawn.nodes[max(start - 1, 0)]))]
+        places = np.union1d(
+            above[above >= 0],
+            start + np.flatnonzero(self.heights[start:end] >= _LABELLED * letters / camera.scale_y),
+        )
+        left, top, right, bottom = self.boxes[:, places]
+        is_seen = (bottom > world.top()) & (left < world.right()) & (right > world.left())
+        is_high = (bottom - top) * camera.scale_y >= _LABELLED * letters
+        return np.asarray(
+            places[is_seen & is_high & ((right - left) * camera.scale_x >= _LEAST_WIDTH * letters)]
+        )
 
     def fold_handle(self, place: int, camera: Camera) -> QRectF:
         """A knob at an open box's right edge, or the count of what a folded one hides."""
         box = self.card_rect(place, camera)
-        if box.height() < LABELLED or self.tree.is_leaf[self.drawn.nodes[place]]:
+        if box.height() < _LABELLED or self.tree.is_leaf[self.drawn.nodes[place]]:
             return QRectF()
         if self.drawn.folded[place]:
             signs = [line for line in self.label(place, box.size()).lines if line.ink is Ink.SIGNS]

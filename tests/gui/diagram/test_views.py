@@ -249,6 +249,28 @@ def test_a_small_node_of_a_large_tree_is_brought_into_view_and_can_be_clicked(dr
     assert shown.node_at(shown.centre_of(deepest)) == deepest
 
 
+def test_a_long_outline_opens_at_its_top_and_large_enough_to_read(driver):
+    driver.show(grown(random_table(1, rows=600), max_leaves=60))
+    driver.trigger("unfold-all")
+    driver.trigger("layout-outline")
+    canvas = driver.window.canvas
+    assert canvas.camera.zoom >= 0.8 and canvas.stage.contains(canvas.centre_of(0))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_large_box_in_view_is_found(seed):
+    scene = drawing_of(grown(random_table(seed, rows=500)), Layout.ICICLE).scene
+    view = QRectF(0, 0, 990, 400)
+    camera = scene.camera_at(view, 7).placing(scene.centre(40 + 20 * seed), view.center())
+    boxes = [scene.card_rect(place, camera) for place in range(len(scene.drawn))]
+    large = [
+        at
+        for at, box in enumerate(boxes)
+        if box.intersects(view) and box.height() >= 15 and box.width() >= 34
+    ]
+    assert scene.large_in_view(camera, view).tolist() == large != []
+
+
 @VIEWS
 def test_the_view_is_laid_out_again_for_a_wider_window(driver, shown):
     before = shown.drawing.scene.size.width()
