@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.tables import generated
@@ -13,6 +14,7 @@ from benchmarks.timing import best_seconds, print_header, print_row
 from engine.data.inference.building import table_from_cells
 from engine.export.code import self_check
 from engine.export.code.cleaning import cleanings
+from engine.export.code.pmml.model import pmml
 from engine.export.code.python import python_module
 from engine.export.code.sql.dialects import DIALECTS
 from engine.export.code.sql.query import sql_query
@@ -42,6 +44,23 @@ def predicting():
         print_row([leaves, ours, theirs, theirs / ours])
 
 
+def frames():
+    """The exported module on a DataFrame, beside itself on single rows and scikit-learn on the same frame."""
+    print_header(["1,000,000 rows, 256 leaves", "DataFrame, s", "row by row, s", "scikit-learn, s"])
+    for kind in ("float64", "float32", "mixed"):
+        frame = generated(kind, 1_000_000).to_pandas()
+        training, module = frame[:100_000], {}
+        model = unpruned(table_from_cells(pa.Table.from_pandas(training)), max_leaves=256)
+        exec(python_module(model, cleanings(model)), module)
+        predict, rows = module["predict"], frame[:10_000].to_dict("records")
+        singly = best_seconds(lambda predict=predict, rows=rows: list(map(predict, rows)))
+        times = [best_seconds(partial(predict, frame)), singly * len(frame) / len(rows)]
+        if kind != "mixed":
+            peer = DecisionTreeClassifier(max_leaf_nodes=256).fit(training.drop(columns="y"), training["y"])
+            times.append(best_seconds(partial(peer.predict, frame.drop(columns="y"))))
+        print_row([kind, *times])
+
+
 def large_model():
     return unpruned(table_from_cells(generated("mixed", 900_000)), max_leaves=50_001)
 
@@ -51,6 +70,7 @@ def writing():
     code = {
         "sql": lambda: sql_query(model, cleanings(model), DIALECTS["sqlite"], "data").text,
         "python": lambda: python_module(model, cleanings(model)),
+        "pmml": lambda: pmml(model, cleanings(model), {}).text,
     }
     print_header([f"{len(model.tree.nodes):,} nodes, without the self-check", "s", "MB"])
     with tempfile.TemporaryDirectory() as folder:
@@ -68,6 +88,7 @@ def checking():
     cleaning = cleanings(model)
     checks = {
         "python": partial(self_check.check_python, model, cleaning, python_module(model, cleaning)),
+        "pmml": partial(self_check.check_pmml, model, cleaning, pmml(model, cleaning, {})),
         "sql": partial(
             self_check.check_sql, model, cleaning, sql_query(model, cleaning, DIALECTS["sqlite"], "t")
         ),
@@ -78,6 +99,6 @@ def checking():
 
 
 if __name__ == "__main__":
-    parts = {"predicting": predicting, "writing": writing, "checking": checking}
+    parts = {"predicting": predicting, "frames": frames, "writing": writing, "checking": checking}
     for part in sys.argv[1:] or parts:
         parts[part]()

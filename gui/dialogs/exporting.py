@@ -226,6 +226,7 @@ def copy_rule(document: Document, form: str, parent: QWidget) -> None:
     model, node = document.model, document.selected
     if model is not None and node is not None and may_share_tree(parent, document):
         dialect = remembered_dialect()
-        QGuiApplication.clipboard().setText(rule_as(with_named_labels(model), node, form, dialect))
+        shared = with_named_labels(model, keeps_sources=form != "words")
+        QGuiApplication.clipboard().setText(rule_as(shared, node, form, dialect))
         target = f" for {DIALECTS[dialect].title}" if form == "sql" else ""
         document.message.emit(f"Copied the rule of node {node}{target}.")

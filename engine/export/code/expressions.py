@@ -92,7 +92,9 @@ def step(operation: str, *operands: Operand, detail: Any = None) -> Expression:
 def joined(operation: str, tests: Iterable[Expression]) -> Expression:
     """By "and" or "or"."""
     idle, decisive = (ALWAYS, NEVER) if operation == "and" else (NEVER, ALWAYS)
-    kept = tuple(test for test in tests if test is not idle)
+    kept = tuple(
+        each for test in tests for each in (test.arguments if test.operation == operation else [test])
+    )
     if decisive in kept or not kept:
         return decisive if kept else idle
     return kept[0] if len(kept) == 1 else Expression(operation, kept)

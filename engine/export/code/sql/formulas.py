@@ -55,6 +55,10 @@ class SqlExpressions:
         if operation in ARITHMETIC:
             # A database would otherwise work in whole numbers or decimals.
             first = parts[0] if any(map(self._is_double, arguments)) else sql.double(parts[0])
+            inner = arguments[0].operation
+            if inner in ("*", "/") or {inner, operation} <= {"+", "-"}:
+                # A long sum would otherwise have more brackets than SQLite can nest.
+                first = first[1:-1]
             return f"({first} {operation} {parts[1]})"
         if operation in COMPARISONS:
             return f" {operation} ".join(map(dialect.exact.format, parts) if arguments[0].is_text else parts)

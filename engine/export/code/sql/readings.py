@@ -340,7 +340,9 @@ class LabelReading(Reading):
             self.refusal = f"NOT ({self.holds_text}) AND {self.column} IS NOT NULL"
         elif any(map(looks_like_date, self.spec.labels)):
             # A database that stores them as dates or times may spell them in its own way.
-            self.refusal = f"NOT ({self.holds_text}) AND {self.test(everything)}"
+            # A formula's source may have labels that no split names, so none is listed for it.
+            is_odd = f"NOT ({self._is_number(self.text)})" if cleaning.is_source else self.test(everything)
+            self.refusal = f"NOT ({self.holds_text}) AND {is_odd}"
             if all(re.fullmatch(_DAY, label) for label in self.spec.labels):
                 self.refusal += f" AND NOT ({sql.matches(self.text, _DAY)})"
 

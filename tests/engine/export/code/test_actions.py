@@ -16,8 +16,9 @@ from engine.editing.assigning import assigned
 from engine.editing.measuring import with_measure
 from engine.errors import InputError
 from engine.export.code.cleaning import cleanings
+from engine.export.code.pmml.model import pmml
 from engine.export.code.python import python_module
-from engine.export.code.self_check import check_python, check_sql
+from engine.export.code.self_check import check_pmml, check_python, check_sql
 from engine.export.code.sql.dialects import SQLITE
 from engine.export.code.sql.query import sql_query
 from engine.progress import SILENT
@@ -76,6 +77,29 @@ def test_the_self_check_finds_a_wrong_action(model):
     source = python_module(model, cleaning, added).replace("'007'", "'008'")
     with pytest.raises(InputError, match="with '008'"):
         check_python(model, cleaning, source, SILENT, added)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("<text>007<", "<text>008<"),
+        ("<text>Node ", "<text>Leaf "),
+        ('probability="1"', 'probability="0.5"'),
+        (
+            'name="event_probability" optype="continuous" dataType="double" feature="probability" value="b"',
+            'name="event_probability" optype="continuous" dataType="double" feature="probability" value="a"',
+        ),
+        ('"lessOrEqual"', '"lessThan"'),
+        ('score="a"', 'score="b"'),
+    ],
+)
+def test_the_self_check_reads_the_pmml_as_written(model, right, wrong):
+    document = pmml(model, cleanings(model), leaf_columns(model, True))
+    assert "agrees on" in check_pmml(model, cleanings(model), document, SILENT)[0].text
+    with pytest.raises(InputError, match="self-check failed"):
+        check_pmml(
+            model, cleanings(model), replace(document, text=document.text.replace(right, wrong)), SILENT
+        )
 
 
 def test_tables_and_graphs_list_them(model, tmp_path):

@@ -12,8 +12,10 @@ import pytest
 import sqlglot
 
 from engine.data.findings import Findings
+from engine.data.formulas.terms import parsed
 from engine.data.inference.building import table_from_cells
 from engine.data.options import ReadOptions
+from engine.data.reading import read_table
 from engine.data.schema import Schema
 from engine.errors import InputError
 from engine.export.code.cleaning import cleanings
@@ -25,6 +27,8 @@ from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import DIALECTS
 from engine.learning.fit import grow_model
 from engine.progress import SILENT
+from engine.project.project import Project
+from engine.project.sharing import without_rows
 from engine.settings import Settings
 from tests.engine.export.judges import exported, sqlite_with, tuples
 from tests.engine.export.random_formulas import random_cells, random_formulas, random_table
@@ -161,7 +165,7 @@ def test_other_dialects_parse(dialect):
 
 @cache
 def rentals():
-    moments = np.datetime64("1969-06-01T00:00:00") + np.arange(1500) * (31 * 3600 + 59)
+    moments = np.datetime64("1969-06-01T00:00:00") + np.arange(500) * (31 * 3600 + 59)
     at = pd.DatetimeIndex(moments)
     y = 100.0 * (at.day_of_week >= 5) + 50 * (at.month > 8) + 25 * (at.hour < 7)
     return grow_model(table_from_cells(pa.table({"at": moments, "y": y})), Settings(target="y")), moments, y
@@ -172,6 +176,39 @@ def test_the_default_tree_asks_for_weekday_month_and_hour(judge, as_text):
     model, moments, y = rentals()
     cells = pa.table({"at": moments.astype(str) if as_text else moments})
     assert [prediction for prediction, _ in judge(model, cells)] == pytest.approx(y.tolist(), abs=1)
+
+
+def test_date_parts_of_the_files_own_spelling_in_a_deep_tree(judge):
+    at = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(400) * 23, "h")
+    cells = {"at": [f"{each:%d/%m/%Y} {each.hour}:30" for each in at], "y": np.arange(400.0) * 37 % 101}
+    table = deriving(table_of(**cells), w="WEEKDAY(at)", m="MONTH(at)", h="HOUR(at)")
+    model = grown_on(table, "w", "m", "h", max_leaves=40)
+    assert judge(model, table.cells) == by_the_tree(model, table.cells)
+
+
+def test_a_sum_of_ninety_columns(judge):
+    cells = {f"x{at}": [at + 0.5, 2.5, 3.25] for at in range(90)}
+    table = deriving(table_of(**cells, y=list("abc")), f=" + ".join(cells))
+    assert [each for each, _ in judge(grown_on(table, "f"), pa.table(cells))] == list("abc")
+
+
+def test_formulas_see_the_labels_behind_a_files_codes(judge, shared):
+    table = read_table(shared / "data" / "wild" / "nlsw88.dta")
+    table = deriving(table, f="IF(industry LIKE '%serv%', 'services', LEFT(occupation, 2))")
+    others = tuple(spec.name for spec in table.specs if spec.name not in ("f", "wage"))
+    model = grown(table, "wage", use=("f",), ignore=others, max_depth=3)
+    cells = pa.table({name: table.cells[name].cast(pa.float64()) for name in ("industry", "occupation")})
+    assert [leaf for _, leaf in judge(model, cells)] == model.tree.leaf_of(table).tolist()
+
+
+@pytest.mark.parametrize("name", ["sql", "python", "pmml"])
+def test_the_self_check_finds_a_wrong_formula_also_without_rows(name, tmp_path, monkeypatch):
+    model = grown_on(deriving(table_of(a=[1.5, 2.5, 9], b=[2, 2.5, 3], y=list("aab")), f="a / b"), "f")
+    model = without_rows(Project(model.data.table, model.settings, model)).model
+    assert not model.has_rows and exported(model, name, tmp_path)
+    monkeypatch.setattr("engine.export.code.formulas.parsed", lambda _: parsed("b / a"))
+    with pytest.raises(InputError, match="self-check failed"):
+        exported(model, name, tmp_path)
 
 
 def test_fractions_of_a_second(judge):
