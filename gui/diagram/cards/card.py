@@ -174,10 +174,13 @@ def _lead_ink(card: Card, theme: Theme) -> QColor:
 
 
 def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMetrics, theme: Theme) -> None:
-    """The question hangs below the card, where it may be wider."""
+    """A question takes the last line, on a tab that may be wider than the card."""
     room, text = body.width() - 4, QColor(theme.text)
     lines = [line for line in (card.beside, card.rows) if line]
     y = body.center().y() - (len(lines) + bool(card.action)) * COMPACT_LINE / 2
+    asks = not card.is_leaf and not card.hidden
+    if asks:
+        y, lines = body.top() + 9, lines[: int(body.height() // COMPACT_LINE) - 2]
     face(COMPACT, True).draw(painter, card.lead, 0, y, room, _lead_ink(card, theme), CENTRE)
     for line in lines:
         y += COMPACT_LINE
@@ -185,10 +188,10 @@ def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMet
     if card.action:
         chip = QRectF(-room / 2, y + COMPACT_LINE / 2, room, COMPACT_LINE + 1)
         paint_action(painter, card.action, chip, COMPACT, CENTRE, theme)
-    if not card.is_leaf and not card.hidden:
+    if asks:
         letters = face(COMPACT, True)
-        width = max(letters.width(card.foot) + 12, body.width())
-        tab, edge = QRectF(-width / 2, body.bottom() - 1, width, 18), mixed(theme.border, theme.muted, 0.15)
+        width = max(letters.width(card.foot) + 10, body.width())
+        tab, edge = QRectF(-width / 2, body.bottom() - 15, width, 17), mixed(theme.border, theme.muted, 0.15)
         _box(painter, tab, 5, mixed(theme.card, theme.muted, 0.09), QPen(edge, 1))
         letters.draw(painter, card.foot, 0, tab.center().y(), width, text, CENTRE)
 
@@ -349,6 +352,8 @@ def _paint_fold(
     words = f"+ {card.hidden:,}" if brief or is_compact else f"+ {counted(card.hidden, 'node')}"
     width = letters.width(words) + 16
     pill = QRectF(-width / 2, body.bottom() + (1 if brief else 3), width, 20 if brief else 16)
+    if is_compact:
+        pill = QRectF(-width / 2, body.bottom() - 3, width, 14)
     _box(painter, pill, 8, QColor(theme.accent_soft), QPen(mixed(theme.accent_soft, theme.accent, 0.45), 1))
     letters.draw(painter, words, 0, pill.center().y(), width, QColor(theme.accent), CENTRE)
     painter.restore()

@@ -52,7 +52,7 @@ class CardMetrics:
     figures: frozenset[CardPart]
     style: CardStyle = CardStyle.RATE
     leads_with_class: bool = False
-    # The height of the strip that holds the question; 0 if the question hangs below the card.
+    # The height of the strip that holds the question; 0 on a compact card, whose question has a tab.
     foot: float = FOOT
     # How far such a question may reach beyond each side.
     overhang: float = 0.0
@@ -65,6 +65,11 @@ class CardMetrics:
         top = self.height / 2 - self.foot - PLOT
         return QRectF(PADDING - self.width / 2, top + 1, self.width - 2 * PADDING, PLOT - 2)
 
+    @property
+    def label_gap(self) -> float:
+        """Between a card and the label above it."""
+        return 2.0 if self.style is CardStyle.COMPACT else 7.0
+
     def label_room(self, layout: Layout) -> float:
         return {
             1: self.width + self.gap - 6,
@@ -74,12 +79,13 @@ class CardMetrics:
 
     def pitch(self, layout: Layout) -> tuple[float, float]:
         """The least distance between cards' centres, along x and along y."""
-        height = self.height + self.crown
+        height, is_compact = self.height + self.crown, self.style is CardStyle.COMPACT
         if layout.depth_axis == 1:
-            return self.width + self.gap, height + 54
+            return self.width + self.gap, height + (44 if is_compact else 54)
+        width = self.width + 2 * self.overhang + self.label_room(layout)
         if layout.depth_axis == 0:
-            return self.width + self.overhang + self.label_room(layout) + 20, height + TAIL + 4
-        return self.width + self.overhang + self.label_room(layout) + 12, height * 1.3 + 50
+            return width + 20, height + (12 if is_compact else TAIL + 4)
+        return width + 12, height * 1.3 + 50
 
 
 def further_measures(model: Model, figures: frozenset[CardPart]) -> list[NodeMeasure]:
@@ -111,10 +117,14 @@ def metrics_of(
     )
     if style is CardStyle.COMPACT:
         width, height = _compact_size(model, figures)
-        widest = _widest(questions, COMPACT, True) + 14
-        # Two questions are at least two cards apart.
-        gap = max(_WORDY_PITCH if _lists_blanks(tree) else _COMPACT_PITCH, width + 8, widest / 2 + 2) - width
-        return CardMetrics(width, height, *facts, foot=0.0, overhang=max((widest - width) / 2, 0.0), gap=gap)
+        widest = _widest(questions, COMPACT, True) + 10
+        overhang, pitch = (
+            max((widest - width) / 2, 0.0),
+            _WORDY_PITCH if _lists_blanks(tree) else _COMPACT_PITCH,
+        )
+        # Two questions are at least two cards apart, so each has to clear only a plain card.
+        gap = max(pitch - width, overhang + 4, 8)
+        return CardMetrics(width, height, *facts, foot=0.0, overhang=overhang, gap=gap)
     names = max(_widest(questions, 12, True), _names_width(model, figures))
     least = _NARROWEST_WITH_PLOT if style is CardStyle.DATA else _NARROWEST
     edges = 2 * PADDING + 2
@@ -179,9 +189,8 @@ def _compact_size(model: Model, figures: frozenset[CardPart]) -> tuple[float, fl
         _widest((f"{action.name} " for action in actions), COMPACT, True) + 4,
     )
     lines = 1 + len(rows) + (has_classes and CardPart.SHARE in figures) + bool(actions)
-    return 2 * math.ceil(
-        max(numbers, min(names, _WIDEST / 2), _NARROWEST_COMPACT) / 2
-    ) + 10, lines * COMPACT_LINE + 6
+    width = max(numbers, min(names, _WIDEST / 2), _NARROWEST_COMPACT)
+    return 2 * math.ceil(width / 2) + 10, max(lines, 2) * COMPACT_LINE + 6
 
 
 def _number_width(model: Model) -> float:

@@ -64,10 +64,10 @@ def label_centre(scene: Scene, place: int, camera: Camera, label: Label) -> QPoi
             - camera.to_screen(scene.centre(place))
         )
     if scene.layout.depth_axis == 1:
-        return QPointF(card.center().x(), card.top() - (label.height / 2 + 7) * zoom)
+        return QPointF(card.center().x(), card.top() - (label.height / 2 + scene.metrics.label_gap) * zoom)
     centre = camera.to_screen(scene.centre(place))
     if scene.layout.depth_axis == 0:
-        return QPointF(card.left() - (label.width / 2 + 7) * zoom, centre.y())
+        return QPointF(card.left() - (label.width / 2 + scene.metrics.overhang + 7) * zoom, centre.y())
     back = camera.to_screen(scene.centre(int(scene.drawn.parent[place]))) - centre
     clear_x = (card.width() + (label.width + 12) * zoom) / 2 / max(abs(back.x()), 1e-9)
     clear_y = (card.height() + (label.height + 24) * zoom) / 2 / max(abs(back.y()), 1e-9)

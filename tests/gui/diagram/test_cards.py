@@ -5,10 +5,12 @@ import pytest
 from PySide6.QtGui import QColor, QImage, QPainter, qGray
 
 from engine.analysis.explanation import lead_words
-from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours
+from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, Scope
 from engine.tree.tree import Annotation
 from gui.diagram.canvas.tips import node_tip
 from gui.diagram.cards.card import paint_card
+from gui.diagram.painting.bands import label_centre
+from gui.diagram.painting.camera import Camera
 from gui.diagram.text import Face, noting_shortened
 from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
@@ -62,6 +64,24 @@ def test_no_figure_and_no_columns_name_is_cut_or_left_out(style, monkeypatch):
                         assert model.tree.columns[split.column].name.replace(" ", "") in "".join(
                             said
                         ).replace(" ", "")
+
+
+@pytest.mark.parametrize("layout", [Layout.DOWN, Layout.RIGHT])
+def test_no_compact_card_question_fold_or_label_overlaps_another(layout):
+    for model in awkward_models():
+        folded = model.tree.nodes[5::6].tolist()
+        drawing = picture_with(
+            model, folded, scope=Scope.UNFOLDED, cards=CardStyle.COMPACT, layout=layout
+        ).drawing
+        scene, rects = drawing.scene, []
+        for place in range(len(scene.drawn)):
+            card, rect = drawing.card(place), scene.card_rect(place, Camera())
+            wider = 0 if card.is_leaf or card.hidden else scene.metrics.overhang
+            rects.append(rect.adjusted(-wider, 0, wider, 11 if card.hidden else 2))
+            if place:
+                label = drawing.label(place, brief=False)
+                rects.append(label.rect.translated(label_centre(scene, place, Camera(), label)))
+        assert not any(one.intersects(other) for one, other in combinations(rects, 2))
 
 
 def test_a_name_that_is_shortened_is_noted_in_full():
