@@ -16,7 +16,7 @@ from engine.learning.problem import Role
 from engine.settings import ABOUT, Algorithm, Pruning
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Stop, Tree
-from engine.tree.words import branch_label, edge_words
+from engine.tree.words import edge_label, edge_words
 
 # A branch's label names this many values. Longer groups are listed apart.
 SHORT_GROUP = 3
@@ -225,7 +225,7 @@ def odd_values(tree: Tree, node: int) -> str:
     spec = tree.columns[split.column]
 
     def branch(place: int) -> str:
-        return f"“{branch_label(spec, split, place, SHORT_GROUP)}”"
+        return f"“{edge_label(tree, tree.children(node)[place], SHORT_GROUP)}”"
 
     if spec.kind is Kind.CATEGORY and split.unseen == split.blank:
         return f"Blanks and unseen values go with {branch(split.blank)}."
@@ -239,11 +239,7 @@ def odd_values(tree: Tree, node: int) -> str:
 
 def long_groups(tree: Tree, node: int) -> list[str]:
     """Every value of each branch, if a label had to leave some out."""
-    split = tree.split(node)
-    assert split is not None
-    spec = tree.columns[split.column]
-    places = range(split.branches) if spec.kind in (Kind.CATEGORY, Kind.ORDERED) else ()
-    whole = [branch_label(spec, split, place) for place in places]
-    if whole == [branch_label(spec, split, place, SHORT_GROUP) for place in places]:
+    whole = [edge_label(tree, child) for child in tree.children(node)]
+    if whole == [edge_label(tree, child, SHORT_GROUP) for child in tree.children(node)]:
         return []
     return [f"Node {child}: {label}" for child, label in zip(tree.children(node), whole, strict=True)]

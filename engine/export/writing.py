@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
@@ -76,6 +76,8 @@ def write_export(
         model = led_by(model, event)
     # A picture is drawn from the same tree as the screen, and hides other labels by itself.
     shared = model if chosen.group is Group.PICTURE else with_named_labels(model, name in SCORING)
+    if chosen.group is Group.CODE:
+        shared = replace(shared, tree=shared.tree.as_in_file())
     writer: Callable[[Export], list[Note]] = resolve_name(chosen.writer)
     notes = writer(Export(chosen, shared, path, options, progress, painter))
     return [*notes, *(gap_notes(model.maker, model.tree) if name in SCORING else ())]

@@ -25,6 +25,7 @@ from gui.document.jobs import Jobs
 from gui.widgets.controls import ElidedLabel, TableView, button, label
 from gui.widgets.text_table import Cell, Heading, TextTable
 
+_MOST_WRAPPED = 200
 _HEADINGS = (Heading("Where"), Heading("Difference"), Heading("Left"), Heading("Right"))
 # The way to this many differences is unfolded at first.
 _UNFOLDED = 4
@@ -104,7 +105,7 @@ class CompareDialog(Dialog):
         self.view = TableView("Differences")
         self.view.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.view.setModel(self._table)
-        self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.view.setWordWrap(True)
         self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.view.selectionModel().currentRowChanged.connect(self._go_to)
         self._lay_out()
@@ -153,6 +154,10 @@ class CompareDialog(Dialog):
             comparison.second_differing, [difference.second for difference in differences[:_UNFOLDED]]
         )
         self._table.show_rows(_HEADINGS, len(differences), partial(_cells, comparison, left.tree, right.tree))
+        # Conditions wrap in place of being cut. Measuring thousands of them would be slow.
+        modes = QHeaderView.ResizeMode
+        is_few = len(differences) <= _MOST_WRAPPED
+        self.view.verticalHeader().setSectionResizeMode(modes.ResizeToContents if is_few else modes.Fixed)
         differ = f"The trees differ in {counted(len(differences), 'place')}. What they share is faded."
         same = "The trees ask the same questions and predict the same."
         self.summary.setText(f"{differ if differences else same} {rows}")

@@ -27,6 +27,8 @@ _ORDER = (
     "diagram",
     "segments",
     "formulas",
+    "labels",
+    "explaining",
     "monitor",
     "editing",
     "evaluation",

@@ -164,7 +164,7 @@ class WhatIfRowPanel(Panel):
         self.fields[spec.name] = field
         self._fill(spec, position)
         field.textChanged.connect(partial(self._change, spec.name))
-        self._grid.addWidget(self._names.setdefault(position, ElidedLabel(spec.heading)), line, 0)
+        self._grid.addWidget(self._names.setdefault(position, ElidedLabel(spec.shown_name)), line, 0)
         self._grid.addWidget(editor, line, 1)
 
     def _change(self, name: str, text: str) -> None:
