@@ -214,7 +214,9 @@ def _around(value: float, step: float, kind: Kind, scale: _Scale) -> Floats:
     if kind is not Kind.NUMBER:
         stride = max(step, _HOUR if kind is Kind.DATE else 60)
         values = value + stride * np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1)
-        return values if kind is Kind.DATE else values[(values >= 0) & (values < max(DAY, 2 * value))]
+        return np.asarray(
+            values if kind is Kind.DATE else values[(values >= 0) & (values < max(DAY, 2 * value))]
+        )
     values = np.round(
         (round(value / step) + np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1.0)) * step, _MOST_DECIMALS
     )
@@ -247,7 +249,9 @@ def _measured(column: Column, rows: Ints) -> _Scale:
     values = column.values[rows]
     values = values[values == values]
     if column.kind.has_labels:
-        return _Scale(values=np.bincount(values.astype(np.intp), minlength=len(column.spec.labels)) * 1.0)
+        return _Scale(
+            values=np.bincount(values.astype(np.intp), minlength=len(column.spec.labels)).astype(np.float64)
+        )
     if not len(values):
         return _Scale()
     different = np.unique(values)

@@ -75,7 +75,7 @@ class Explanation:
         return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"
 
     def rate_words(self, rate: float) -> str:
-        return rate_text(rate) if self.model.classes else rounded_number(rate)
+        return rate_text(rate) if self.model.classes or rate != rate else rounded_number(rate)
 
     @cached_property
     def step_lines(self) -> list[Line]:
@@ -177,6 +177,11 @@ def explanation_text(explained: Explanation) -> str:
     return "\n\n".join([*parts, explained.changes_heading + changes])
 
 
+def _known(rate: float) -> float | None:
+    """A tree from another tool may have no counts."""
+    return rate if rate == rate else None
+
+
 def explanation_json(explained: Explanation) -> dict[str, Any]:
     """In the file's own names and values."""
     tree, row = explained.model.tree.as_in_file(), explained.row
@@ -189,7 +194,12 @@ def explanation_json(explained: Explanation) -> dict[str, Any]:
 
     def outcome(line: Line) -> dict[str, Any]:
         action = {"action": tree.action_name(line.node) or None} if tree.actions else {}
-        return {"leaf": line.node, "prediction": tree.predicted(line.node), **action, "rate": line.rate}
+        return {
+            "leaf": line.node,
+            "prediction": tree.predicted(line.node),
+            **action,
+            "rate": _known(line.rate),
+        }
 
     def step_record(step: Step, line: Line) -> dict[str, Any]:
         spec, way = tree.columns[step.column], rule_of(tree, step.child)[step.column]
@@ -199,7 +209,7 @@ def explanation_json(explained: Explanation) -> dict[str, Any]:
             "value": plain(step.column, float(row.columns[step.column].values[0])),
             "condition": branch_words(spec, *split_above(tree, step.child), way),
             "next": step.child,
-            "rate": line.rate,
+            "rate": _known(line.rate),
         }
 
     return {

@@ -167,7 +167,7 @@ class Problem:
 
     def codes_in(self, shape: Shape, node: int) -> Ints:
         """The label positions of a node's training rows, in the column that it asks about."""
-        return self.table.columns[shape.column[node]].codes[self.placement(shape).rows_in(node)]
+        return self.table.columns[int(shape.column[node])].codes[self.placement(shape).rows_in(node)]
 
     def tree(self, estimates: NodeEstimates, stop: Ints) -> Tree:
         return Tree(self.table.specs, self.table.position(self.settings.target), estimates, stop)

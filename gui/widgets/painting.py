@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPaintEngine, QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from engine.data.text import cut_short
 from gui.widgets import theme
+
+_CUT_NUMBER = re.compile(r"-?\d[-+\d.,:e]*…$")
 
 
 def elided(metrics: QFontMetrics, text: str, room: int) -> str:
     """Shortened to the room, but never within a number."""
     shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
-    return cut_short(text, len(shown) - 1) if shown and shown != text else shown
+    return shown if shown == text else _CUT_NUMBER.sub("…", shown)
 
 
 def paint_text(painter: QPainter, room: QRectF, text: str, colour: str, side: Qt.AlignmentFlag) -> None:

@@ -34,7 +34,7 @@ class ExplanationSheet:
         self._widths = what, effect
         self._axis_left = _MARGIN + _RAIL + what + effect + 2 * _GAP
         self._room = self._axis_left + _AXIS + _FIGURE - _MARGIN
-        self._span = self._axis_span([line.rate for line in (*steps, *changes)])
+        self._span = self._axis_span([line.rate for line in (*steps, *changes) if not math.isnan(line.rate)])
         self._y = _MARGIN
         self._paragraph(explained.title, _TITLE, theme.text, bold=True)
         self._paragraph(explained.subtitle, _TEXT, theme.muted)
@@ -58,14 +58,14 @@ class ExplanationSheet:
 
     def _axis_span(self, rates: list[float]) -> tuple[float, float]:
         """Bars start at 0. A rare event would not show on an axis that ran to 100%."""
-        low, high = min(0.0, *rates), max(0.0, *rates)
+        low, high = min([0.0, *rates]), max([0.0, *rates])
         if self._explained.model.classes:
             return 0.0, round_step(high) if 0 < high <= 0.2 else 1.0
         return low, high if high > low else low + 1
 
     def _x(self, rate: float) -> float:
         low, high = self._span
-        return self._axis_left + _AXIS * (rate - low) / (high - low)
+        return self._axis_left + _AXIS * ((0.0 if math.isnan(rate) else rate) - low) / (high - low)
 
     def _text(
         self,

@@ -1,7 +1,12 @@
+import re
+
 import pytest
+from PySide6.QtGui import QFontMetrics
 
 from engine.tree.words import edge_label, edge_words
 from gui.diagram.painting.labels import label_of
+from gui.widgets import theme
+from gui.widgets.painting import elided
 from tests.support import grown, table_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -24,3 +29,12 @@ def test_a_shortened_label_fits_and_has_its_whole_condition(brief):
     assert label.width <= 92 and len(label.lines) <= 2
     assert " ".join(label.lines).endswith("… or 3 more")
     assert label.full == edge_words(tree, 1)
+
+
+def test_a_panel_that_shortens_a_line_leaves_no_part_of_a_number():
+    metrics, text = QFontMetrics(theme.font(12)), "rate > -0.00125 and day ≤ 2024-01-31 or blank"
+    lines = [elided(metrics, text, room) for room in range(10, 400, 3)]
+    assert {number for line in lines for number in re.findall(r"-?\d[-\d.]*", line)} == {
+        "-0.00125",
+        "2024-01-31",
+    }
