@@ -76,14 +76,14 @@ class SegmentRows(TextTable):
         self.everything = totals.combined(np.ones(len(totals)))
         # Where the cards lead with another figure, their colours would mislead.
         self._scale = lead_scale(model) if segments.event == model.event else None
-        ends = [
-            self.certainty.interval(int(at)) for at in (np.nanargmin(totals.rate), np.nanargmax(totals.rate))
-        ]
-        low, high = (
-            np.nanmin([*ends[0], np.nanmin(totals.rate)]),
-            np.nanmax([*ends[1], np.nanmax(totals.rate)]),
-        )
-        self.scale_ends = (float(low), float(high), float(self.everything.rate[0]))
+        rate = totals.rate
+        if np.isnan(rate).all():
+            # The rows have no outcomes.
+            self.columns = [each for each in self.columns if not np.isnan(each.values).all()]
+        else:
+            ends = [self.certainty.interval(int(at)) for at in (np.nanargmin(rate), np.nanargmax(rate))]
+            low, high = np.nanmin([*ends[0], np.nanmin(rate)]), np.nanmax([*ends[1], np.nanmax(rate)])
+            self.scale_ends = (float(low), float(high), float(self.everything.rate[0]))
         self._arrange()
 
     def forget(self) -> None:

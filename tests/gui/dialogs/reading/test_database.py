@@ -110,6 +110,19 @@ def test_segments_counts_all_the_rows_and_connects_only_when_asked(driver, conne
     assert panel.segments.totals.rows.sum() == 300 and len(connections) == 2
 
 
+def test_segments_of_rows_without_outcomes_have_no_rates(driver, connections):
+    panel = driver.window.show_tab("Segments")
+    driver.settle()
+    driver.choose(panel.source, "In a database…")
+    shown(driver).query.setPlainText("SELECT x, old FROM orders")
+    driver.click(shown(driver).confirm)
+    keys = {column.key for column in panel.table.rows.columns}
+    assert (
+        "rows" in keys and keys.isdisjoint({"rate", "events", "lift"}) and "no outcomes" in panel.count.whole
+    )
+    assert panel.segments.totals.rows.sum() == 2000 and not panel.grab().isNull()
+
+
 def test_monitor_counts_all_the_rows_and_waits_to_be_asked_after_an_edit(driver, connections):
     panel = driver.window.show_tab("Monitor")
     driver.settle()
