@@ -26,6 +26,10 @@ class Database:
     # It takes the place of any in the URL, and needs no escaping.
     password: str = field(default="", repr=False)
 
+    def __reduce__(self) -> tuple[type[Database], tuple[str, str]]:
+        """A table is pickled for a cluster's workers, which must not get the way into its database."""
+        return Database, ("", self.name)
+
     @property
     def name(self) -> str:
         return self.table or ("Query" if self.query else "the database")

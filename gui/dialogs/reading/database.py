@@ -118,13 +118,13 @@ class DatabaseDialog(Dialog):
             if fetches
             else "The database counts all the rows by the tree's own SQL. Only totals come back."
         )
-        form.addRow("", label(about, "small", wrap=True))
         foot.addWidget(self.bar, 1)
         foot.addWidget(self.doing, 1)
         foot.addWidget(buttons)
         whole = QVBoxLayout(self)
         whole.setContentsMargins(16, 14, 16, 14)
         whole.addWidget(self._fields, 1)
+        whole.addWidget(label(about, "small", wrap=True))
         whole.addWidget(self.problem)
         whole.addLayout(foot)
         self.problem.hide()

@@ -277,6 +277,8 @@ class SegmentsPanel(Panel):
 
     def _use_counted(self, counted: CountedTable) -> None:
         self._counted, self._wants_counted = counted, True
+        notes = window_text(counted.sample.origin.notes)
+        self.document.message.emit(f"Counted {counted.database.name} in the database. {notes}".strip())
         self._put_out()
         self.invalidate()
 

@@ -409,7 +409,8 @@ class SegmentTable(QWidget):
         self.foot.setFixedHeight(shown * _ROW_HEIGHT)
         widths = {}
         for column in columns:
-            texts = column.heading.text, column.widest + " ", column.total(everything, None)
+            # A 1 is narrower than other digits.
+            texts = column.heading.text, column.widest.replace("1", "0") + " ", column.total(everything, None)
             widths[column.key] = min(
                 max(map(metrics.horizontalAdvance, texts)) + _CELL_MARGINS, _WIDEST_COLUMN
             )

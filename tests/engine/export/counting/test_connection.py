@@ -1,5 +1,6 @@
 """Reading from a database URL. It stands here because the servers' fixtures do."""
 
+import pickle
 import sys
 import threading
 import time
@@ -19,6 +20,7 @@ from engine.data.table import Kind
 from engine.errors import Cancelled, InputError
 from engine.progress import SILENT, Progress
 from tests.engine.export.counting.conftest import loans
+from tests.support import grown
 
 
 def test_a_table_is_read_with_its_values_and_kinds(url, monkeypatch):
@@ -131,6 +133,9 @@ def test_every_command_takes_a_url_and_none_lets_the_password_out(
             (["monitor", project, *data, "-o", tmp_path / "monitor.csv"], 0),
             (["predict", project, *data, "-o", tmp_path / "scored.csv"], 0),
             (["edit", project, "--recount", *data, "-o", project], 0),
+            (["edit", project, "--replace-table", *data, "-o", project], 0),
+            (["explain", project, *data, "--row", 1, "--json"], 0),
+            (["export", project, "--format", "html", "-o", tmp_path / "tree.html"], 0),
             (["export", project, "--format", "sql", "-o", tmp_path / "tree.sql"], 0),
             (["inspect", url, "--table", "absent"], 2),
             (["inspect", url.replace("judge", "nobody"), "--table", "loans"], 2),
@@ -144,6 +149,12 @@ def test_every_command_takes_a_url_and_none_lets_the_password_out(
             written = [archive.read(name) for name in archive.namelist()]
         written += [path.read_bytes() for path in tmp_path.iterdir()]
         assert not any(password.encode() in each or b"127.0.0.1" in each for each in written)
+
+
+def test_a_cluster_gets_the_rows_without_the_password(postgres, postgres_url):
+    model = grown(read_table(Database(postgres_url, "loans", sample=50)), target="status", max_depth=1)
+    sent = pickle.dumps(model.data)
+    assert b"loans" in sent and postgres.info.password.encode() not in sent
 
 
 def test_a_password_with_a_bare_at_sign_is_not_taken_for_a_host(tmp_path):
