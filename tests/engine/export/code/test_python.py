@@ -72,6 +72,16 @@ def test_a_column_of_any_usual_type(tmp_path, kind):
         predict(pd.DataFrame({"x": ["1", "many"]}))
 
 
+def test_32_bit_columns_are_their_shortest_decimals(tmp_path):
+    module, random = (
+        module_of(grown(table_of(x=[4.8, 4.81], y=list("ab"))), tmp_path),
+        np.random.default_rng(0),
+    )
+    anything = random.integers(0, 0x7F80_0000, 50_000, np.int32).view(np.float32)
+    singles = np.concatenate([anything, -anything, 2.0 ** np.arange(-60, 60), [0]]).astype(np.float32)
+    assert module["_read_all"]("x", pd.Series(singles)).tolist() == [float(str(each)) for each in singles]
+
+
 def test_a_column_of_dates_in_any_usual_form(tmp_path):
     predict = module_of(grown(table_of(d=["13/02/2024", "14/02/2024", None], y=list("abc"))), tmp_path)[
         "predict"
