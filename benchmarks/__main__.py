@@ -22,6 +22,7 @@ RUNS = {
     "window": [[]],
     "commands": [[]],
     "scale": [[]],
+    "databases": [[]],
 }
 
 

@@ -23,6 +23,7 @@ _ORDER = (
     "walkthrough",
     "window",
     "opening-files",
+    "databases",
     "importing",
     "diagram",
     "segments",
