@@ -17,7 +17,7 @@ from engine.cli.common import (
     stderr_progress,
 )
 from engine.cli.reading import add_read_flags, read_options
-from engine.data.formulas.columns import COLUMN_EXAMPLE, with_derived
+from engine.data.formulas.columns import COLUMN_EXAMPLE, made_from, with_derived
 from engine.data.formulas.terms import named_formula
 from engine.data.profile import few_numbers
 from engine.data.reading import read_table
@@ -98,7 +98,9 @@ def _target_notes(problem: Problem) -> list[str]:
 def _set_aside_notes(problem: Problem) -> list[str]:
 
     settings, used = problem.settings, set(problem.features)
-    by_choice = {*settings.ignore, settings.target, settings.weight}
+    # Leaks have notes of their own.
+    leaks = made_from(problem.table.specs, [settings.target])
+    by_choice = {*settings.ignore, settings.target, settings.weight, *leaks}
     reasons = reasons_not_to_use(problem.table, settings)
     named = [
         f"{column.name} ({reasons[position]})"

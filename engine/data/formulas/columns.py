@@ -38,6 +38,12 @@ def named_by(specs: Sequence[ColumnSpec], name: str) -> dict[str, str]:
     return {each: found for each in typed if (found := meant(each, names[:position])) is not None}
 
 
+def are_sound(specs: Sequence[ColumnSpec]) -> bool:
+    """Whether each formula names some columns, and only those before it."""
+    named = ((parsed(spec.formula).columns, spec.name) for spec in specs if spec.formula not in _NONE)
+    return all(0 < len(typed) == len(named_by(specs, name)) for typed, name in named)
+
+
 def with_sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> list[ColumnSpec]:
     """These columns and all that they are made from, however indirectly. Sources come first."""
     wanted = set(names)

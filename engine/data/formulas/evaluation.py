@@ -45,7 +45,7 @@ def _holds(values: Floats) -> Bools:
 
 
 def _truth(holds: Bools, is_blank: Bools) -> Floats:
-    values = holds.astype(np.float64)
+    values = np.array(holds, np.float64)
     np.copyto(values, np.nan, where=is_blank)
     return values
 
@@ -70,7 +70,7 @@ def _days(seconds: Floats) -> Floats:
 
 
 def _remainder(whole: Floats, divisor: int) -> Floats:
-    return whole - divisor * np.floor(whole / divisor)
+    return np.asarray(whole - divisor * np.floor(whole / divisor))
 
 
 def _months(seconds: Floats) -> Floats:

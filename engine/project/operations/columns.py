@@ -10,13 +10,16 @@ from engine.data.text import quoted
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import essential_columns
+from engine.notes import Wording
 from engine.progress import Progress
 from engine.project.in_force import in_force
 from engine.project.operations.base import Operation, Result
 from engine.project.operations.edits import edit
-from engine.project.operations.settings import put_table, suited
+from engine.project.operations.settings import NOW_IN_FORCE, put_table, suited
 from engine.project.operations.trees import set_recounted
 from engine.project.project import Project
+
+_ADDED = Wording("column-added", "Added {column}. The tree in view stays, and the next one can use it.")
 
 
 def set_column(name: str, formula: str) -> Operation:
@@ -32,7 +35,12 @@ def set_column(name: str, formula: str) -> Operation:
                 return slow
             result, known = put_table(label, table)(now), formula_leaks(now.rows, now.settings.target)
             leaks = [leak.note for leak in formula_leaks(table, now.settings.target) if leak not in known]
-            return replace(result, notes=(*leaks, *result.notes))
+            is_offered = not (is_change or leaks)
+            notes = (
+                _ADDED(column=name) if is_offered and each == NOW_IN_FORCE() else each
+                for each in result.notes
+            )
+            return replace(result, notes=(*leaks, *notes))
 
         return Operation(label, finish)
 

@@ -30,7 +30,7 @@ from engine.settings import (
     choice_name,
 )
 
-_NOW_IN_FORCE = Wording("now-in-force", "This is now in force on the tree in view. Its splits stay.")
+NOW_IN_FORCE = Wording("now-in-force", "This is now in force on the tree in view. Its splits stay.")
 _NOT_MONOTONE = Wording(
     "not-monotone", "The tree in view is not monotone at {splits}.", window="A new tree will be."
 )
@@ -47,7 +47,7 @@ def put_in_force(project: Project) -> Result:
         return Result(made, notes)
     if made.model and made.model is not project.model and (broken := broken_splits(made.model)):
         return Result(made, (_NOT_MONOTONE(splits=counted(len(broken), "split")),))
-    return Result(made, () if made.model is project.model else (_NOW_IN_FORCE(),))
+    return Result(made, () if made.model is project.model else (NOW_IN_FORCE(),))
 
 
 def apply() -> Operation:

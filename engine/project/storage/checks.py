@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from engine.arrays import Bools, Ints, ranges
+from engine.data.formulas.columns import are_sound
 from engine.data.formulas.measures import Measure
 from engine.data.limits import MOST_ROWS
 from engine.data.options import ReadOptions
@@ -35,6 +36,13 @@ def _within(values: Ints, low: int | Ints, high: int | Ints) -> Bools:
 
 def check_spec(spec: ColumnSpec) -> None:
     require(spec.kind.has_labels or not spec.labels, f"the {spec.kind} column {spec.name!r} has labels")
+
+
+def check_formulas(specs: tuple[ColumnSpec, ...]) -> None:
+    try:
+        require(are_sound(specs), "a column's formula does not suit the columns before it")
+    except InputError as error:
+        raise Damaged("a column's formula cannot be read") from error
 
 
 def check_column(column: Column) -> None:

@@ -176,6 +176,7 @@ class Unpacker:
             )
             table = Table(own, record.name, _notes(record.notes), joined(own_cells), options=record.options)
             checks.check_options(table.options)
+            checks.check_formulas(table.specs)
             tables.append(table)
         return tables
 
@@ -213,7 +214,9 @@ class Unpacker:
         return problem.as_asked(self._manifest.settings) if record.size_rules is None else problem
 
     def _read_header(self, index: int) -> tuple[ColumnSpec, ...]:
-        return tuple(_at(self._specs, column) for column in _at(self._manifest.headers, index))
+        specs = tuple(_at(self._specs, column) for column in _at(self._manifest.headers, index))
+        checks.check_formulas(specs)
+        return specs
 
     def _read_shape(self, nodes: Part, keys: Part, count: int) -> Shape:
         stored = self._arrays(keys, records.KEYS)

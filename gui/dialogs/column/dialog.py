@@ -57,7 +57,8 @@ class ColumnDialog(DraftDialog):
             "Groups of values": Groups([each for each in offered if each.kind.has_labels]),
         }
         self.ways = {way: QRadioButton(way) for way in self.builders}
-        self.name = QLineEdit(changing or "", enabled=not changing)
+        self.name = QLineEdit(changing or "")
+        self.name.setEnabled(not changing)
         self.name.setAccessibleName("Name")
         self.formula = FormulaField(
             [each.name for each in columns], FUNCTIONS, "such as Amount / Price", _TIP

@@ -208,6 +208,7 @@ class ColumnsPanel(Panel):
         self.list.setCurrentIndex(self.model.index(row))
         self.list.verticalScrollBar().setValue(scrolled)
         if is_added and found[-1].column.spec.formula and found[-1] in self.model.lines:
+            self.list.updateGeometries()
             self.list.setCurrentIndex(self.model.index(self.model.lines.index(found[-1])))
 
     def _show_plan(self, parts: dict[str, int], target: Column, wild: WildTargets | None) -> None:

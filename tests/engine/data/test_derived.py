@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from engine.data.formulas.columns import made_from, with_derived, without_derived
+from engine.data.formulas.drafting import histogram
+from engine.data.formulas.measures import Measure
+from engine.data.inference.building import with_kind
 from engine.data.reading import read_table
 from engine.data.schema import Schema, with_unseen_labels
-from engine.data.table import Kind
+from engine.data.table import Column, ColumnSpec, Kind
 from engine.data.text import value_text
 from engine.errors import InputError
 from tests.support import deriving
@@ -100,3 +103,36 @@ def test_formulas_see_the_real_text_of_values_that_training_did_not_have(tmp_pat
         ["LOUTH", "Bath", "none", "York"],
         ["L", "B", "n", "Y"],
     ]
+
+
+def test_a_new_value_of_an_ordered_column_has_its_text_but_no_place(tmp_path):
+    table = with_kind(read_table("size,y\nS,a\nM,b\nL,a\n"), "size", Kind.ORDERED, ["S", "M", "L"])
+    table = deriving(table, large="size > 'M'", extra="size LIKE 'X%'")
+    for inputs in (("large", "extra"), ("size", "large", "extra")):
+        read = later(tmp_path, table, "size\nXL\nL\nS\n", *inputs)
+        assert (texts(read["large"]), texts(read["extra"])) == (
+            [None, "true", "false"],
+            ["true", "false", "false"],
+        )
+
+
+@pytest.mark.parametrize("rows", ["", ",,,\n", "1,2,Ely,2024-01-01\n"])
+def test_a_later_file_may_have_no_rows_or_only_blanks(tmp_path, rows):
+    table = derived(first="LEFT(Town, 1)", month="MONTH(Day)", dear="IF(Amount > Price, 'dear', Town)")
+    read = later(tmp_path, table, "Amount,Price,Town,Day\n" + rows, "first", "month", "dear")
+    assert {len(column.values) for column in with_unseen_labels(read).columns} == {read.rows}
+
+
+def test_totals_of_one_set_of_rows_can_be_compared():
+    assert Measure("more", "SUM(a) > SUM(b) AND NOT SUM(b) = 0").value(np.array([3.0, 2.0])) == 1
+
+
+@pytest.mark.parametrize(
+    "values", [[5.0], [0, 1, 1], range(24), range(95), [-1e308, 1e308], [*range(500), 1e9]]
+)
+def test_a_histogram_counts_every_value_and_gives_whole_numbers_equal_room(values):
+    values = np.array(values, float)
+    counts = histogram(Column(ColumnSpec("x", Kind.NUMBER), np.append(values, np.nan))).counts
+    assert counts.sum() == len(values) and len(counts) <= 30
+    if len(values) > 20:
+        assert len(set(counts[1:-1].tolist())) == 1 and len(counts) > 10

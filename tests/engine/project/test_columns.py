@@ -284,3 +284,13 @@ def test_the_parts_of_a_date_stay_with_the_tree_through_changes_of_the_table(wee
         opened = load_project(tmp_path / "p.treewright")
         assert kept(each.model) == kept(project.model) and same_leaves_from_the_file(opened.model, path)
         assert len(opened.table.columns) == 6
+
+
+@pytest.mark.parametrize("formula", ["1 + 2", "First", "Amount +"])
+def test_a_project_whose_formula_cannot_be_worked_out_is_damaged(project, tmp_path, formula):
+    save_project(project, path := tmp_path / "p.treewright")
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(damaged := tmp_path / "d.treewright", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"Amount / Price", formula.encode()))
+    with pytest.raises(InputError, match="formula"):
+        load_project(damaged, with_rows=False)
