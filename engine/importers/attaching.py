@@ -17,7 +17,7 @@ from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, exact_number, quoted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.errors import InputError
-from engine.importers.building import LACKS_FIGURES, dense_statistics
+from engine.importers.building import LACKS_FIGURES, TRACE, dense_statistics, has_no_counts
 from engine.learning.model import Model
 from engine.learning.problem import Problem, predicts_classes, prepare, usable_columns, with_usable_target
 from engine.notes import Note, Wording
@@ -87,7 +87,7 @@ def with_table(model: Model, table: Table, settings: Settings, progress: Progres
     gaps = tuple((names.get(name, name), cause) for name, cause in model.maker.gaps)
     made = replace(
         counted,
-        tree=_as_its_maker_has_it(model.tree, counted.tree, classes),
+        tree=_as_its_maker_has_it(_weighed_by(counted.tree, model), counted.tree, classes),
         maker=replace(model.maker, lacks_figures=False, gaps=gaps),
         edited=model.edited,
         lineage=model.lineage,
@@ -268,6 +268,25 @@ def _problem(table: Table, settings: Settings, shape: Shape) -> Problem:
     aside = set(shape.column[shape.branches > 0].tolist()).difference(usable_columns(table, settings))
     use = [table.columns[at].name for at in sorted(aside) if table.columns[at].name not in settings.ignore]
     return prepare(table, replace(settings, use=(*settings.use, *use)))
+
+
+def _weighed_by(counted: Tree, model: Model) -> Tree:
+    """Where the file has no counts, the table's say what each leaf weighs in the nodes above it."""
+    tree, shape = model.tree, model.tree.shape
+    if not (model.maker and model.maker.lacks_figures and has_no_counts(shape, model.train)):
+        return tree
+    is_end, nodes = shape.branches == 0, np.arange(len(shape))
+    own = np.where(counted.train.weight > 0, counted.train.weight, TRACE) * is_end
+    figures = tree.probabilities(nodes) if tree.classes else tree.estimates.value[:, None]
+    sums = np.column_stack([shape.subtree_sums(own * figure) for figure in figures.T])
+    if tree.classes:
+        train, pooled = dense_statistics(counted.train.rows, sums * 0, sums), sums.argmax(axis=1)
+    else:
+        weight = shape.subtree_sums(own)
+        pooled = sums[:, 0] / weight
+        train = replace(counted.train, weight=weight, mean=pooled)
+    stated = np.where(is_end, tree.estimates.value, pooled)
+    return replace(tree, estimates=replace(tree.estimates, train=train, stated=stated))
 
 
 def _as_its_maker_has_it(imported: Tree, counted: Tree, classes: Ints) -> Tree:

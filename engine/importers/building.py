@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ints
 from engine.data.table import ColumnSpec, Kind
 from engine.data.text import quoted
 from engine.errors import InputError
-from engine.importers.foreign import Foreign, Fork, Node, damaged, not_reproduced
+from engine.importers.foreign import LARGEST_FIGURE, Foreign, Fork, Node, damaged, not_reproduced
 from engine.learning.maker import Maker, gap_notes
 from engine.learning.model import Model
 from engine.notes import Wording
@@ -24,10 +24,9 @@ from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import NodeEstimates, Stop, Tree
 
-_LARGEST_FIGURE = 1e100
 _MOST_ROWS = 1e15
 # The weight of a leaf that no row reached and that has probabilities of its own. It scales them exactly.
-_TRACE = 2.0**-40
+TRACE = 2.0**-40
 
 LACKS_FIGURES = Wording(
     "lacks-figures",
@@ -59,6 +58,9 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     classes = len(columns[-1].labels)
     lacks_figures = _fill_in(nodes, shape, classes) or foreign.lacks_figures
     counted, weighted = _statistics(nodes, shape, classes)
+    # Some makers write each leaf's shares in place of its counts.
+    is_one_row = counted.rows[counted.entry_node] == 1
+    lacks_figures |= has_no_counts(shape, counted) and bool((counted.entry_weight[is_one_row] < 1).any())
     shape = _naming_blanks(shape, counted, gaps)
     with_blanks = set(shape.column[shape.saw_blanks].tolist())
     specs = tuple(replace(spec, has_blanks=at in with_blanks) for at, spec in enumerate(columns))
@@ -72,6 +74,11 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree))
     resolved = settings.resolved(bool(classes), int(counted.rows[0]))
     return Model(tree, resolved, None, counted, None, notes=notes, maker=maker)
+
+
+def has_no_counts(shape: Shape, counted: NodeStatistics) -> bool:
+    """Whether each leaf stands as one row."""
+    return bool(counted.rows[shape.branches == 0].max() == 1)
 
 
 def _walk(
@@ -92,6 +99,8 @@ def _walk(
         own = reach.get(fork.column, _Reach())
         split, branches = _split(fork, fork.column, foreign.columns[fork.column], own)
         if len(branches) < 2:
+            if own.blank and fork.gap:
+                raise not_reproduced(fork.gap)
             nodes[at], reaches[at] = _only([child for child, _ in branches]), reach
             continue
         if own.blank and fork.gap:
@@ -191,7 +200,7 @@ def _fill_in_spread(node: Node, below: list[Node]) -> None:
     node.weight = node.rows if node.weight is None else node.weight
     mean = variance = 0.0
     if below and (node.value is None or node.variance is None):
-        means, weights = _stacked(below, "value"), _stacked(below, "weight") + _TRACE
+        means, weights = _stacked(below, "value"), _stacked(below, "weight") + TRACE
         mean = float(np.average(means, weights=weights))
         variance = float(np.average((means - mean) ** 2 + _stacked(below, "variance"), weights=weights))
     node.value = mean if node.value is None else node.value
@@ -200,7 +209,7 @@ def _fill_in_spread(node: Node, below: list[Node]) -> None:
 
 def _stacked(nodes: Sequence[Node], figure: str) -> Floats:
     figures = np.array([getattr(node, figure) for node in nodes], np.float64)
-    if not (np.abs(figures) <= (_MOST_ROWS if figure in ("rows", "counts") else _LARGEST_FIGURE)).all():
+    if not (np.abs(figures) <= (_MOST_ROWS if figure in ("rows", "counts") else LARGEST_FIGURE)).all():
         raise damaged("a node's figure is too large, or is not a number")
     if figure != "value" and (figures < 0).any():
         raise damaged("a node's count is negative")
@@ -222,7 +231,7 @@ def _statistics(nodes: list[Node], shape: Shape, classes: int) -> tuple[NodeStat
         whole = np.diff(np.rint(_shares(counts).cumsum(axis=1) * rows[:, None]), prepend=0)
         empty = np.flatnonzero(rows[1:] == 0) + 1
         is_like_parent = (_shares(weights[empty]) == _shares(weights[shape.parent[empty]])).all(axis=1)
-        weights[empty] *= np.where(is_like_parent, 0.0, _TRACE)[:, None]
+        weights[empty] *= np.where(is_like_parent, 0.0, TRACE)[:, None]
         counted = dense_statistics(rows, whole, counts)
         weighted = counted if (counts == weights).all() else dense_statistics(rows, whole, weights)
     if not (rows[0] and counted.weight[0] and weighted.weight[0]):

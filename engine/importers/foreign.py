@@ -18,6 +18,8 @@ from engine.learning.problem import MOST_CLASSES
 from engine.settings import Criterion
 
 LARGEST = sys.float_info.max
+# Squares and sums of larger ones would overflow.
+LARGEST_FIGURE = 1e100
 MOST_FILE_BYTES = 512 * 2**20
 _MOST_NODES = 1_000_000
 # Nodes times classes, and the categories of all splits together.

@@ -11,8 +11,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from engine.data.text import exact_number, quoted
-from engine.export.code.pmml.fields import _LOOSELY as LOOSELY
-from engine.export.code.pmml.rewriting import CODE_CHANGES
+from engine.export.code.pmml.rewriting import CODE_CHANGES, LOOSELY
 from engine.importers.foreign import damaged, not_reproduced
 from engine.importers.pmml.document import needed, number, parts
 

@@ -29,6 +29,7 @@ from engine.progress import Progress
 from engine.settings import Criterion
 
 _NOT_SCORED_HERE = ("Regression", "DecisionTree")
+_NO_PREDICTION = "which leads to no prediction"
 _RESCALING = {"rescaleFactor": 1.0, "rescaleConstant": 0.0, "min": None, "max": None, "castInteger": None}
 
 
@@ -217,26 +218,39 @@ class _Forks:
                 if holds:
                     return child.target, ""
                 if holds is None and self._strategy != "none":
-                    return self._for_unknown(default, staying)
-            return rest, "" if rest else "the strategy returnNullPrediction, which predicts nothing"
+                    return self._for_unknown(default, "defaultChild" in parent.element.attrib, staying)
+            return rest, "" if rest else f"the strategy returnNullPrediction, {_NO_PREDICTION}"
+
+        def for_present(value: Any) -> Node | None:
+            """A field can take a value for missing. Only true blanks can be refused row by row."""
+            found, gap = target(value)
+            if gap and not gap.endswith(_NO_PREDICTION):
+                raise not_reproduced(f"{gap} for values that count as missing")
+            return found
 
         source, (cuts, probes) = _input_of(run), self._probes(run)
-        targets = [target(value)[0] for value in probes]
+        targets = list(map(for_present, probes))
         if source is None:
             return Fork(None, targets, targets[0])
-        unseen = None if source.is_number else target(UNSEEN)[0]
+        unseen = None if source.is_number else for_present(UNSEEN)
         if is_last and unseen is rest and source.valid and source.treatment == "returnInvalid":
             # The maker refuses such a value, so it needs no branch of its own.
             unseen = None
         blank, gap = target(None)
         return Fork(self._positions[source], targets, blank, unseen, cuts, gap)
 
-    def _for_unknown(self, default: _Child | None, staying: Node | None) -> tuple[Node | None, str]:
+    def _for_unknown(
+        self, default: _Child | None, has_default: bool, staying: Node | None
+    ) -> tuple[Node | None, str]:
         name = f"the missing-value strategy {quoted(self._strategy)}"
         if self._strategy not in ("defaultChild", "lastPrediction", "nullPrediction"):
             raise not_reproduced(name)
         found = {"defaultChild": default and default.target, "lastPrediction": staying}.get(self._strategy)
-        return found, "" if found else f"{name}, which leads to no prediction"
+        if found:
+            return found, ""
+        if self._strategy == "defaultChild" and has_default:
+            return None, f"{name} with a child on another column"
+        return None, f"{name}, {_NO_PREDICTION}"
 
 
 def _input_of(run: Sequence[_Child]) -> Input | None:

@@ -15,6 +15,7 @@ from engine.errors import InputError
 from engine.importers.foreign import (
     EXPLAIN_INSTEAD,
     LARGEST,
+    LARGEST_FIGURE,
     Foreign,
     Fork,
     Node,
@@ -49,7 +50,7 @@ def read_scikit(content: bytes, progress: Progress) -> Foreign:
     tree, classes = estimator.tree_, getattr(estimator, "classes_", ())
     _check(tree, len(features), len(classes))
 
-    nodes, lacks_figures = _class_nodes(tree) if len(classes) else _number_nodes(estimator)
+    nodes, lacks_figures = _class_nodes(tree) if len(classes) else (_number_nodes(estimator), False)
     asking = np.flatnonzero(tree.children_left != _LEAF)
     by_feature = {
         int(at): asking[tree.feature[asking] == at]
@@ -91,8 +92,9 @@ def _check(tree: Any, features: int, classes: int) -> None:
         raise damaged("its nodes do not form a tree, as a child is missing, shared or above its parent")
     if not ((tree.feature[asking] >= 0) & (tree.feature[asking] < features)).all():
         raise damaged("a split asks about a missing column")
-    if np.isnan(tree.threshold[asking]).any() or not np.isfinite(tree.value).all():
-        raise damaged("a threshold or a prediction is not a number")
+    figures = np.append(tree.value, tree.weighted_n_node_samples)
+    if np.isnan(tree.threshold[asking]).any() or not (np.abs(figures) <= LARGEST_FIGURE).all():
+        raise damaged("a threshold, a weight or a prediction is too large, or is not a number")
 
 
 def _categories(features: list[Feature], used: list[Feature], names: list[str]) -> dict[int, tuple[Any, ...]]:
@@ -122,7 +124,7 @@ def _class_nodes(tree: Any) -> tuple[list[Node], bool]:
     return list(map(Node, predicted.tolist(), rows.tolist(), counts, weights)), not is_exact
 
 
-def _number_nodes(estimator: Any) -> tuple[list[Node], bool]:
+def _number_nodes(estimator: Any) -> list[Node]:
     tree = estimator.tree_
     # Under any other criterion the impurity is no variance.
     has_spread = estimator.criterion in ("squared_error", "friedman_mse")
@@ -130,7 +132,7 @@ def _number_nodes(estimator: Any) -> tuple[list[Node], bool]:
     return [
         Node(value, rows, weight=weight, variance=max(impurity, 0.0) if has_spread else None)
         for value, rows, weight, impurity in zip(*(figure.tolist() for figure in figures), strict=True)
-    ], False
+    ]
 
 
 def _add_forks(

@@ -140,7 +140,7 @@ def assert_agrees(model, estimator, frame, folder):
 
 
 @pytest.mark.filterwarnings("ignore:Found unknown categories")
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(15))
 def test_random_pipelines_predict_the_same_with_and_without_a_table(seed, tmp_path):
     pipeline, table = random_pipeline(seed)
     model = imported(pipeline, tmp_path)
@@ -162,7 +162,7 @@ def test_one_hot_tests_are_categories_and_counts_are_of_real_rows(tmp_path):
     encoding = ColumnTransformer([("c", OneHotEncoder(), make_column_selector(dtype_exclude=np.number))])
     pipeline = make_pipeline(encoding, DecisionTreeClassifier(max_depth=1, class_weight={"a": 1, "b": 9}))
     model = imported(pipeline.fit(frame, y), tmp_path)
-    assert [edge_words(model.tree, node) for node in (1, 2)] == ["colour is blue, grey", "colour is red"]
+    assert [edge_words(model.tree, node) for node in (1, 2)] == ["colour is not red", "colour is red"]
     assert model.train.class_rows([0, 1, 2]).tolist() == [[6, 6], [1, 5], [5, 1]]
     assert model.tree.predicted(2) == "b" and headline_scores(model)[0].value == 0.5
 

@@ -26,7 +26,7 @@ from engine.export.code.cleaning import (
     bounds,
     listed_meanings,
 )
-from engine.export.code.pmml.rewriting import CODE_CHANGES, Substitution, rewriting, rewritten
+from engine.export.code.pmml.rewriting import CODE_CHANGES, LOOSELY, Substitution, rewriting, rewritten
 from engine.export.code.trial_rows import tried_rows
 from engine.notes import Note, Wording
 from engine.tree.conditions import Condition, Interval, Membership
@@ -41,7 +41,6 @@ _PARTS = {
     Kind.TIME: {"hhmmss": [(r":(\d\d)", "$1")]},
 }
 _PLAIN = {Kind.NUMBER: "1200.5", Kind.DATE: "2024-02-13 09:30:00 (in UTC)", Kind.TIME: "25:30:00"}
-_LOOSELY = (("( ) +", "$1"), (r"(.[a-z])\.$", "$1"))
 _MOST_TRIED = 10_000
 _READ_AS_TEXT = Wording(
     "pmml-reads-text",
@@ -172,7 +171,7 @@ class _Labelled(Field):
         if cleaning.ignores_case:
             trimmed = [(text.lower(), meaning) for text, meaning in trimmed]
             value = applied("lowercase", value)
-        for wanted, more in ((cleaning.ignores_case, _LOOSELY), (bool(cleaning.codes), CODE_CHANGES)):
+        for wanted, more in ((cleaning.ignores_case, LOOSELY), (bool(cleaning.codes), CODE_CHANGES)):
             if wanted and len(meanings) <= labels.MOST_TIDIED:
                 merged = {(rewritten(text, more), meaning) for text, meaning in trimmed}
                 if len(merged) == len(dict(merged)):

@@ -28,6 +28,7 @@ _DATE = (
     r"([T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)? ?(Z|UTC|GMT)?([+-]00(:?00)?)?)?$"
 )
 # 007, 7.0 and 7,00 are all the code 7.
+LOOSELY = (("( ) +", "$1"), (r"(.[a-z])\.$", "$1"))
 CODE_CHANGES = (
     (labels.COMMA_NUMBER.pattern, "$1.$2"),
     (r"^\+?\.(\d+)$", "0.$1"),
