@@ -1,4 +1,4 @@
-"""Files that other tools wrote, with their own predictions, and the ways in which the standard scores rows."""
+"""Files that other tools wrote, with their own predictions, and how the standard scores rows."""
 
 from pathlib import Path
 
@@ -71,7 +71,8 @@ def joined(operator, *predicates):
 
 
 def node(score, predicate, *children, rows=10, more=""):
-    return f'<Node id="{score}" score="{score}" recordCount="{rows}" {more}>{predicate}{"".join(children)}</Node>'
+    inside = predicate + "".join(children)
+    return f'<Node id="{score}" score="{score}" recordCount="{rows}" {more}>{inside}</Node>'
 
 
 def document(*children, model="", root="", mined="", derived="", x="double", values=""):
