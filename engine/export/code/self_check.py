@@ -16,7 +16,7 @@ import numpy as np
 from engine.analysis.leaf_columns import NO_COLUMNS, LeafColumns
 from engine.data import arrow
 from engine.data.table import ColumnSpec, Kind
-from engine.data.text import quoted, some_quoted
+from engine.data.text import quoted
 from engine.data.values import numbers
 from engine.errors import InputError
 from engine.export.code.cleaning import Cleaning, Cleanings, stray_notes
@@ -189,12 +189,6 @@ def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progre
             count = _compare(model, cleanings, query.added, run, engine, needs, progress)
         except sqlite3.Error as error:
             progress.check()
-            if cleanings.derived and "parser stack" in str(error):
-                deep = some_quoted([cleanings.columns[at].name for at in cleanings.derived], 5)
-                raise InputError(
-                    f"A formula has too many steps inside one another for {engine}, which checks queries. "
-                    f"Simplify {deep}, or export Python or PMML."
-                ) from error
             raise InputError(
                 f"The self-check could not run, so nothing was written. SQLite: {error}."
             ) from error

@@ -17,7 +17,7 @@ from engine.export.code.expressions import (
 )
 from engine.export.code.sql.dialects import SQLITE
 from engine.export.code.sql.readings import DateReading, LabelReading, Reading
-from engine.export.code.sql.syntax import Syntax, case
+from engine.export.code.sql.syntax import Syntax, case, nesting
 
 _PATTERNS = {
     "abs": "ABS({0})",
@@ -26,6 +26,8 @@ _PATTERNS = {
     "blank": "{0} IS NULL",
     "present": "{0} IS NOT NULL",
 }
+# In brackets, of which a CASE counts as two: what SQLite's parser takes whole, and as one step of several.
+_DEEPEST_WHOLE, _DEEPEST_STEP = 24, 8
 _DOUBLES = (*ARITHMETIC, "finite", "ln", "ten to", "numeral")
 
 
@@ -43,7 +45,20 @@ class SqlExpressions:
                 f"The formula of {name} is too long for SQL, which must repeat its steps. "
                 "Simplify it, or export Python or PMML."
             )
-        return spelled(expression, self._spell, self._known)
+        whole = spelled(expression, self._spell, self._known)
+        if self._dialect is not SQLITE or _depth(whole) <= _DEEPEST_WHOLE:
+            return whole
+        steps: list[str] = []
+
+        def in_steps(each: Expression, parts: list[str]) -> str:
+            text = self._spell(each, parts)
+            if each is expression or _depth(text) < _DEEPEST_STEP:
+                return text
+            steps.append(f"step{len(steps) + 1} AS (SELECT {text})")
+            return f"((SELECT * FROM step{len(steps)}))"
+
+        last = spelled(expression, in_steps, {})
+        return f"(WITH {', '.join(steps)} SELECT {last})" if steps else last
 
     def _spell(self, expression: Expression, parts: list[str]) -> str:
         sql, dialect, operation = self._sql, self._dialect, expression.operation
@@ -128,3 +143,8 @@ class SqlExpressions:
             return dialect.regex.format(text, sql.text(f"{dialect.any_character}^{like_pattern(pattern)}$"))
         whole = sql.text(like_pattern(pattern, "%_", "[{}]"))
         return f"{dialect.exact.format(text)} LIKE {dialect.exact.format(whole)}"
+
+
+def _depth(text: str) -> int:
+    brackets, cases = nesting(text)
+    return brackets + 2 * cases

@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, NO_COLUMNS, LeafColumns
 from engine.data.names import free_names, table_parts
@@ -17,6 +16,7 @@ from engine.export.code.cleaning import Cleanings
 from engine.export.code.formulas import formula_lines
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import SQLITE, Dialect
+from engine.export.code.sql.syntax import QUOTED, nesting
 from engine.export.steps import shallow_steps
 from engine.learning.model import Model
 from engine.notes import Note, Wording
@@ -26,7 +26,6 @@ from engine.tree.tree import Tree
 # SQL Server nests CASE ten deep, and cleaning a value takes up to three.
 _MOST_CASES, _CASES_OF_CLEANING = 7, 3
 _ROOM_FOR_BRACKETS = 8
-_QUOTED = re.compile(r"'(?:[^']|'')*'|\[(?:[^\]]|\]\])*\]|--.*")
 _SNOWFLAKE_ADVICE = 10**6
 _TOO_LONG_TO_KEEP = Wording(
     "long-query", "The query is over 1 MB. Snowflake runs it, but cannot keep or retry it."
@@ -112,7 +111,7 @@ def _most_cases(sql: SqlConditions) -> int:
     """How deep the tree's own CASEs may nest. SQLite's parser has one small stack for CASEs and brackets."""
     most = _MOST_CASES
     for name, value in sql.values().items():
-        cases = _depth(value, r"\bCASE\b", r"\bEND\b")
+        brackets, cases = nesting(value)
         if cases >= sql.dialect.most_cases:
             raise InputError(
                 f"{sql.dialect.title} nests CASE {sql.dialect.most_cases} deep, which is too little for the "
@@ -120,14 +119,9 @@ def _most_cases(sql: SqlConditions) -> int:
             )
         most = min(most, _MOST_CASES + _CASES_OF_CLEANING - cases)
         if sql.dialect is SQLITE:
-            brackets = _depth(value, r"\(", r"\)") + 2 * max(0, cases - _CASES_OF_CLEANING)
+            brackets += 2 * max(0, cases - _CASES_OF_CLEANING)
             most = min(most, _MOST_CASES + _ROOM_FOR_BRACKETS - brackets)
     return max(1, most)
-
-
-def _depth(text: str, opening: str, closing: str) -> int:
-    marks = re.findall(f"({opening})|{closing}", _QUOTED.sub("", text))
-    return max(accumulate(1 if opens else -1 for opens in marks), default=0)
 
 
 def _case_lines(tree: Tree, sql: SqlConditions) -> list[tuple[str, int | None]]:
@@ -175,7 +169,7 @@ def _check_limits(text: str, expressions: str, dialect: Dialect) -> None:
         raise InputError("A name or value in the tree has a NUL character, which SQL cannot hold.")
     sizes = [(len(text.encode()), dialect.most_bytes, "bytes in a query")]
     if len(expressions) > dialect.most_terms:
-        bare, texts = _QUOTED.subn(" ", expressions)
+        bare, texts = QUOTED.subn(" ", expressions)
         terms = texts + len(re.findall(r"(?<![\w.])(?<!CHAR\()\d[\d.e+-]*", bare))
         sizes.append((terms, dialect.most_terms, "names and constants in a query"))
     for size, most, unit in sizes:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import accumulate
 
 from sqlglot import exp
 
@@ -15,6 +16,7 @@ from engine.export.code.sql.dialects import SQLITE, Dialect
 _EXACT_WHOLE, _EXACT_POWER, _EXACT_DIGITS = 2**53, 22, 15
 _NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 _MOST_BARE = 1000
+QUOTED = re.compile(r"'(?:[^']|'')*'|\[(?:[^\]]|\]\])*\]|--.*")
 
 
 class Syntax:
@@ -112,6 +114,16 @@ def case(whens: Sequence[tuple[str, str]], otherwise: str = "") -> str:
         return otherwise
     last = f" ELSE {otherwise}" if otherwise else ""
     return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in whens)}{last} END"
+
+
+def nesting(text: str) -> tuple[int, int]:
+    """How deep its brackets go, and its CASEs."""
+    bare = QUOTED.sub("", text)
+    brackets, cases = (
+        max(accumulate(1 if opens else -1 for opens in re.findall(marks, bare)), default=0)
+        for marks in (r"(\()|\)", r"\b(?:(CASE)|END)\b")
+    )
+    return brackets, cases
 
 
 def _sqlite_number(value: float, text: str, most_digits: int) -> str:

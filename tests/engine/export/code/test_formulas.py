@@ -186,6 +186,12 @@ def test_date_parts_of_the_files_own_spelling_in_a_deep_tree(judge):
     assert judge(model, table.cells) == by_the_tree(model, table.cells)
 
 
+def test_a_formula_forty_steps_deep(judge):
+    formula = "ABS(1 - " * 3 + "ROUND(x / 2)" + ")" * 3
+    table = deriving(table_of(x=[0.5, 30.5, 70.5], y=list("abc")), f="ABS(" * 32 + formula + ")" * 32)
+    assert [each for each, _ in judge(grown_on(table, "f"), table.cells)] == list("abc")
+
+
 def test_a_sum_of_ninety_columns(judge):
     cells = {f"x{at}": [at + 0.5, 2.5, 3.25] for at in range(90)}
     table = deriving(table_of(**cells, y=list("abc")), f=" + ".join(cells))
