@@ -40,6 +40,8 @@ _TEXT = 12
 # A PDF rounds its numbers, which must not take text under that size.
 _SAFETY = 1.001
 _LEADING, _GAP = 1.35, 6.0
+# A view with less room is laid out for this, and scaled down.
+_LEAST_ROOM = QSizeF(100, 60)
 _OVERLEAF = "The notes follow on the next page."
 
 
@@ -128,7 +130,7 @@ class Picture:
         )
         # What a view shortens depends on its room, and its room on the notes that this takes.
         for _ in range(0 if self.layout.has_cards or is_short else 2):
-            self._draw(self._free(height) / fit.zoom)
+            self._draw(self._free(height).expandedTo(_LEAST_ROOM) / fit.zoom)
             self._set_words()
         free, bounds = self._free(height), self.drawing.scene.bounds
         self.zoom = min(fit.zoom, free.width() / bounds.width(), free.height() / bounds.height())

@@ -164,6 +164,7 @@ def test_notes_that_would_crowd_a_slide_follow_it_or_else_are_smaller(tmp_path):
     [
         ("pdf", ["--size", "huge"], "'huge' is not a size"),
         ("pdf", ["--size", "5x5mm"], "from 40 to 5,000 mm"),
+        ("png", ["--size", "40x40mm", "--title", "word " * 400], "too small to read"),
         ("csv", ["--size", "slide"], "need --format png"),
         ("pptx", ["--size", "column"], "the size of a slide"),
         ("svg", ["--palette", "red"], "not a list of colours"),

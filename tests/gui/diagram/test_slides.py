@@ -59,6 +59,8 @@ def table_named(slides, title):
 
 def tree_texts(slide):
     (group,) = (shape for shape in slide.shapes if shape.shape_type == MSO_SHAPE_TYPE.GROUP)
+    numbers = [shape.shape_id for shape in (*slide.shapes, *group.shapes)]
+    assert len(set(numbers)) == len(numbers)
     assert MSO_SHAPE_TYPE.PICTURE not in {shape.shape_type for shape in group.shapes}
     return [shape.text_frame.text for shape in group.shapes if shape.shape_type == MSO_SHAPE_TYPE.TEXT_BOX]
 

@@ -67,7 +67,8 @@ def _curve(segments: Segments) -> list[tuple[float, float]]:
 def _style_axis(deck: Deck, axis: Any, title: str) -> None:
     axis.minimum_scale, axis.maximum_scale, axis.major_unit = 0, 1, 0.25
     axis.has_major_gridlines, axis.major_tick_mark = True, XL_TICK_MARK.OUTSIDE
-    axis.tick_labels.number_format, axis.tick_labels.number_format_is_linked = "0%", False
+    # Without the zeros, which would meet in the corner.
+    axis.tick_labels.number_format, axis.tick_labels.number_format_is_linked = '0%;;""', False
     for line in (axis.format.line, axis.major_gridlines.format.line):
         paint(line.fill, deck.inks.rule)
     write(axis.axis_title.text_frame, title, _POINTS, deck.inks.muted, align=0.5)

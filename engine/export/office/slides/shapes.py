@@ -16,15 +16,19 @@ from engine.progress import Progress
 
 def add_marks(slide: Any, marks: Sequence[Mark], progress: Progress) -> None:
     """In one group, so that the tree can be moved or copied whole."""
-    shapes = slide.shapes
-    made = []
+    shapes, made = slide.shapes, []
     for done, mark in enumerate(marks):
         progress.report(done / len(marks))
-        if isinstance(mark, Words):
-            made.append(_add_words(shapes, mark))
-        else:
-            made += [_add_shape(shapes, strip) for strip in _strips(mark)]
-    shapes.add_group_shape(made).name = "Tree"
+        parts = [mark] if isinstance(mark, Words) else _strips(mark)
+        for part in parts:
+            made.append(_add_words(shapes, part) if isinstance(part, Words) else _add_shape(shapes, part))
+            # The library searches the whole slide for each new shape's number, so they wait outside it.
+            made[-1].element.getparent().remove(made[-1].element)
+    group = shapes.add_group_shape(made)
+    group.name = "Tree"
+    for number, shape in enumerate(made, group.shape_id + 1):
+        shape.element.xpath("*/p:cNvPr")[0].set("id", str(number))
+        shape.name = f"Tree {number}"
 
 
 def _add_words(shapes: Any, words: Words) -> Any:
