@@ -42,6 +42,7 @@ _SAFETY = 1.001
 _LEADING, _GAP = 1.35, 6.0
 # A view with less room is laid out for this, and scaled down.
 _LEAST_ROOM = QSizeF(100, 60)
+_MOST_ROUNDS = 5
 _OVERLEAF = "The notes follow on the next page."
 
 
@@ -128,10 +129,8 @@ class Picture:
         is_short = (
             final.is_trimmed and self.drawing.scene.bounds.height() * fit.zoom <= self._free(height).height()
         )
-        # What a view shortens depends on its room, and its room on the notes that this takes.
-        for _ in range(0 if self.layout.has_cards or is_short else 2):
-            self._draw(self._free(height).expandedTo(_LEAST_ROOM) / fit.zoom)
-            self._set_words()
+        if not (self.layout.has_cards or is_short):
+            self._settle(height)
         free, bounds = self._free(height), self.drawing.scene.bounds
         self.zoom = min(fit.zoom, free.width() / bounds.width(), free.height() / bounds.height())
         self._place(final.width * units, height)
@@ -210,6 +209,15 @@ class Picture:
         states = np.zeros(len(drawn), np.int8)
         self.drawing = Drawing(model, scene, self.theme, states, self._subject.colouring)
         self.proof: Proofreading = proofread(self.drawing)
+
+    def _settle(self, height: float) -> None:
+        """What a view shortens depends on its room, and its room on the notes that this takes."""
+        for _ in range(_MOST_ROUNDS):
+            free = self._free(height)
+            self._draw(free.expandedTo(_LEAST_ROOM) / self._fit.zoom)
+            self._set_words()
+            if self._free(height).height() >= free.height():
+                return
 
     def _set_words(self) -> None:
         """Those above the tree from the top of the picture, and those below from the top of their block."""

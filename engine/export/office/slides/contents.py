@@ -88,7 +88,8 @@ def _figures(segments: Segments, totals: Totals) -> list[Column]:
     def column(heading: str, values: Iterable[float], style: NumberStyle) -> Column:
         return Column(heading, [style.text(value) for value in values])
 
-    rates = column(capitalised(segments.subject), totals.rate, segments.rate_style)
+    heading = "Mean" if segments.event is None else capitalised(segments.subject)
+    rates = column(heading, totals.rate, segments.rate_style)
     return [
         column("Rows", totals.rows, NumberStyle.COUNT),
         column("Share", totals.weight / segments.totals.weight.sum(), NumberStyle.SHARE),
