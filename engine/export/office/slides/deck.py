@@ -70,7 +70,7 @@ class Deck:
         width, height, margin = (side * POINTS_A_MM for side in (SLIDE.width, SLIDE.height, SLIDE.margin))
         self.inside = Box(margin, margin, width - 2 * margin, height - 2 * margin)
         master, layouts = self.presentation.slide_master, self.presentation.slide_layouts
-        self._layout = layouts.get_by_name("Title Only")
+        self._layout: Any = layouts.get_by_name("Title Only")
         for other in [each for each in layouts if each.name != self._layout.name]:
             layouts.remove(other)
         # The library's template is 4:3, and as high as ours.
