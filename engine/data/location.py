@@ -46,7 +46,7 @@ def file_of(location: Location | str | None) -> Path | None:
     """The file that holds the rows, if one does. Pasted text has none."""
     if isinstance(location, Database):
         found = re.match(r"(?:sqlite|duckdb)[\w+]*:///([^?]+)", location.url)
-        return Path(unquote(found[1])) if found else None
+        return Path(unquote(found[1])) if found and found[1] != ":memory:" else None
     return location if isinstance(location, Path) else None
 
 

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import sqlalchemy
 import sqlglot
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SQLAlchemyError
+from sqlglot import TokenType
 from sqlglot.errors import TokenError
-from sqlglot.tokens import TokenType
 
 from engine.data.location import Database, file_of, without_passwords
 from engine.data.names import meant, table_parts
@@ -201,14 +201,13 @@ def _engine(database: Database) -> sqlalchemy.Engine:
     url, path = _url_of(database), file_of(database)
     backend = url.get_backend_name()
     options: dict[str, Any] = {}
-    has_file = path is not None and path.name != ":memory:"
-    if path is not None and has_file and not path.is_file():
+    if path is not None and not path.is_file():
         raise InputError(f"There is no database file {path}.")
     if backend == "sqlite":
-        options["creator"] = partial(open_sqlite, path) if has_file else partial(sqlite3.connect, ":memory:")
+        options["creator"] = partial(open_sqlite, path) if path else partial(sqlite3.connect, ":memory:")
     elif backend == "duckdb":
         # Left to itself, it would download the extensions that a query names.
-        options["connect_args"] = {"read_only": has_file, "config": {"autoinstall_known_extensions": False}}
+        options["connect_args"] = {"read_only": bool(path), "config": {"autoinstall_known_extensions": False}}
     try:
         return sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, **options)
     except ImportError as error:

@@ -1,6 +1,7 @@
 """What a database counts must equal what is counted here on the same rows."""
 
 import json
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -137,6 +138,24 @@ def test_nan_and_infinity_are_blank(postgres_url, duckdb_url):
         model = grown(read_table(database), target="status", max_depth=3)
         there, here = count_segments(model, database)[0], fetched(model, database)
         assert_same(report(model, there), report(model, here))
+
+
+def test_our_memory_does_not_grow_with_the_rows(postgres_url):
+    def peak(rows):
+        query = f"SELECT n % 100 AS x, CAST(n % 100 + n % 7 AS FLOAT8) AS y FROM generate_series(1, {rows}) n"
+        database = Database(postgres_url, query=query)
+        tracemalloc.start()
+        try:
+            model = grown(read_table(replace(database, sample=2000)), max_depth=2)
+            assert Segments.of(model, count_segments(model, database)[0]).totals.rows.sum() == rows
+            assert monitor_database(model, database).rows == rows
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    _, small, large = map(peak, (4000, 4000, 200_000))
+    # One byte a row would show.
+    assert large < small + 150_000
 
 
 @pytest.fixture
