@@ -22,8 +22,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.analysis.one_row import path_of, source_columns, varied
-from engine.arrays import Floats, Ints, ranges
+from engine.analysis.one_row import keys_of, path_of, source_columns, varied
+from engine.arrays import Floats, Ints
 from engine.data.table import Column, Kind, Table
 from engine.data.text import DAY
 from engine.learning.model import Model
@@ -165,11 +165,7 @@ def _options(model: Model, row: Table, bundle: tuple[int, ...], held: Collection
 def _other_values(model: Model, own: Column, position: int, feeds_formula: bool) -> tuple[Floats, Floats]:
     """The values that the row could have instead, and their distances. Of equals, the most usual is first."""
     tree, spec, value = model.tree, model.tree.columns[position], float(own.values[0])
-    asking, scale = (
-        tree.internal_nodes[tree.shape.column[tree.internal_nodes] == position],
-        _scale(model, position),
-    )
-    keys = np.unique(tree.shape.keys[ranges(tree.shape.key_start[asking], tree.shape.key_count[asking])])
+    keys, scale = keys_of(tree, position), _scale(model, position)
     if spec.kind.has_labels:
         values = np.arange(len(spec.labels), dtype=np.float64)
         if spec.kind is Kind.CATEGORY:

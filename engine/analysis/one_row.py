@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.analysis.node_measures import leading_measure
-from engine.arrays import Floats
+from engine.arrays import Floats, ranges
 from engine.data.formulas.columns import derived_again, made_from, with_sources
 from engine.data.table import Column, Kind, Table
 from engine.learning.model import Model
@@ -83,6 +83,13 @@ def varied(tree: Tree, row: Table, values: Mapping[int, Floats], also: Collectio
 
 def with_values(tree: Tree, row: Table, values: Mapping[int, float]) -> Table:
     return varied(tree, row, {at: np.array([value]) for at, value in values.items()})
+
+
+def keys_of(tree: Tree, column: int) -> Floats:
+    """The cuts, or the categories, that the tree's splits name in a column, in rising order."""
+    shape = tree.shape
+    asking = tree.internal_nodes[shape.column[tree.internal_nodes] == column]
+    return np.unique(shape.keys[ranges(shape.key_start[asking], shape.key_count[asking])])
 
 
 def path_of(tree: Tree, row: Table) -> list[int]:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from engine.analysis.changes import Change, smallest_changes
 from engine.analysis.explanation import rate_text
-from engine.analysis.one_row import Step, followed_class, rates, steps_of, with_values
-from engine.data.table import Column, Kind, Table
+from engine.analysis.one_row import Step, followed_class, keys_of, rates, steps_of, with_values
+from engine.data.table import Kind, Table
 from engine.data.text import aligned, counted, rounded_number, shown_value, value_text, with_unit
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
 from engine.tree.conditions import rule_of, split_above
 from engine.tree.names import node_name
+from engine.tree.tree import Tree
 from engine.tree.words import branch_words, edge_label, edge_words, list_item
 
 _MOST_VALUES = 3
@@ -123,7 +124,7 @@ class Explanation:
 
     def _step_words(self, step: Step) -> tuple[str, str]:
         column, label = self.row.columns[step.column], edge_label(self.model.tree, step.child, _MOST_VALUES)
-        what = f"{column.spec.shown_name} is {_value_words(column)}"
+        what = f"{column.spec.shown_name} is {_value_words(self.model.tree, self.row, step.column)}"
         return what, f"goes with “{label}”" if step.is_unnamed else label
 
     def _change_words(self, change: Change) -> str:
@@ -132,16 +133,15 @@ class Explanation:
         after = with_values(tree, self.row, change.values)
 
         def moved(at: int) -> str:
-            old, new = self.row.columns[at], after.columns[at]
-            return f"{old.spec.shown_name} {_value_words(old)} → {_value_words(new)}"
+            old, new = (_value_words(tree, row, at) for row in (self.row, after))
+            return f"{tree.columns[at].shown_name} {old} → {new}"
 
         derived = [
             at
             for at in rule_of(tree, change.leaf)
-            if tree.columns[at].formula
-            and _value_words(self.row.columns[at]) != _value_words(after.columns[at])
+            if tree.columns[at].formula and _value_words(tree, self.row, at) != _value_words(tree, after, at)
         ]
-        following = f" (so {', '.join(map(moved, derived))})" if derived else ""
+        following = f"\n(so {', '.join(map(moved, derived))})" if derived else ""
         return ";\n".join(map(moved, change.values)) + following
 
 
@@ -152,8 +152,8 @@ def explain(
     return Explanation(model, row, name, tuple(held), steps_of(model.tree, row), changes)
 
 
-def _value_words(column: Column) -> str:
-    spec, value = column.spec, float(column.values[0])
+def _value_words(tree: Tree, row: Table, at: int) -> str:
+    spec, value = row.columns[at].spec, float(row.columns[at].values[0])
     if value != value:
         return "blank"
     if spec.kind.has_labels or spec.is_flag:
@@ -162,8 +162,11 @@ def _value_words(column: Column) -> str:
             if spec.kind.has_labels and value >= len(spec.labels)
             else list_item(shown_value(spec, value))
         )
-    # A ratio's last digits are noise. Twelve still show on which side of any readable cut it lies.
-    return with_unit(spec, float(f"{value:.12g}") if spec.formula and spec.kind is Kind.NUMBER else value)
+    if spec.formula and spec.kind is Kind.NUMBER and not value.is_integer():
+        # A ratio needs only the digits that show on which side of each cut it lies.
+        cuts, rounded = keys_of(tree, at), (float(f"{value:.{digits}g}") for digits in range(4, 18))
+        value = next(each for each in rounded if cuts.searchsorted(each) == cuts.searchsorted(value))
+    return with_unit(spec, value)
 
 
 def explanation_text(explained: Explanation) -> str:

@@ -73,7 +73,11 @@ def test_an_ordered_columns_unseen_values_go_by_their_place():
 def test_a_long_group_is_listed_in_full():
     codes = np.arange(400) % 40
     tree = grown(table_of(shop=[f"s{code}" for code in codes], y=np.where(codes % 2, "a", "b"))).tree
-    listed = [name for line in long_groups(tree, 0) for name in line.partition(": ")[2].split(", ")]
+    listed = [
+        name
+        for line in long_groups(tree, 0)
+        for name in line.partition(": ")[2].replace(" or ", ", ").split(", ")
+    ]
     assert sorted(listed) == sorted(f"s{code}" for code in range(40))
 
 
