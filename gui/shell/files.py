@@ -55,6 +55,8 @@ class Files(QObject):
         document = self._document
         if document.path is not None:
             return document.path.name
+        if document.table is None and document.project and document.project.variants:
+            return document.project.variants[0].name
         return document.table.name if document.table else "Untitled"
 
     @property
