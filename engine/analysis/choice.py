@@ -20,6 +20,8 @@ def choice_words(model: Model, node: int, found: list[Candidate]) -> str:
         reason = "the two tie"
     elif split.column in model.excluded:
         reason = "its column was left out after it was made"
+    elif model.maker and not model.edited:
+        reason = f"it was chosen by {model.maker.name}"
     elif model.edited:
         reason = "the learner weighs more than this list, and edits may have changed the rows here"
     elif settings.optimise:

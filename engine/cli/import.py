@@ -17,18 +17,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a PMML file, or a skops file")
     parser.add_argument("data", nargs="?", metavar="DATA", help="the table to count and edit the tree on")
     add_result_flags(parser)
-    parser.add_argument("--target", metavar="COL", help="the column of DATA that the tree predicts")
+    parser.add_argument("--target", metavar="COL", help="the column that the tree predicts")
     parser.add_argument("--holdout", type=float, metavar="X", help=ABOUT["holdout"].help)
     add_read_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.data is None and (arguments.target or arguments.holdout is not None):
-        raise InputError("--target and --holdout need DATA.")
-    name, model = arguments.model.stem, read_model(arguments.model, stderr_progress())
+    name = arguments.model.stem
     if arguments.data is None:
-        project = alone(name, model)
+        if arguments.holdout is not None:
+            raise InputError("--holdout needs DATA.")
+        project = alone(name, read_model(arguments.model, stderr_progress(), arguments.target))
     else:
+        model = read_model(arguments.model, stderr_progress())
         table = read_table(arguments.data, read_options(arguments), stderr_progress())
         adding = add_imported(name, model, arguments.target and table.spelled(arguments.target))
         project = adding(Project(table, Settings(holdout=arguments.holdout)), stderr_progress()).project

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,6 +73,12 @@ class Foreign:
     criterion: Criterion
     # Whether the nodes' figures stand in for some that the file lacks.
     lacks_figures: bool = False
+
+    def predicting(self, name: str) -> Foreign:
+        *inputs, target = self.columns
+        if name in (spec.name for spec in inputs):
+            raise InputError(f"{quoted(name)} is one of its inputs, so it cannot be the target.")
+        return replace(self, columns=[*inputs, replace(target, name=name)])
 
 
 def not_reproduced(what: str) -> InputError:

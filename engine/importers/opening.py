@@ -56,11 +56,11 @@ def _format_of(path: Path) -> str | None:
     return next(found, _BY_SUFFIX.get(path.suffix.lower()))
 
 
-def read_model(path: Path, progress: Progress = SILENT) -> Model:
-    """A model without rows, whose figures are its maker's."""
+def read_model(path: Path, progress: Progress = SILENT, target: str | None = None) -> Model:
+    """A model without rows, whose figures are its maker's. `target` is another name for what it predicts."""
     progress.report(0, f"Opening {path.name}")
     try:
-        model = _read(path, progress)
+        model = _read(path, progress, target)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except InputError as error:
@@ -69,7 +69,7 @@ def read_model(path: Path, progress: Progress = SILENT) -> Model:
     return replace(model, notes=(_IMPORTED(file=path.name, maker=model.maker.name), *model.notes))
 
 
-def _read(path: Path, progress: Progress) -> Model:
+def _read(path: Path, progress: Progress, target: str | None) -> Model:
     if path.stat().st_size > MOST_FILE_BYTES:
         raise InputError(f"It holds more than {MOST_FILE_BYTES // 2**20} MB, which is the limit.")
     if not path.is_file():
@@ -85,7 +85,7 @@ def _read(path: Path, progress: Progress) -> Model:
     content = path.read_bytes()
     try:
         foreign: Foreign = (read_pmml if kind == "pmml" else read_scikit)(content, progress)
-        return model_of(foreign, progress)
+        return model_of(foreign.predicting(target) if target else foreign, progress)
     except (InputError, Cancelled, MemoryError):
         raise
     except RecursionError as error:

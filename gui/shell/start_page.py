@@ -88,7 +88,10 @@ class StartPage(QWidget):
         layout = QVBoxLayout(zone)
         layout.setContentsMargins(20, 26, 20, 26)
         layout.setSpacing(8)
-        for text in (label("Drop a table or a project here", "title"), label(formats, "muted", wrap=True)):
+        for text in (
+            label("Drop a table, a project or a tree here", "title"),
+            label(formats, "muted", wrap=True),
+        ):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
             layout.addWidget(text)
         layout.addSpacing(4)

@@ -37,7 +37,7 @@ def predictions(model):
     return [model.classes[int(value)] for value in model.predict(model.data.table).values]
 
 
-def test_their_tree_is_pruned_compared_with_ours_and_the_better_is_exported(window, driver, churn, tmp_path):
+def test_their_tree_is_pruned_and_compared_and_the_better_is_exported(window, driver, qtbot, churn, tmp_path):
     table, model, expected = churn
     document = window.document
     driver.open(table)
@@ -47,9 +47,6 @@ def test_their_tree_is_pruned_compared_with_ours_and_the_better_is_exported(wind
     driver.trigger("open")
     assert [variant.name for variant in document.project.variants] == ["Original", "theirs"]
     assert predictions(document.model) == expected and (document.model.data.roles == ours.data.roles).all()
-    for tab in TABS:
-        window.show_tab(tab)
-        driver.settle()
 
     driver.click_node(2)
     driver.trigger("prune")
@@ -58,7 +55,7 @@ def test_their_tree_is_pruned_compared_with_ours_and_the_better_is_exported(wind
     dialog = window.findChild(CompareDialog)
     driver.choose(dialog.sides[0].chooser, "Original")
     assert {side.model for side in dialog.sides} == {ours, document.model}
-    assert "They disagree on" in dialog.summary.text()
+    qtbot.waitUntil(lambda: "They disagree on" in dialog.summary.text())
     dialog.reject()
     assert headline_scores(ours)[1].value > headline_scores(document.model)[1].value
 

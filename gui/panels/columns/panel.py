@@ -20,6 +20,7 @@ from engine.learning.monotone import checked_signs
 from engine.learning.problem import Role, prepare, reasons_not_to_use
 from engine.progress import Progress
 from engine.project.operations.columns import remove_column
+from engine.project.operations.importing import awaits_table
 from engine.project.operations.settings import change_table, leave_out, set_monotone, set_table
 from engine.settings import ABOUT, Direction, Settings
 from gui.dialogs.column.dialog import ColumnDialog
@@ -170,7 +171,9 @@ class ColumnsPanel(Panel):
         self.notes.setVisible(notes > 0)
         self.title.setText(table.name if table else "No table")
         if table is None:
-            self.summary.setText("This project was saved without its rows." if document.project else "")
+            said = "This project was saved without its rows." if document.project else ""
+            awaits = document.project and awaits_table(document.project)
+            self.summary.setText("Open a table to count this tree on it." if awaits else said)
             return
         if table is not self._table:
             self._table = table

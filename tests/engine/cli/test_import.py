@@ -33,7 +33,8 @@ def test_the_target_and_the_holdout_can_be_named(treewright, rows):
     rows.rename(columns={"grade": "Band"}).to_csv("rows.csv", index=False)
     code, printed, _ = treewright("import", MODEL, "rows.csv", "--target", "band", "--holdout", 0, "--json")
     assert code == 0 and json.loads(printed)["target"] == "Band" and '"holdout":' not in printed
-    assert "need DATA" in treewright("import", MODEL, "--target", "Band")[2]
+    assert treewright("import", MODEL, "--target", "Band")[1].startswith("Band: ")
+    assert "needs DATA" in treewright("import", MODEL, "--holdout", 0.5)[2]
 
 
 def test_a_table_is_no_model(treewright, rows):
