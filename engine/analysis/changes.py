@@ -218,7 +218,7 @@ def _around(value: float, step: float, kind: Kind, scale: _Scale) -> Floats:
     )
     if len(scale.values):
         return values[(values >= min(value, scale.values[0])) & (values <= max(value, scale.values[-1]))]
-    return values[(values < 0) == (value < 0)]
+    return np.asarray(values[(values < 0) == (value < 0)])
 
 
 def _step(values: Floats, kind: Kind) -> float:

@@ -88,9 +88,6 @@ def rule_texts(segments: Segments, place: int) -> Iterator[str]:
     for dropped in range(len(clauses)):
         words = " and ".join(["…", *clauses[dropped:]] if dropped else clauses)
         yield one_line(f"{name}: {words}" if name else words)
-    for last in rule_clauses(tree, rule_of(tree, leaf), 1)[-1:]:
-        words = f"… and {last}" if clauses[1:] else last
-        yield one_line(f"{name}: {words}" if name else words)
 
 
 def _naming(segments: Segments) -> list[Column]:

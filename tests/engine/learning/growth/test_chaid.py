@@ -161,7 +161,7 @@ def test_a_small_group_joins_its_most_similar():
         x=np.repeat(list("AABBC"), [45, 5, 25, 25, 8]), y=np.repeat(list("pqpqq"), [45, 5, 25, 25, 8])
     )
     tree = grown(table, algorithm=Algorithm.CHAID, min_leaf=10).tree
-    assert [edge_label(tree, node) for node in tree.children(0)] == ["A", "B, C"]
+    assert [edge_label(tree, node) for node in tree.children(0)] == ["A", "not A"]
     statistic = stats.chi2_contingency(tree.train.class_rows([1, 2]), correction=False).statistic
     assert statistic == pytest.approx(25.90, abs=0.005)
 
