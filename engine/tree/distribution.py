@@ -170,7 +170,7 @@ def distribution(
         levels, cells = 1, bar
     counts = np.bincount(cells, minlength=(bars + 1) * levels).reshape(bars + 1, levels)
     weights = weights_of(weights, rows)
-    totals = np.bincount(bar, weights, bars + 1)
+    totals = np.asarray(np.bincount(bar, weights, bars + 1), np.float64)
     if not classes or event is not None:
         outcomes = target.codes[rows] == event if classes else target.values[rows]
         sums = np.bincount(bar, weights * outcomes, bars + 1)

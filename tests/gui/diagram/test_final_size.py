@@ -85,9 +85,10 @@ def test_the_view_is_the_fullest_that_fits_unless_one_is_chosen():
     table = random_table(1, rows=3000, blanks=0)
     picked = [
         picture_with(grown(table, max_leaves=leaves, use=("amount", "count")), size=SLIDE)
-        for leaves in (3, 14, 300)
+        for leaves in (3, 14, 18, 300)
     ]
-    assert [each.layout for each in picked] == [Layout.DOWN, Layout.OUTLINE, Layout.ICICLE]
+    assert [each.layout for each in picked] == [Layout.DOWN, Layout.DOWN, Layout.OUTLINE, Layout.ICICLE]
+    assert [each.cards for each in picked[:2]] == [CardStyle.RATE, CardStyle.COMPACT]
     assert all(each.smallest_text * each.points >= 11 for each in picked)
     chosen = picture_with(grown(table, max_leaves=14), size=SLIDE, cards=CardStyle.DETAIL)
     assert chosen.layout.has_cards and chosen.cards is CardStyle.DETAIL
