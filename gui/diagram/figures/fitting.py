@@ -101,6 +101,9 @@ def _views(subject: Subject, options: PictureOptions, size: Size) -> Iterator[Pi
         return
     if not is_chosen and len(subject.drawn) > MOST_CARDS:
         return
+    if not is_chosen and subject.model.measures:
+        # Compact cards leave the measures out, and an outline does not.
+        styles = styles[:1]
     if is_chosen or len(subject.drawn) * _CARD_AREA <= room:
         for cards in styles:
             for layout in (Layout.DOWN, Layout.RIGHT):
