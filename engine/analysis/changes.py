@@ -217,7 +217,8 @@ def _around(value: float, step: float, kind: Kind, scale: _Scale) -> Floats:
         (round(value / step) + np.arange(-_STEPS_TRIED, _STEPS_TRIED + 1.0)) * step, _MOST_DECIMALS
     )
     if len(scale.values):
-        return values[(values >= min(value, scale.values[0])) & (values <= max(value, scale.values[-1]))]
+        low, high = min(value, scale.values[0]), max(value, scale.values[-1])
+        return np.asarray(values[(values >= low) & (values <= high)])
     return np.asarray(values[(values < 0) == (value < 0)])
 
 
