@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Flag, StrEnum, auto
 from functools import partial
 
@@ -28,6 +28,7 @@ from engine.tree.statistics import NodeStatistics
 from engine.validation.scores import ratio
 
 MISSING = "–"
+_MOST_CLASS_COLUMNS = 10
 # A user's measure has its name as its key, with a suffix if that is the key of a built-in one.
 _TAKEN_KEYS = (
     "rows",
@@ -179,7 +180,7 @@ def leading_measure(model: Model, event: str | None = None) -> NodeMeasure:
 
 def added_measures(model: Model) -> list[NodeMeasure]:
     """One for each of `model.measures`."""
-    keys, _ = free_names([measure.name for measure in model.measures], _TAKEN_KEYS)
+    keys, _ = free_names([measure.name for measure in model.measures], [*_TAKEN_KEYS, *_class_keys(model)])
     weighted = "" if model.settings.weight is None else f", weighted by {model.settings.weight}"
     return [
         NodeMeasure(
@@ -230,48 +231,75 @@ _SHARE = NodeMeasure(
 
 
 def _class_measures(model: Model, event: int | None) -> list[NodeMeasure]:
-    """Beside an event the confidence is listed nowhere, since its column would mix classes."""
+    """The confidence is listed nowhere, since its column would mix classes."""
     whole = "rows" if model.settings.weight is None else "weight"
     in_both = Listing.RULES | Listing.HOLDOUT_RULES
 
-    def rate(key: str, whose: str, sought: int | None, listed: Listing) -> NodeMeasure:
+    def rate(key: str, whose: str, compute: Callable[[NodeRows], Floats], listed: Listing) -> NodeMeasure:
         meaning = f"The share of {whose} in the node's {whole}."
-        return NodeMeasure(key, key, meaning, NumberStyle.SHARE, partial(_rate, sought), listed)
+        return NodeMeasure(key, key, meaning, NumberStyle.SHARE, compute, listed)
 
-    def lift(whose: str) -> NodeMeasure:
-        meaning = f"How many times commoner {whose} is here than overall."
-        return NodeMeasure("lift", "lift", meaning, NumberStyle.RATIO, partial(_lift, event), Listing.RULES)
+    def named(position: int) -> str:
+        return f"the class {model.tree.shown_classes[position]!r}"
 
-    predicted = "the predicted class"
+    confidence = rate("confidence", "the predicted class", _confidence, Listing(0))
     if event is None:
-        return [rate("confidence", predicted, None, in_both), lift(predicted)]
-    named = f"the class {model.tree.shown_classes[event]!r}"
-    events, listed = f"The node's rows that have {named}.", Listing.RULES | Listing.RECORDS
+        own = _listed_classes(model)
+        keys = _class_keys(model)
+        rates = [
+            replace(
+                rate(key, named(position), partial(_rate, position), in_both),
+                label=f"rate of {model.tree.shown_classes[position]}",
+            )
+            for key, position in zip(keys, own, strict=False)
+        ]
+        others = [rate(key, "the other classes", partial(_rest, own), in_both) for key in keys[len(own) :]]
+        return [*rates, *others, confidence]
+    events, listed = f"The node's rows that have {named(event)}.", Listing.RULES | Listing.RECORDS
+    lift = f"How many times commoner {named(event)} is here than overall."
     return [
         NodeMeasure("events", "events", events, NumberStyle.COUNT, partial(_events, event), listed),
-        rate("rate", named, event, in_both | Listing.RECORDS),
-        lift(named),
-        rate("confidence", predicted, None, Listing(0)),
+        rate("rate", named(event), partial(_rate, event), in_both | Listing.RECORDS),
+        NodeMeasure("lift", "lift", lift, NumberStyle.RATIO, partial(_lift, event), Listing.RULES),
+        confidence,
     ]
+
+
+def _listed_classes(model: Model) -> list[int]:
+    """Those whose rates get a column each where there is no event: all, or else the commonest."""
+    if len(model.classes) <= _MOST_CLASS_COLUMNS:
+        return list(range(len(model.classes)))
+    commonest = np.argsort(-np.asarray(model.baseline), kind="stable")[: _MOST_CLASS_COLUMNS - 1]
+    return sorted(commonest.tolist())
+
+
+def _class_keys(model: Model) -> list[str]:
+    """Of those columns, and then of the one that any other classes share."""
+    names = [model.classes[position] for position in _listed_classes(model)]
+    others = ["other classes"] if len(names) < len(model.classes) else []
+    return free_names([f"rate of {name}" for name in (*names, *others)], ())[0]
 
 
 def _events(event: int, at: NodeRows) -> Floats:
     return event_rows(at.statistics, at.nodes, event)
 
 
-def _classes_sought(event: int | None, at: NodeRows) -> Ints:
-    if event is None:
-        return at.model.tree.prediction[at.nodes].astype(np.int64)
-    return np.full(len(at.nodes), event, np.int64)
+def _confidence(at: NodeRows) -> Floats:
+    return node_levels(at.statistics, at.nodes, at.model.tree.prediction[at.nodes].astype(np.int64))
 
 
-def _rate(event: int | None, at: NodeRows) -> Floats:
-    return node_levels(at.statistics, at.nodes, _classes_sought(event, at))
+def _rate(position: int, at: NodeRows) -> Floats:
+    return node_levels(at.statistics, at.nodes, np.full(len(at.nodes), position, np.int64))
 
 
-def _lift(event: int | None, at: NodeRows) -> Floats:
-    overall = at.statistics.weight_of(np.zeros_like(at.nodes), _classes_sought(event, at))
-    return ratio(_rate(event, at), ratio(overall, at.statistics.weight[:1]))
+def _rest(listed: list[int], at: NodeRows) -> Floats:
+    statistics = at.statistics
+    weights = np.where(np.isin(statistics.entry_class, listed), 0.0, statistics.entry_weight)
+    return ratio(statistics.per_node(weights)[at.nodes], _weight(at))
+
+
+def _lift(event: int, at: NodeRows) -> Floats:
+    return ratio(_rate(event, at), _rate(event, replace(at, nodes=np.zeros(1, np.intp))))
 
 
 def _mean(at: NodeRows) -> Floats:

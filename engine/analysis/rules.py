@@ -40,6 +40,12 @@ class RuleColumn:
         return f"holdout {self.measure.key}" if self.is_holdout else self.measure.key
 
     @property
+    def shown_name(self) -> str:
+        """For people: a class goes by its display name."""
+        is_rate = self.style is NumberStyle.SHARE
+        return self.name.removesuffix(self.measure.key) + self.measure.label if is_rate else self.name
+
+    @property
     def meaning(self) -> str:
         return f"{self.measure.meaning} From the {'holdout' if self.is_holdout else 'training'} rows."
 

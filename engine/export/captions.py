@@ -84,7 +84,7 @@ def summary_over_shares(model: Model) -> list[str]:
 def heading(model: Model, column: RuleColumn) -> str:
     """For people. A table's columns go by `column.name` alone, as programs read them."""
     is_weighted = model.settings.weight is not None and column.style is NumberStyle.SHARE
-    return f"weighted {column.name}" if is_weighted else column.name
+    return one_line(f"weighted {column.shown_name}" if is_weighted else column.shown_name)
 
 
 def remark(tree: Tree, node: int) -> str:

@@ -38,8 +38,12 @@ def test_counts_and_rates_are_those_of_the_real_rows(balance, role):
                 "weight": w[rows].sum(),
                 "share": w[rows].sum() / w[every].sum(),
                 "confidence" if event is None else "rate": rate,
-                "lift": rate / np.average(sought[every], weights=w[every]),
             }
+            if event is None:
+                for at, name in enumerate(tree.classes):
+                    expected[f"rate of {name}"] = np.average(y[rows] == at, weights=w[rows])
+            else:
+                expected["lift"] = rate / np.average(sought[every], weights=w[every])
             assert {key: measures[key].value(model, node, role) for key in expected} == approx(expected)
 
 

@@ -34,15 +34,24 @@ def test_figures_equal_a_recount(tmp_path, classes):
         own, held = y[inside & train], y[inside & holdout]
         expected = {"rows": len(own), "share": len(own) / train.sum(), "holdout rows": len(held)}
         if classes:
-            label = model.tree.classes.index(rule["prediction"])
-            expected["confidence"], expected["holdout confidence"] = (
-                (own == label).mean(),
-                (held == label).mean(),
-            )
-            expected["lift"] = expected["confidence"] / (y[train] == label).mean()
+            for label, name in enumerate(model.tree.classes):
+                expected[f"rate of {name}"] = (own == label).mean()
+                expected[f"holdout rate of {name}"] = (held == label).mean()
+            assert not {"confidence", "holdout confidence", "lift"} & rule.keys()
         else:
             expected |= {"prediction": own.mean(), "spread": own.std(), "holdout mean": held.mean()}
         assert {name: float(rule[name]) for name in expected} == pytest.approx(expected)
+
+
+def test_past_ten_classes_the_rarer_share_a_column(tmp_path):
+    names = [*"abcdefghijk", "other classes"]
+    y = pd.Series([name for count, name in enumerate(names, 1) for _ in range(count)])
+    rules = csv_rules(grown(table_of(x=y.index // 40, y=list(y))), tmp_path)
+    for rule, (_, own) in zip(rules, y.groupby(y.index // 40), strict=True):
+        expected = {f"rate of {name}": (own == name).mean() for name in names[3:]}
+        expected["rate of other classes_2"] = own.isin(names[:3]).mean()
+        rates = {name: float(cell) for name, cell in rule.items() if name.startswith("rate")}
+        assert rates == pytest.approx(expected)
 
 
 def test_cuts_are_printed_whole_and_merged(tmp_path):
