@@ -51,7 +51,7 @@ from gui.widgets import theme
 from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, plain_tip, set_role, tool_button
 from gui.widgets.messages import ask_save_path
 
-_CHART_WIDTH = 200
+_CHART_WIDTH, _SOURCE_WIDTH = 200, 160
 _JOB = "segments in a database"
 # Beside OwnRows, what the list of rows to count offers.
 _COUNTED, _ASK = "counted", "ask"
@@ -98,6 +98,7 @@ class SegmentsPanel(Panel):
         content, layout = QVBoxLayout(self._content), QVBoxLayout(self)
         content.setContentsMargins(0, 0, 0, 0)
         content.addLayout(self._make_bar())
+        content.addLayout(self._make_reminder())
         content.addWidget(self._parts, 1)
         layout.setContentsMargins(12, 6, 12, 4)
         layout.addWidget(self._content)
@@ -116,6 +117,7 @@ class SegmentsPanel(Panel):
     def _make_bar(self) -> QHBoxLayout:
         self.source = Choice("Rows to count", _ABOUT_ROWS)
         self.source.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.source.setMaximumWidth(_SOURCE_WIDTH)
         self.source.chosen.connect(self._choose_source)
         tip = "Add a sum, mean or count of any column, or a formula. It changes nothing in the tree."
         self.measure = button("Add a measure", lambda: add_measure(self, self.document), tip=tip)
@@ -123,9 +125,6 @@ class SegmentsPanel(Panel):
         comparing = CompareMenu(self.document, self)
         comparing.chosen.connect(self._compare)
         self.compare = _menu_button("Compare with", comparing, "The swap set: old against new decisions.")
-        self.again = button(
-            "Count again", self._count_again, "link", tip="The tree or the comparison has changed since."
-        )
         self.count = ElidedLabel(role="muted")
         self.export = tool_button("Export the rules that are listed")
         self.export.setIcon(theme.icon("ph.export"))
@@ -136,13 +135,22 @@ class SegmentsPanel(Panel):
         saving.aboutToShow.connect(self._name_lists)
         self.save = _menu_button("Save the list", saving, "Write the rows above the cut-off, best first.")
         bar = QHBoxLayout()
-        for widget in (self.source, self.again, self.measure, self.assign, self.compare):
+        for widget in (self.source, self.measure, self.assign, self.compare):
             bar.addWidget(widget)
         bar.addWidget(self.count, 100)
         bar.addStretch(1)
         for other in (self._make_filter(), self.export, self.save):
             bar.addWidget(other)
         return bar
+
+    def _make_reminder(self) -> QHBoxLayout:
+        self._reminder = ElidedLabel(role="warning")
+        self.again = button("Count again", self._count_again, "link")
+        line = QHBoxLayout()
+        line.addWidget(self._reminder)
+        line.addWidget(self.again)
+        line.addStretch()
+        return line
 
     def _make_filter(self) -> QToolButton:
         self.predicts = QComboBox(minimumContentsLength=16)
@@ -255,7 +263,9 @@ class SegmentsPanel(Panel):
         self.source.offer(offered | {"In a database…": _ASK})
         is_shown = self._wants_counted and counted and counted.suits(model, self.document.old_policy)
         self.source.show_value(_COUNTED if is_shown else own)
-        self.again.setVisible(self._wants_counted and not is_shown)
+        self._reminder.setText(f"These are the {own.words}: the database has not counted since the change.")
+        for part in (self._reminder, self.again):
+            part.setVisible(self._wants_counted and not is_shown)
         return counted.sample if counted and is_shown else own
 
     @property
