@@ -17,6 +17,7 @@ from engine.export.sizes import POINTS_A_MM, SLIDE
 FONT = "Arial"
 LEADING = 1.2
 TEXT = 12.0
+_LAYOUT = "Title Only"
 _TITLE, _TITLE_HEIGHT = 22.0, 34.0
 _ALIGNS = {0.0: PP_ALIGN.LEFT, 0.5: PP_ALIGN.CENTER, 1.0: PP_ALIGN.RIGHT}
 
@@ -70,8 +71,8 @@ class Deck:
         width, height, margin = (side * POINTS_A_MM for side in (SLIDE.width, SLIDE.height, SLIDE.margin))
         self.inside = Box(margin, margin, width - 2 * margin, height - 2 * margin)
         master, layouts = self.presentation.slide_master, self.presentation.slide_layouts
-        self._layout: Any = layouts.get_by_name("Title Only")
-        for other in [each for each in layouts if each.name != self._layout.name]:
+        self._layout = layouts.get_by_name(_LAYOUT)
+        for other in [each for each in layouts if each.name != _LAYOUT]:
             layouts.remove(other)
         # The library's template is 4:3, and as high as ours.
         stretch = length(width) / self.presentation.slide_width
