@@ -141,8 +141,8 @@ class Formulas:
             case "ABS":
                 return step("abs", self._number(arguments[0]))
             case "LN":
-                value = self._number(arguments[0])
-                return step("ln", choice([(step(">", value, 0), value)]))
+                number = self._number(arguments[0])
+                return step("ln", choice([(step(">", number, 0), number)]))
             case "ROUND":
                 return _rounded(*map(self._number, arguments))
             case "LEFT":

@@ -203,7 +203,7 @@ class _Drawn:
         terms = [term for spec in used if spec.formula for term in parsed(spec.formula).walk()]
         constants = [float(term.text) for term in terms if term.operation == "number"]
         table = model.data.table if model.has_rows else None
-        rows = random.integers(table.rows, size=_DRAWN // 2) if table else []
+        rows = random.integers(table.rows if table else 1, size=_DRAWN // 2)
         self.cells = {
             at: [
                 _cell(cleaning, value)
