@@ -61,12 +61,12 @@ def frames():
         print_row([kind, *times])
 
 
-def large_model():
-    return unpruned(table_from_cells(generated("mixed", 900_000)), max_leaves=50_001)
+def large_model(splits):
+    return unpruned(table_from_cells(generated("mixed", 18 * splits)), max_leaves=splits + 1)
 
 
 def writing():
-    model = large_model()
+    model = large_model(50_000)
     code = {
         "sql": lambda: sql_query(model, cleanings(model), DIALECTS["sqlite"], "data").text,
         "python": lambda: python_module(model, cleanings(model)),
@@ -84,7 +84,7 @@ def writing():
 
 
 def checking():
-    model = large_model()
+    model = large_model(5000)
     cleaning = cleanings(model)
     checks = {
         "python": partial(self_check.check_python, model, cleaning, python_module(model, cleaning)),
