@@ -34,7 +34,7 @@ _PICKLE = (
     'has the model, save it with: import skops.io; skops.io.dump(model, "model.skops") '
     "For a table, save CSV, xlsx or Parquet."
 )
-_IMPORTED = Wording("imported", "Imported from {file}, a tree by {maker}.")
+_IMPORTED = Wording("imported", "Imported from {file} ({maker}).")
 
 
 def is_model(path: Path) -> bool:

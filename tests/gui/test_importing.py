@@ -37,7 +37,7 @@ def predictions(model):
     return [model.classes[int(value)] for value in model.predict(model.data.table).values]
 
 
-def test_their_tree_is_pruned_and_compared_and_the_better_is_exported(window, driver, qtbot, churn, tmp_path):
+def test_their_tree_is_pruned_and_compared_and_the_better_is_exported(window, driver, churn, tmp_path):
     table, model, expected = churn
     document = window.document
     driver.open(table)
@@ -55,7 +55,8 @@ def test_their_tree_is_pruned_and_compared_and_the_better_is_exported(window, dr
     dialog = window.findChild(CompareDialog)
     driver.choose(dialog.sides[0].chooser, "Original")
     assert {side.model for side in dialog.sides} == {ours, document.model}
-    qtbot.waitUntil(lambda: "They disagree on" in dialog.summary.text())
+    driver.settle()
+    assert "They disagree on" in dialog.summary.text()
     dialog.reject()
     assert headline_scores(ours)[1].value > headline_scores(document.model)[1].value
 

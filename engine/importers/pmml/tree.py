@@ -214,7 +214,7 @@ class _Forks:
                 try:
                     holds = child.predicate.holds(value)
                 except AsksElsewhere:
-                    return default and default.target, "surrogate splits"
+                    return default.target if default else None, "surrogate splits"
                 if holds:
                     return child.target, ""
                 if holds is None and self._strategy != "none":

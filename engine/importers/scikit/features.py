@@ -120,7 +120,7 @@ def _slots(encoder: Any, column: int) -> tuple[list[int], int | None]:
     infrequent = getattr(encoder, "infrequent_categories_", [None] * (column + 1))[column]
     if infrequent is None:
         return list(range(len(known))), None
-    is_rare = pd.Index(known, object).isin(infrequent)
+    is_rare = pd.Series(known, dtype=object).isin(infrequent).to_numpy()
     shared = int(np.count_nonzero(~is_rare))
     return np.where(is_rare, shared, np.cumsum(~is_rare) - 1).tolist(), shared
 

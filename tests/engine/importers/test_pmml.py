@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.editing.recount import recount_on_file
 from engine.errors import InputError
 from engine.export.writing import write_export
 from engine.importers.opening import read_model
@@ -208,6 +209,8 @@ def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_pa
     for work, own in ((scored, model), (scored, attached), (on_table, model)):
         with pytest.raises(InputError, match=f"1 row with a blank in 'x'.*{said}"):
             work(own, rows, tmp_path)
+    # The way out that the message names.
+    assert recount_on_file(model, tmp_path / "table.csv").train.rows.tolist() == [3, 2, 1]
 
 
 LOGGED = '<DerivedField name="d"><Apply function="ln"><FieldRef field="x"/></Apply></DerivedField>'

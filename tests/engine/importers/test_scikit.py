@@ -38,6 +38,7 @@ from engine.project.in_force import pending
 from engine.project.operations import settings, trees
 from engine.project.operations.importing import alone
 from engine.project.storage.archive import load_project, save_project
+from engine.tree.split import Split
 from engine.tree.words import edge_words
 from tests.engine.importers.scoring import on_table, scored
 from tests.engine.project.same import assert_same
@@ -211,6 +212,11 @@ def test_predictions_stay_the_makers_until_a_recount(tmp_path):
         lambda now: settings.set_table("Kind", with_kind(now.rows, "code", Kind.CATEGORY))(now),
     ):
         assert (change(project).project.shown.tree.prediction == theirs).all()
+    split = Split(project.rows.position("count"), 2, 0, 0, (1.5,))
+    edited = project.shown.with_shape(
+        project.shown.tree.shape.with_split(1, split), project.shown.tree.stop, {}
+    )
+    assert edited.tree.prediction[5] == edited.train.mean[5] != theirs[5]
     recounted = recount_on_all(project.shown)
     np.testing.assert_allclose(recounted.tree.prediction, theirs + 0.5)
     ours = trees.grow()(project).project
