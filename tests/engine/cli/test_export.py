@@ -22,7 +22,7 @@ def test_every_format_is_written_in_utf8(treewright, project, tmp_path, with_row
     save_project(load_project(project), project, with_rows=with_rows)
     for name in sorted(UNPAINTED):
         code, _, notes = treewright("export", project, "--format", name, "-o", tmp_path / name)
-        assert code == 0 and ("agrees on" in notes) == (name in ("sql", "python"))
+        assert code == 0 and ("agrees on" in notes) == (name in ("sql", "python", "pmml"))
         assert name == "xlsx" or all(
             text.encode() in (tmp_path / name).read_bytes() for text in ("年齢", "否")
         )
