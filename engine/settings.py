@@ -302,23 +302,26 @@ class Settings:
         return replace(self, algorithm=Algorithm.CART) if self.algorithm is Algorithm.AUTO else self
 
     def resolved(
-        self, has_classes: bool, rows: int, has_rare_class: bool = False, training_rows: int | None = None
+        self, classes: int, rows: int, has_rare_class: bool = False, training_rows: int | None = None
     ) -> Settings:
-        """With the algorithm's usual defaults for a table of this size. Refuses what makes no sense."""
+        """With the algorithm's usual defaults for a table of this size. Refuses what makes no sense.
+
+        `classes` is 0 for a number.
+        """
         if self.algorithm is Algorithm.AUTO:
             _check_recommended(self)
             if rows < SMALL_TABLE:
-                return self.without_auto().resolved(has_classes, rows, has_rare_class, training_rows)
-        usual = _usual(self, has_classes, rows, has_rare_class)
+                return self.without_auto().resolved(classes, rows, has_rare_class, training_rows)
+        usual = _usual(self, classes, rows, has_rare_class)
         if self.min_leaf is None and self.min_leaf_share is not None:
             if training_rows is None:
                 holdout = usual["holdout"] if self.holdout is None else self.holdout
                 training_rows = round(rows * (1 - holdout - self.sealed))
             # In floating point, 7% of 100 is just over 7.
             least = max(1, math.ceil(round(self.min_leaf_share * training_rows, 6)))
-            return replace(self, min_leaf=least).resolved(has_classes, rows, has_rare_class)
+            return replace(self, min_leaf=least).resolved(classes, rows, has_rare_class)
         settings = replace(self, **{name: usual[name] for name in usual if getattr(self, name) is None})
-        _check_combination(settings, has_classes)
+        _check_combination(settings, classes > 0)
         return settings
 
 
@@ -329,8 +332,8 @@ def flag(name: str) -> str:
     return "--" + {"costs": "cost", "min_leaf_share": "min_leaf"}.get(name, name).replace("_", "-")
 
 
-def _usual(settings: Settings, has_classes: bool, rows: int, has_rare_class: bool) -> dict[str, Any]:
-    small = rows < SMALL_TABLE
+def _usual(settings: Settings, classes: int, rows: int, has_rare_class: bool) -> dict[str, Any]:
+    has_classes, small = classes > 0, rows < SMALL_TABLE
     # With this many rows a standard error is slight, and the lowest error costs many leaves for nothing.
     is_ample = rows >= (100_000 if has_rare_class else 10_000)
     # No leaf may ever predict a rare class, so counting mistakes would miss all that is known of it.
@@ -347,9 +350,9 @@ def _usual(settings: Settings, has_classes: bool, rows: int, has_rare_class: boo
     }
     match settings.algorithm:
         case Algorithm.AUTO:
-            usual.update(
-                prune=Pruning.CV, prune_by=PruneBy.PROBABILITY, min_leaf=max(3, min(10, rows // 125))
-            )
+            # Each class needs leaves of its own, so their size goes by the rows of one class.
+            least = max(3, min(10, 2 * rows // max(2, classes) // 125))
+            usual.update(prune=Pruning.CV, prune_by=PruneBy.PROBABILITY, min_leaf=least)
         case Algorithm.CART if not small:
             usual.update(prune=Pruning.CV)
             if settings.prune in (None, Pruning.CV):

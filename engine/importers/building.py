@@ -72,7 +72,7 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     named_gaps = {columns[column].name: gap for column, gap in gaps.values()}
     maker = Maker(foreign.maker, lacks_figures, tuple(named_gaps.items()))
     notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree))
-    resolved = settings.resolved(bool(classes), int(counted.rows[0]))
+    resolved = settings.resolved(len(classes), int(counted.rows[0]))
     return Model(tree, resolved, None, counted, None, notes=notes, maker=maker)
 
 

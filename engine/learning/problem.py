@@ -350,9 +350,8 @@ def resolved_for(
     counts = np.bincount(target.codes[usable]) if target.kind.has_labels else np.ones(1)
     counts = counts[counts > 0]
     has_rare_class = bool(counts.min() < _RARE * counts.mean())
-    return settings.resolved(
-        target.kind.has_labels, int(np.count_nonzero(usable)), has_rare_class, training_rows
-    )
+    classes = len(target.spec.labels) if target.kind.has_labels else 0
+    return settings.resolved(classes, int(np.count_nonzero(usable)), has_rare_class, training_rows)
 
 
 def usable_columns(table: Table, settings: Settings) -> tuple[int, ...]:

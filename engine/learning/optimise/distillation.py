@@ -18,8 +18,6 @@ from engine.validation.splitter import Purpose
 _ROWS_WANTED = 4000
 _MOST_MADE_UP_A_ROW = 20
 _REAL_WEIGHT = 0.4
-# The chance that a made-up row takes a value from some other row than the one that it copies.
-_SWAP = 0.12
 _TREES = 40
 
 
@@ -39,7 +37,7 @@ def distilled(problem: Problem, rows: Ints, with_forest: bool, progress: Progres
     made_up = max(0, min(_ROWS_WANTED - len(rows), _MOST_MADE_UP_A_ROW * len(rows))) if with_forest else 0
     random = np.random.default_rng([problem.settings.seed, 8])
     copied = random.integers(0, len(rows), made_up)
-    table = filled_up(problem.table, rows, copied, _SWAP, random)
+    table = filled_up(problem.table, rows, copied, random)
     y = problem.target.values[rows]
     targets = np.eye(len(problem.classes))[y.astype(np.intp)] if problem.classes else y[:, None]
     weights = weights_of(problem.weights, rows)

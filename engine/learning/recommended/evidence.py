@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, weights_of
 from engine.learning.problem import Problem
 from engine.learning.pruning.complexity import pruned_at
+from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Tree
 from engine.validation.intervals import effective_count
 
@@ -48,14 +49,24 @@ def without_chance_splits(problem: Problem, tree: Tree, rows: Ints) -> Tree:
     return pruned_at(tree, tree.shape.subtree_sums(evidence), chance_level(problem))
 
 
+def deviances(train: NodeStatistics) -> Floats:
+    """Twice the log loss of each node's rows, with the node as a leaf."""
+    shares = train.entry_weight / train.weight[train.entry_node]
+    return np.asarray(-2 * train.per_node(train.entry_weight * np.log(shares)))
+
+
 def _chi_squares(tree: Tree) -> Floats:
     """Of each split, in forms that rare events and heavy tails do not inflate."""
     train, shape = tree.train, tree.shape
     below = shape.preorder[1:]
     if train.classes:
-        shares = train.entry_weight / train.weight[train.entry_node]
-        deviance = -2 * train.per_node(train.entry_weight * np.log(shares))
+        deviance = deviances(train)
         return np.asarray(deviance - np.bincount(shape.parent[below], deviance[below], len(shape)))
-    widest = 1e-9 * train.variance + 1e-300
-    np.maximum.at(widest, shape.parent[below], train.variance[below])
-    return np.asarray(train.weight * tree.estimates.gain / widest)
+    # Welch's test, in which a small branch's own spread counts most, unless the pooled spread is wider.
+    parents = shape.parent[below]
+    shares = train.weight[below] / train.weight[parents]
+    pooled, welch = (
+        np.bincount(parents, part * train.variance[below], len(shape)) for part in (shares, 1 - shares)
+    )
+    spread = np.maximum(np.maximum(pooled, welch), 1e-9 * train.variance + 1e-300)
+    return np.asarray(train.weight * tree.estimates.gain / spread)

@@ -14,7 +14,12 @@ from engine.data.table import Column, Table
 from engine.learning.growth.grower import grow
 from engine.learning.problem import Problem
 from engine.learning.pruning.complexity import node_errors, pruned_at
-from engine.learning.recommended.evidence import design_effect, effective_rows, without_chance_splits
+from engine.learning.recommended.evidence import (
+    design_effect,
+    deviances,
+    effective_rows,
+    without_chance_splits,
+)
 from engine.learning.recommended.student import student_of
 from engine.learning.recommended.teacher import Teacher, targets_of, taught
 from engine.learning.resampling import narrowed
@@ -29,7 +34,7 @@ _MOST_ROWS, _MOST_CELLS, _MOST_CLASSES = 20_000, 2_000_000, 64
 # In standard errors. More is asked where the teacher alone finds any signal.
 _KNOWS_MORE, _KNOWS_ANYTHING = 1.5, 3.5
 # A leaf must remove this share of the explained error times the unexplained share.
-_PLAIN_PRICE, _STUDENT_PRICE = 0.0047, 0.007
+_PRICE_OF_NUMBERS, _PRICE_OF_CLASSES, _STUDENT_PRICE = 0.00474, 0.0055, 0.00575
 # A student's leaf must also remove this many times the unexplained error of one row.
 _NOISE_OF_CLASSES, _NOISE_OF_NUMBERS = 0.5, 12.0
 # Targets are capped at this many times the distance from the median to this quantile of those beyond it.
@@ -87,7 +92,10 @@ def _plain_tree(problem: Problem, rows: Ints, progress: Progress) -> Tree:
     tree = without_chance_splits(problem, tree, rows)
     errors = node_errors(tree, PruneBy.PROBABILITY)
     unexplained = errors[tree.leaves].sum() / errors[0]
-    share = max(_PLAIN_PRICE * (1 - unexplained) * unexplained, problem.settings.complexity)
+    price = _PRICE_OF_CLASSES if problem.classes else _PRICE_OF_NUMBERS
+    share = max(price * (1 - unexplained) * unexplained, problem.settings.complexity)
+    # Squared error makes little of 1% against 5%, which matters to the ranking.
+    errors = deviances(tree.train) if problem.classes else errors
     return pruned_at(tree, errors, share * errors[0])
 
 
@@ -113,7 +121,9 @@ def _student(whole: Problem, rows: Ints, plain: Tree, progress: Progress) -> Tre
     floor = (
         (_NOISE_OF_CLASSES if problem.classes else _NOISE_OF_NUMBERS) * noise / effective_rows(whole, rows)
     )
-    price = max(_STUDENT_PRICE * explained * unexplained, floor, problem.settings.complexity * errors[0])
+    # With two classes, further leaves would only sort rows whose class is already clear.
+    share = np.cbrt(unexplained) if len(problem.classes) == 2 else unexplained
+    price = max(_STUDENT_PRICE * explained * share, floor, problem.settings.complexity * errors[0])
     tree = pruned_at(tree, errors, price)
     return None if tree.is_leaf[0] else tree
 

@@ -1,5 +1,7 @@
 """One tree that imitates the teacher, on the real rows and on made-up rows near them."""
 
+import math
+
 import numpy as np
 
 from engine.arrays import Floats, Ints, weights_of
@@ -15,14 +17,11 @@ from engine.tree.shape import Shape
 from engine.tree.tree import Stop, Tree
 
 _ROWS_WANTED = 16_000
-_MOST_COPIES = 30
 _MOST_CELLS = 1_000_000
-# The chance that a made-up row takes a value from some other row than the one that it copies.
-_SWAP = 0.15
 # A node is not grown if its share of the root's error is less than this times the unexplained share.
 _LEAST_ERROR = 0.002
-# For two classes, the most that the rank counts for, and what the side of 50% counts for in the rest.
-_RANK, _SIDE = 0.55, 0.3
+# For two classes, the most that the rank counts for.
+_RANK = 0.55
 
 
 def student_of(
@@ -30,10 +29,10 @@ def student_of(
 ) -> Tree:
     """Unpruned, with the figures of the teacher's predictions. `unexplained` is the teacher's 1 - R²."""
     real, settings = problem.table.rows, problem.settings
-    wanted = min(_ROWS_WANTED, _MOST_COPIES * real, _MOST_CELLS // len(problem.features))
+    wanted = min(_ROWS_WANTED, _MOST_CELLS // len(problem.features))
     random = np.random.default_rng([settings.seed, 12])
     copied = np.resize(random.permutation(real), max(0, wanted - real))
-    table = filled_up(problem.table, problem.rows(), copied, _SWAP, random)
+    table = filled_up(problem.table, problem.rows(), copied, random)
     predicted = teacher.predict(table, progress)
     weights = None if weights is None else np.append(weights, weights[copied])
     if len(problem.classes) > 2:
@@ -48,7 +47,8 @@ def student_of(
     limits = Settings(
         max_depth=settings.max_depth,
         max_leaves=settings.max_leaves,
-        min_leaf=int((settings.min_leaf or 1) * copies),
+        # The noisier the target, the more rows a leaf needs for its own rate to be near the teacher's.
+        min_leaf=math.ceil((settings.min_leaf or 1) * copies * (0.5 + 2 * unexplained)),
         seed=settings.seed,
     )
     lesson = with_target(problem, table, target, limits)
@@ -69,16 +69,11 @@ def student_of(
 
 
 def _with_rank(rates: Floats, weights: Floats | None, share: float) -> Floats:
-    """Mixed with their ranks, scaled to the same spread, so that low rates are told apart as well.
-
-    They are also made steeper around 50%, where the predicted class changes.
-    """
+    """Mixed with their ranks, scaled to the same spread, so that low rates are told apart as well."""
     _, places = np.unique(rates, return_inverse=True)
     amounts = np.bincount(places, weights)
     ranks = (np.cumsum(amounts) - amounts / 2)[places] / amounts.sum()
     spread = np.sqrt(np.cov(rates, aweights=weights, ddof=0))
-    side = np.clip(0.5 + 4 * (rates - 0.5), 0, 1)
-    rates = (1 - _SIDE) * rates + _SIDE * side
     return np.asarray((1 - share) * rates + share * spread * np.sqrt(12) * ranks)
 
 

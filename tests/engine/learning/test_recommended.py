@@ -201,3 +201,11 @@ def test_optimising_goes_on_from_the_tree(model):
     assert climber.worth_of(climber.tree()) >= climber.worth_of(model.tree) - 1e-3
     better = optimise(model, OptimisePlan(keeps_size=True, effort=3))
     assert len(better.tree.leaves) <= leaves
+
+
+def test_many_classes_of_few_rows_each_get_their_own_leaves():
+    kinds = np.append(np.repeat(np.arange(30), 50), np.repeat(np.arange(30, 40), 6))
+    table = table_of(x=kinds, y=[f"class {kind}" for kind in kinds])
+    model = recommended(table, holdout=0, holdout_group="")
+    assert model.settings.min_leaf == 3
+    assert len({model.tree.predicted(leaf) for leaf in model.tree.leaves}) == 40

@@ -174,6 +174,6 @@ def test_numbers_start_as_ten_equal_intervals():
 
 
 def test_usual_limits_scale_down_on_small_tables():
-    large, small = (Settings(algorithm=Algorithm.CHAID).resolved(True, rows) for rows in (5000, 200))
+    large, small = (Settings(algorithm=Algorithm.CHAID).resolved(2, rows) for rows in (5000, 200))
     assert (large.max_depth, large.min_split, large.min_leaf) == (3, 100, 50)
     assert (small.min_split, small.min_leaf) == (20, 10)

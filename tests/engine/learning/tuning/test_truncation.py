@@ -62,7 +62,7 @@ def test_a_tree_that_is_read_off_equals_the_one_grown_directly(seed, prune):
 
 
 def test_settings_that_change_a_split_are_of_different_families():
-    plain = Settings("y", prune=Pruning.NONE).resolved(True, 500)
+    plain = Settings("y", prune=Pruning.NONE).resolved(2, 500)
     for change in ({"min_leaf": 3}, {"criterion": Criterion.ENTROPY}, {"balance": True}):
         assert family_of(replace(plain, **change)) != family_of(plain)
     by_ratio = replace(plain, criterion=Criterion.GAIN_RATIO)
