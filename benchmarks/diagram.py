@@ -119,9 +119,11 @@ def time_frames(model: Model, layout: Layout) -> None:
 
 def compare_pans(model: Model) -> None:
     """Every view against top-down cards. They take turns, so that a busy machine slows all alike."""
-    views = {layout.value: (layout, CardStyle.RATE, False) for layout in LAYOUTS}
-    views["aligned leaves"] = (Layout.DOWN, CardStyle.RATE, True)
-    views |= {f"{style} cards": (Layout.DOWN, style, False) for style in list(CardStyle)[1:]}
+    views = {layout.value: (layout, CardStyle.DETAIL, False) for layout in LAYOUTS}
+    views["aligned leaves"] = (Layout.DOWN, CardStyle.DETAIL, True)
+    views |= {
+        f"{style} cards": (Layout.DOWN, style, False) for style in CardStyle if style is not CardStyle.DETAIL
+    }
     canvases = {name: opened(model) for name in views}
     for name, (layout, style, aligns_leaves) in views.items():
         canvas = canvases[name][1]

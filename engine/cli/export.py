@@ -88,7 +88,7 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
     group.add_argument("--unfolded", action="store_true", help="Only what was unfolded, or else can be read.")
     choice("--layout", Layout.DOWN, "How the nodes are placed.", fitting)
     group.add_argument("--align-leaves", action="store_true", help="Tidy layouts: leaves on one baseline.")
-    choice("--cards", CardStyle.RATE, "The style of the cards.", fitting)
+    choice("--cards", CardStyle.DETAIL, "The style of the cards.", fitting)
     parts = f"What cards show in place of their style's own: none, or a list of {', '.join(CardPart)}."
     group.add_argument("--figures", type=_card_parts, metavar="LIST", help=parts)
     title = "A title above the tree. Without TEXT, and on a slide, one is proposed from the tree's figures."

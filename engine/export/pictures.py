@@ -82,7 +82,7 @@ class CardStyle(StrEnum):
     def meaning(self) -> str:
         return {
             CardStyle.RATE: "The rate or the mean, its bar and the rows.",
-            CardStyle.DETAIL: "With each class's count, the impurity and the gain, as in a textbook.",
+            CardStyle.DETAIL: "With the impurity and the gain.",
             CardStyle.DATA: "The split's column and its cut, and in a leaf the target.",
             CardStyle.COMPACT: "The rate or the mean and the rows, in the least room.",
         }[self]
@@ -91,14 +91,19 @@ class CardStyle(StrEnum):
     def parts(self) -> frozenset[CardPart]:
         """What a picture's cards show, unless others are chosen."""
         usual = frozenset({CardPart.SHARE, CardPart.BAR, CardPart.ROWS, CardPart.NOTES})
-        textbook = {CardPart.COUNTS, CardPart.IMPURITY, CardPart.GAIN}
-        return (usual | textbook if self is CardStyle.DETAIL else usual) & self.possible_parts
+        learning = {CardPart.IMPURITY, CardPart.GAIN}
+        return (usual | learning if self is CardStyle.DETAIL else usual) & self.possible_parts
 
     @property
     def possible_parts(self) -> frozenset[CardPart]:
         if self is CardStyle.COMPACT:
             return frozenset({CardPart.SHARE, CardPart.ROWS, CardPart.NOTES})
         return ALL_CARD_PARTS - {CardPart.BAR} if self is CardStyle.DATA else ALL_CARD_PARTS
+
+
+def usual_cards(size: Size | None) -> CardStyle:
+    """At a final size, room goes to larger letters before the impurity and the gain."""
+    return CardStyle.DETAIL if size is None else CardStyle.RATE
 
 
 class Scope(StrEnum):

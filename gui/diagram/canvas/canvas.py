@@ -54,7 +54,9 @@ class Canvas(Viewport):
         self.document = document
         self.tree_layout = Layout.DOWN
         self.aligns_leaves = False
-        self.card_style = CardStyle.RATE
+        self.card_style = CardStyle.DETAIL
+        # What cards show besides their style's own parts.
+        self.further_parts: frozenset[CardPart] = frozenset()
         self.cut = CardCut(document, self)
         self._plots = CardPlots(document, self)
         self._plots.arrived.connect(self._recolour)
@@ -87,6 +89,10 @@ class Canvas(Viewport):
 
     def set_card_style(self, style: CardStyle) -> None:
         self.card_style = style
+        self._restage()
+
+    def toggle_class_counts(self) -> None:
+        self.further_parts ^= {CardPart.COUNTS}
         self._restage()
 
     def once_laid_out(self, step: Callable[[], None]) -> None:
@@ -141,7 +147,7 @@ class Canvas(Viewport):
         tree, layout = model.tree, self.tree_layout
         is_possible = layout.has_cards and (model.has_rows or self.card_style is not CardStyle.DATA)
         style = self.card_style if is_possible else CardStyle.RATE
-        metrics = metrics_of(model, style.parts | {CardPart.REASON}, style)
+        metrics = metrics_of(model, style.parts | self.further_parts | {CardPart.REASON}, style)
         aligns = self.aligns_leaves and layout.is_tidy
         lay_out = partial(scene_of, model, drawn, layout, metrics, self._room(), aligns)
         old = self.drawing.scene if self.drawing else None

@@ -13,7 +13,15 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
 from engine.errors import InputError
-from engine.export.pictures import CardStyle, Colours, Layout, PictureOptions, Scope, TooLargeError
+from engine.export.pictures import (
+    CardStyle,
+    Colours,
+    Layout,
+    PictureOptions,
+    Scope,
+    TooLargeError,
+    usual_cards,
+)
 from engine.export.sizes import POINTS_A_MM
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
@@ -99,7 +107,7 @@ class Picture:
         self.options, self._subject, self._fit = options, subject, fit
         # Tiles are cut from a picture that is as large as its tree.
         self.final_size = final = None if options.tiled else options.size
-        self.layout, self.cards = options.layout or Layout.DOWN, options.cards or CardStyle.RATE
+        self.layout, self.cards = options.layout or Layout.DOWN, options.cards or usual_cards(final)
         if not self.layout.has_cards:
             self.cards = CardStyle.RATE
         if len(subject.drawn) > MOST_CARDS and self.layout is not Layout.ICICLE:

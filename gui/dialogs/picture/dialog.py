@@ -32,8 +32,10 @@ _PREVIEW_JOB = "picture preview"
 
 
 def as_on_screen(document: Document, canvas: Canvas) -> PictureOptions:
+    style, further = canvas.card_style, canvas.further_parts
+    figures = (style.parts | further) & style.possible_parts if further else None
     return PictureOptions(
-        Scope.UNFOLDED, document.focus, canvas.tree_layout, canvas.aligns_leaves, canvas.card_style
+        Scope.UNFOLDED, document.focus, canvas.tree_layout, canvas.aligns_leaves, style, figures=figures
     )
 
 

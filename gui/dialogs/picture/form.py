@@ -23,7 +23,16 @@ from engine.analysis.colourings import measure_key, scale_by
 from engine.analysis.node_measures import added_measures
 from engine.analysis.takeaway import proposed_title
 from engine.export.formats import FORMATS, Group, formats_in
-from engine.export.pictures import DPI_RANGE, CardPart, CardStyle, Colours, Layout, PictureOptions, Scope
+from engine.export.pictures import (
+    DPI_RANGE,
+    CardPart,
+    CardStyle,
+    Colours,
+    Layout,
+    PictureOptions,
+    Scope,
+    usual_cards,
+)
 from engine.export.sizes import SIDE_RANGE, SIZES, SLIDE, Size, measured
 from engine.learning.model import Model
 from engine.tree.scale import NodeScale
@@ -133,7 +142,9 @@ class PictureForm(QWidget):
         possible = [each for each in CardStyle if has_rows or each is not CardStyle.DATA]
         styles = {_FITTING: None, **{each.capitalize(): each for each in possible}}
         self.cards = self._choice("Car&ds", styles, options.cards if options.cards in possible else None)
-        self.figures = {part: self._tick(*_CARD_PARTS[part], part in self._style.parts) for part in CardPart}
+        self._further = (options.figures or frozenset()) - self._style.parts
+        self.figures = {part: self._tick(*_CARD_PARTS[part], False) for part in CardPart}
+        self._tick_usual_parts()
         self._add_ticks("Figures", list(self.figures.values()))
         self.cards.currentIndexChanged.connect(self._tick_usual_parts)
 
@@ -171,7 +182,7 @@ class PictureForm(QWidget):
 
     @property
     def _style(self) -> CardStyle:
-        return self._value(self.cards) or CardStyle.RATE
+        return self._value(self.cards) or usual_cards(self._size)
 
     @property
     def _size(self) -> Size | None:
@@ -192,7 +203,7 @@ class PictureForm(QWidget):
 
     def _tick_usual_parts(self) -> None:
         for part, tick in self.figures.items():
-            tick.setChecked(part in self._style.parts)
+            tick.setChecked(part in (self._style.parts | self._further) & self._style.possible_parts)
 
     def _follow(self) -> None:
         kind, size, on_screen = self.format_name, self._size, self._on_screen
@@ -200,7 +211,7 @@ class PictureForm(QWidget):
         for box, value in ((self.tree_layout, on_screen.layout), (self.cards, on_screen.cards)):
             if box not in self._touched:
                 # A view that was chosen in the window was chosen.
-                is_usual = value in (Layout.DOWN, CardStyle.RATE)
+                is_usual = value in (Layout.DOWN, CardStyle.DETAIL)
                 box.show_value(None if (is_fitted and is_usual) or value not in self._values[box] else value)
         if self.title not in self._touched:
             is_whole = not self._tops.get(self._value(self.scope))

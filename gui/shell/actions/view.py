@@ -167,6 +167,16 @@ ACTIONS: tuple[Action, ...] = (
     _layout(Layout.FORCE, "Nodes joined by springs. For small trees."),
     *map(_cards, CardStyle),
     Action(
+        "class-counts",
+        "Class counts",
+        lambda window: window.canvas.toggle_class_counts(),
+        "View/Cards",
+        group="counts",
+        tip="The rows of each class on every card, as in a textbook.",
+        enabled=lambda document: document.tree is not None and bool(document.tree.classes),
+        checked=lambda window: bool(window.canvas.further_parts),
+    ),
+    Action(
         "align-leaves",
         "Leaves on one baseline",
         lambda window: window.canvas.toggle_aligned_leaves(),

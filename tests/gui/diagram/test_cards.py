@@ -5,13 +5,14 @@ import pytest
 from PySide6.QtGui import QColor, QImage, QPainter, qGray
 
 from engine.analysis.explanation import lead_words
-from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, Scope
+from engine.export.pictures import ALL_CARD_PARTS, CardPart, CardStyle, Colours, Layout, Scope
 from engine.tree.tree import Annotation
 from gui.diagram.canvas.tips import node_tip
 from gui.diagram.cards.card import paint_card
 from gui.diagram.painting.bands import label_centre
 from gui.diagram.painting.camera import Camera
 from gui.diagram.text import Face, noting_shortened
+from gui.dialogs.picture.dialog import as_on_screen
 from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
 
@@ -122,7 +123,7 @@ def test_every_spread_has_its_whole_length_on_the_bar():
 
 def test_of_many_classes_a_card_counts_the_commonest_and_the_rest():
     model = grown(table_of(x=[0] * 21, y=list("abbcccddddeeeeeffffff")))
-    lines = picture_with(model, cards=CardStyle.DETAIL).drawing.card(0).lines
+    lines = picture_with(model, figures=ALL_CARD_PARTS).drawing.card(0).lines
     assert lines == (("f", "6"), ("e", "5"), ("d", "4"), ("3 others", "6"))
 
 
@@ -136,3 +137,13 @@ def test_leaves_in_greys_differ_in_lightness(y):
     )
     greys = [qGray(painted(drawing, place).pixel(int(x), 200)) for place in leaves.tolist()]
     assert len(greys) == 3 and min(abs(one - other) for one, other in combinations(greys, 2)) >= 25
+
+
+def test_the_windows_cards_have_impurity_and_gain_and_can_count_classes(window, driver):
+    driver.show(grown(table_of(x=[0] * 8 + [1] * 6, y=list("aaaaaabbaaabbb"))))
+    card = window.canvas.drawing.card(0)
+    assert "0.459" in card.impurity and "0.031" in card.gain and not card.lines
+    window.action("class-counts").trigger()
+    driver.settle()
+    assert window.canvas.drawing.card(0).lines == (("b", "5"), ("a", "9"))
+    assert CardPart.COUNTS in as_on_screen(window.document, window.canvas).figures

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from engine.analysis.colourings import prediction_scale
 from engine.analysis.node_measures import NumberStyle
 from engine.data.text import percent
-from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Colours, Layout, Scope
+from engine.export.pictures import ALL_CARD_PARTS, CardPart, Colours, Layout, Scope
 from engine.tree.actions import Action
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, Stop
@@ -28,9 +28,8 @@ def drawn(model, folded=(), **options):
 
 
 def test_a_card_has_the_textbook_figures():
-    card = drawn(grown(table_of(x=[0] * 8 + [1] * 6, y=list("aaaaaabbaaabbb"))), cards=CardStyle.DETAIL).card(
-        0
-    )
+    model = grown(table_of(x=[0] * 8 + [1] * 6, y=list("aaaaaabbaaabbb")))
+    card = drawn(model, figures=frozenset(CardPart)).card(0)
     assert (card.lead, card.beside, card.number) == ("35.7%", "b", "#0")
     assert (card.rows, card.rows_share, card.lines) == ("14 rows", "100%", (("b", "5"), ("a", "9")))
     assert (card.impurity, card.gain, card.foot) == ("Gini impurity 0.459", "gain 0.031", "x?")
