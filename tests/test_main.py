@@ -135,7 +135,7 @@ def test_help_and_version_load_no_library():
     )
 
 
-def test_only_pictures_load_qt(tmp_path):
+def test_only_what_is_painted_loads_qt(tmp_path):
     project = tmp_path / "p.treewright"
     commands = [["grow", PENGUINS, "--target", "species", "-o", project], ["evaluate", project]]
     commands += [["predict", project, PENGUINS, "-o", tmp_path / "scored.csv"]]

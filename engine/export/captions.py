@@ -6,7 +6,7 @@ from enum import StrEnum
 from engine.analysis.node_measures import NumberStyle, added_measures, leading_measure
 from engine.analysis.rules import RuleColumn
 from engine.analysis.segments import action_phrases
-from engine.data.text import rounded_number
+from engine.data.text import counted, rounded_number
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.settings import ABOUT, Cost, Monotone, Settings, choice_name
@@ -59,6 +59,26 @@ def summary(model: Model) -> list[str]:
         lines.append(costs_words(settings.costs))
     scores = [score.words for score in headline_scores(model)]
     return [*lines, *map(capitalised, scores)]
+
+
+def method_facts(model: Model) -> dict[str, str]:
+    """By topic: the data, and how the tree was made from it."""
+    tree, settings = model.tree, model.settings
+    rows = counted(int(model.train.rows[0]), "training row")
+    if model.holdout is not None:
+        rows += f", and {model.holdout_rows:,} held out to test the tree"
+    event = "" if model.event is None else f"; the event is {model.shown_event}"
+    by_gain = sorted(tree.used_columns, key=lambda column: -model.gain[column])
+    facts = {
+        "Data": f"{model.data.table.name}: {rows}" if model.has_rows else rows,
+        "Rows where": " and ".join(settings.where),
+        "Target": tree.target_spec.shown_name + event,
+        "Method": title(model),
+        "Columns used": ", ".join(tree.columns[column].shown_name for column in by_gain),
+        "Costs": costs_words(settings.costs) if settings.costs else "",
+        "Measures": "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures),
+    }
+    return {topic: fact for topic, fact in facts.items() if fact}
 
 
 def event_words(model: Model) -> str:

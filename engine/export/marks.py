@@ -63,11 +63,21 @@ class Inks(NamedTuple):
     high: str
 
 
+class Palette(NamedTuple):
+    """The colours that nodes take, as #rrggbb."""
+
+    # Classes take these in turn.
+    classes: list[str]
+    # Even steps along a scale.
+    steps: list[str]
+
+
 @dataclass(frozen=True)
 class Artwork:
     """A figure, taken apart. Its title is left to the format, which has a place for one."""
 
     marks: list[Mark]
+    size: Point
     title: str
     title_box: Box
     title_points: float

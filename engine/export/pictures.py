@@ -143,6 +143,8 @@ class PictureOptions:
     title: str | None = None
     legend: bool = True
     scores: bool = True
+    # Whether notes are left to a document that sets them itself.
+    notes_apart: bool = False
     colours: Colours = Colours.LIGHT
     # The user's own colours, as #rrggbb: of the classes in order, and of a scale's low and high ends.
     palette: tuple[str, ...] = ()

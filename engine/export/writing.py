@@ -11,8 +11,9 @@ from typing import Protocol
 from engine.editing.typed import class_position
 from engine.errors import InputError
 from engine.export.formats import FORMATS, SCORING, Format, Group
-from engine.export.marks import Artwork
+from engine.export.marks import Artwork, Palette
 from engine.export.options import USUAL, ExportOptions
+from engine.export.pictures import Colours
 from engine.export.privacy import with_named_labels
 from engine.files import write_text
 from engine.learning.maker import gap_notes
@@ -31,7 +32,9 @@ class Diagram(Protocol):
 
     def save(self, kind: str, path: Path, progress: Progress) -> list[Note]: ...
 
-    def slide(self, progress: Progress) -> Artwork: ...
+    def artwork(self, kind: str, progress: Progress) -> Artwork: ...
+
+    def palette(self, colours: Colours, diverges: bool) -> Palette: ...
 
 
 # The one seam between the engine and the diagram. main.py and the window each supply it.

@@ -145,7 +145,7 @@ def export(
     if path is None:
         return False
     name = offered[path.suffix.lower()].name
-    options = replace(options, with_segment=adds_segment())
+    options = replace(options, with_segment=adds_segment(), colouring=options.colouring or document.colouring)
     caveats = [] if document.forest is None else [NOT_THE_FOREST()]
 
     def write(progress: Progress) -> list[Note]:

@@ -1,1 +1,1 @@
-"""The HTML report: its page, style and scripts."""
+"""The HTML report: what it says, its page, style and scripts."""

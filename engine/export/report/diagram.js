@@ -1,5 +1,5 @@
 // The diagram: layout, cards, pan, zoom and folds.
-const WIDTH = 164, HEIGHT = 78, STEP_X = 180, STEP_Y = 156, BAND = 64, MOST_SHOWN = 4000;
+const WIDTH = 164, HEIGHT = 78, STEP_X = 180, STEP_Y = 146, BAND = 24, MOST_SHOWN = 4000;
 const view = { x: 0, y: 0, scale: 1 };
 const ruler = document.createElement("canvas").getContext("2d");
 let shown = [];
@@ -57,49 +57,36 @@ function pill(x, y, text, attributes = {}) {
     svg("text", { x, y: y + 4, "text-anchor": "middle" }, kept));
 }
 
-const stripes = (node) =>
-  hasClasses && node.shares.length ? node.shares.map(([place, share]) => [classColour(place), share]) : [[colourOf(node), 1]];
-
-function bands(parent) {
-  const widths = parent.children.map((child) => Math.max(1.5, (BAND * child.rows) / nodes[0].rows));
-  const top = parent.y + HEIGHT, bottom = parent.y + STEP_Y, middle = (top + bottom) / 2;
-  let from = parent.x - widths.reduce((sum, width) => sum + width) / 2;
-  return parent.children.flatMap((child, branch) => {
-    let to = child.x - widths[branch] / 2;
-    return stripes(child).map(([fill, share]) => {
-      const wide = widths[branch] * share;
-      const d = `M${from} ${top}C${from} ${middle} ${to} ${middle} ${to} ${bottom}h${wide}` +
-        `C${to + wide} ${middle} ${from + wide} ${middle} ${from + wide} ${top}z`;
-      from += wide;
-      to += wide;
-      return svg("path", { class: "band", d, fill });
-    });
-  });
+function band(node) {
+  const top = node.parent.y + HEIGHT, middle = (top + node.y) / 2;
+  const d = `M${node.parent.x} ${top}C${node.parent.x} ${middle} ${node.x} ${middle} ${node.x} ${node.y}`;
+  return svg("path", { class: "band", d, stroke: colourOf(node), "stroke-width": 1.5 + (BAND * node.rows) / nodes[0].rows });
 }
 
 function card(node) {
   const left = -WIDTH / 2 + 10, room = WIDTH - 20;
-  const share = node.shares.find(([place]) => place === node.value)?.[1] ?? 0;
-  const percent = hasClasses && !hasEvent && node.rows ? `${Math.round(share * 100)}%` : "";
+  const percent = hasClasses && !hasEvent && node.rows ? `(${Math.round(node.rate * 100)}%)` : "";
+  const parts = hasClasses && !hasEvent ? node.shares.map(([place, share]) => [classColour(place), share]) : [[colourOf(node), node.rate ?? Number(!hasClasses)]];
   let x = left;
-  const bar = (hasClasses ? stripes(node) : [[colourOf(node), 0.03 + 0.97 * level(node)]]).map(([fill, part]) =>
-    svg("rect", { x: (x += room * part) - room * part, y: 28, width: room * part, height: 7, fill }));
-  const ending = node.overridden ? "set by hand" : tree.stops[node.stop];
-  const outcome = node.action?.name ?? (hasEvent ? `predicts ${node.prediction}${node.overridden ? `, ${ending}` : ""}` : ending);
+  const bar = parts.map(([fill, part]) => svg("rect", { x: (x += room * part) - room * part, y: 28, width: room * part, height: 6, fill }));
+  const measure = tree.measures[tree.onCards];
+  const outcome = node.action?.name ?? [hasEvent && `predicts ${node.prediction}`, node.overridden && "set by hand"].filter(Boolean).join(", ");
   const foot = node.stop ? outcome : `${tree.columns[node.column]}?`;
-  const name = `${node.name ?? ""}${node.note ? " ✎" : ""}`;
+  const rows = counted(node.rows, "row") + (node.note ? " ✎" : "");
+  const aside = node.name || (measure ? `${measure.name} ${FORMATS.short.format(measure.values[node.place] ?? NaN)}`.replace(/NaN$/, "–") : "");
   node.element = svg("g", { class: "card", "data-node": node.id, transform: `translate(${node.x} ${node.y})` },
-    svg("title", {}, `${leadOf(node)}\n${foot}`),
+    svg("title", {}, `${leadOf(node)}\n${aside}\n${foot}`),
     svg("rect", { class: "frame", x: -WIDTH / 2, width: WIDTH, height: HEIGHT, rx: 8 }),
     svg("text", { class: "strong", x: left, y: 20 }, fitted(leadOf(node), percent ? room - 40 : room, "600 14px")[0]),
     svg("text", { x: -left, y: 20, "text-anchor": "end" }, percent),
-    svg("rect", { x: left, y: 28, width: room, height: 7, fill: "var(--border)" }),
+    svg("rect", { class: "tint", x: -WIDTH / 2, width: WIDTH, height: HEIGHT, rx: 8, fill: colourOf(node), opacity: node.stop ? 0.16 : 0.06 }),
+    svg("rect", { x: left, y: 28, width: room, height: 6, fill: "var(--border)" }),
     ...bar,
-    svg("text", { class: "muted", x: left, y: 49 }, counted(node.rows, "row")),
-    svg("text", { class: "muted", x: -left, y: 49, "text-anchor": "end" }, fitted(name, room / 2, "11px")[0]),
+    svg("text", { class: "muted", x: left, y: 49 }, rows),
+    svg("text", { class: "muted", x: -left, y: 49, "text-anchor": "end" }, fitted(aside, room - 6 - fitted(rows, room, "12px")[1], "12px")[0]),
     ...(node.action ? [svg("rect", { x: left, y: 55, width: room, height: 17, rx: 8, fill: node.action.colour, opacity: 0.25 })] : []),
     svg("text", { class: node.action ? "" : node.stop ? "muted" : "strong", y: 67, "text-anchor": "middle" },
-      fitted(foot, room, node.stop ? "11px" : "600 14px")[0]));
+      fitted(foot, room, node.stop ? "12px" : "600 14px")[0]));
   if (node.parent) node.element.append(pill(0, -20, node.label));
   if (!node.stop) {
     const words = node.folded ? `+ ${counted(node.size - 1, "node")} folded` : "−";
@@ -115,7 +102,7 @@ function draw(anchor = nodes[0]) {
   view.x += (before - anchor.x) * view.scale;
   const under = svg("g", {}), over = svg("g", {});
   for (const node of shown) {
-    if (openChildren(node).length) for (const band of bands(node)) under.append(band);
+    if (node.parent) under.append(band(node));
     over.append(card(node));
   }
   $("world").replaceChildren(under, over);
@@ -138,11 +125,13 @@ function zoom(factor, x = $("canvas").clientWidth / 2, y = $("canvas").clientHei
   move();
 }
 
-function fit() {
+// Below the least scale, it shows the root instead.
+function fit(least = 0) {
   const box = $("world").getBBox(), { clientWidth, clientHeight } = $("canvas");
   view.scale = Math.min(1.15, (clientWidth - 40) / box.width, (clientHeight - 84) / box.height);
   view.x = clientWidth / 2 - (box.x + box.width / 2) * view.scale;
   view.y = clientHeight / 2 - 8 - (box.y + box.height / 2) * view.scale;
+  if (view.scale < least) Object.assign(view, { x: clientWidth / 2, y: 20, scale: least });
   move();
 }
 
@@ -208,7 +197,10 @@ $("canvas").addEventListener("pointerup", () => {
   }
   drag = null;
 });
+$("canvas").addEventListener("pointercancel", () => (drag = null));
 $("canvas").addEventListener("wheel", (event) => {
+  // The plain wheel scrolls the page. A pinch on a touchpad comes with Ctrl.
+  if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
   const box = $("canvas").getBoundingClientRect();
   zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.clientX - box.left, event.clientY - box.top);
@@ -234,15 +226,13 @@ $("canvas").addEventListener("keydown", (event) => {
 });
 $("zoom-in").onclick = () => zoom(1.25);
 $("zoom-out").onclick = () => zoom(0.8);
-$("fit").onclick = window.onresize = fit;
+$("fit").onclick = () => fit();
 $("unfold").onclick = unfoldLevel;
 $("fold").onclick = foldLevel;
 
-const ends = [lowest, highest].map((value) => nodes.find((node) => node.value === value));
-const keys = hasClasses
-  ? tree.classes.slice(0, 16).map((label, place) => [classColour(place), label])
-  : ends.map((node) => [colourOf(node), node.prediction]);
-$("legend").append(...keys.map(([colour, label]) => html("li", {}, swatch(colour), label)));
+if (hasClasses && (!hasEvent || nodes[0].colour.startsWith("c"))) {
+  $("legend").append(...tree.classes.slice(0, 24).map((label, place) => html("span", {}, swatch(classColour(place)), label)));
+}
 draw();
-fit();
+new ResizeObserver(() => $("canvas").clientWidth && fit(0.65)).observe($("stage"));
 showDetails(selected);

@@ -1,6 +1,6 @@
 // The table of rules. It is sorted and filtered whole, and written a page at a time.
-const PAGE = 100;
-const leaves = nodes.filter((node) => node.stop);
+const PAGE = 50, MOST_PRINTED = 5000;
+const leaves = tree.leaves.map((id) => byId.get(id));
 let order = null, listed = PAGE;
 
 function markRule() {
@@ -9,31 +9,39 @@ function markRule() {
 
 function ruleRow(node) {
   const said = [node.name, node.note, node.overridden && "prediction set by hand"].filter(Boolean).join(" · ");
-  const row = html("tr", { "data-node": node.id, tabindex: 0 },
-    html("td", {}, node.id),
-    html("td", {}, ruleOf(node), html("div", {}, html("small", {}, said))),
-    html("td", {}, swatch(colourOf(node)), node.prediction),
-    ...tree.measures.map((measure) => html("td", { class: "figure" }, written(measure.values[node.place], measure.style))),
-    ...(tree.actions.length ? [html("td", {}, ...actionOf(node))] : []));
+  const cell = (name, attributes, ...children) => html("td", { "data-name": name, ...attributes }, ...children);
+  const row = html("tr", { "data-node": node.id },
+    html("td", {}, html("button", { "aria-label": `Show leaf ${node.id} in the tree` }, node.id)),
+    html("td", { class: "rule" }, swatch(colourOf(node)), ruleOf(node), html("div", {}, html("small", {}, said))),
+    cell(tree.target, {}, node.prediction),
+    ...tree.measures.map((measure) => cell(measure.name, { class: "figure" }, written(measure.values[node.place], measure.style))),
+    ...(tree.actions.length ? [html("td", {}, actionOf(node))] : []));
   row.onclick = () => {
     select(node);
-    $("stage").scrollIntoView({ block: "nearest" });
+    $("explorer").scrollIntoView({ block: "nearest" });
   };
-  row.onkeydown = (event) => event.key === "Enter" && row.click();
   return row;
 }
 
-function listRules() {
+function listRules(most = listed) {
   const predicts = $("predicts").value, least = Number($("least").value);
   const kept = leaves.filter((node) => node.rows >= least && (predicts === "" || node.value === Number(predicts)));
   if (order) {
     const key = (node) => order.sign * (order.values[node.place] ?? order.sign * Number.MAX_VALUE);
     kept.sort((first, second) => key(first) - key(second));
   }
-  $("rules").tBodies[0].replaceChildren(...kept.slice(0, listed).map(ruleRow));
-  $("rule-count").textContent = `${written(kept.length, "count")} of ${counted(leaves.length, "rule")}`;
+  $("rules").tBodies[0].replaceChildren(...kept.slice(0, most).map(ruleRow));
+  const tests = [predicts && `predict ${tree.classes[predicts]}`, least > 0 && `have at least ${counted(least, "row")}`].filter(Boolean);
+  const passing = tests.length ? `: those that ${tests.join(" and ")}` : "";
+  $("rule-count").textContent = `Showing ${written(Math.min(most, kept.length), "count")} of ${counted(leaves.length, "segment")}${passing}`;
   $("more").hidden = kept.length <= listed;
+  stackIfTooWide();
   markRule();
+}
+
+function stackIfTooWide() {
+  $("rules").classList.remove("stacked");
+  $("rules").classList.toggle("stacked", $("rules").offsetWidth > $("segments").clientWidth);
 }
 
 function sortingHeading(name, values, attributes) {
@@ -55,9 +63,15 @@ $("rules").tHead.rows[0].append(
   ...(tree.actions.length ? [html("th", {}, "action")] : []));
 $("class-filter").hidden = !hasClasses;
 $("predicts").append(...tree.classes.map((label, value) => html("option", { value }, label)));
-$("predicts").onchange = $("least").oninput = listRules;
+$("predicts").onchange = $("least").oninput = () => listRules();
 $("more").onclick = () => {
   listed *= 2;
   listRules();
 };
+window.onresize = () => matchMedia("print").matches || stackIfTooWide();
+window.onbeforeprint = () => {
+  listRules(MOST_PRINTED);
+  $("rules").classList.add("stacked");
+};
+window.onafterprint = () => listRules();
 listRules();

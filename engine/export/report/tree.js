@@ -1,10 +1,6 @@
 // The nodes, and what the page says about one. Users' text only ever enters the page as text nodes.
 const $ = (id) => document.getElementById(id);
 const tree = JSON.parse($("tree").textContent);
-const PALETTE = [
-  "#e08a2b", "#2b7bbd", "#129c76", "#c873a4", "#56b4e9", "#c9501a",
-  "#b8a81c", "#6b7280", "#8a4fbf", "#7fb83a", "#a8284f", "#7a5230",
-];
 const hasClasses = tree.classes.length > 0, hasEvent = tree.event !== null;
 
 const byId = new Map();
@@ -22,9 +18,8 @@ const nodes = tree.nodes.id.map((id, place) => {
 });
 for (const node of nodes.slice(1).reverse()) node.parent.size += node.size;
 for (const id of tree.folded) byId.get(id).folded = true;
-const lowest = nodes.reduce((least, node) => Math.min(least, node.value), Infinity);
-const highest = nodes.reduce((most, node) => Math.max(most, node.value), -Infinity);
 let selected = nodes[0];
+$("explore").hidden = $("segments").hidden = false;
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -35,12 +30,12 @@ const html = (tag, attributes, ...children) => filled(document.createElement(tag
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS($("canvas").namespaceURI, tag), attributes, children);
 
-const classColour = (place) => PALETTE[place % PALETTE.length];
-const level = (node) => (highest > lowest ? (node.value - lowest) / (highest - lowest) : 1);
-const colourOf = (node) => (hasClasses ? classColour(node.value) : `hsl(207 63% ${78 - 42 * level(node)}%)`);
+const classColour = (place) => `var(--c${place % tree.colours})`;
+const colourOf = (node) => `var(--${node.colour})`;
 const swatch = (colour) => html("i", { style: `background: ${colour}` });
 
 const FORMATS = {
+  short: new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }),
   count: new Intl.NumberFormat("en"),
   share: new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 }),
   ratio: new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 }),
@@ -52,8 +47,8 @@ const written = (value, style) =>
     ? FORMATS.count.format(Math.round(value))
     : FORMATS[style].format(value);
 const counted = (count, noun) => `${written(count, "count")} ${noun}${count === 1 ? "" : "s"}`;
-const leadOf = (node) => (hasEvent ? `${written(node.rate, "share")} ${tree.classes[tree.event]}` : node.prediction);
-const actionOf = (node) => (node.action ? [swatch(node.action.colour), node.action.name] : []);
+const leadOf = (node) => (hasEvent ? `${written(node.rate, "share")} ${tree.event}` : node.prediction);
+const actionOf = (node) => (node.action ? html("span", { class: "action", style: `--own: ${node.action.colour}` }, node.action.name) : "");
 
 function ruleOf(node) {
   const path = [];
@@ -71,11 +66,10 @@ function showDetails(node) {
   const counts = node.counts.map(([place, rows]) =>
     line([swatch(classColour(place)), tree.classes[place]], written(rows, "count")));
   $("details").replaceChildren(
-    html("h2", {}, `${node.stop ? "Leaf" : "Node"} ${node.id}${node.name ? `: ${node.name}` : ""}`),
+    html("b", {}, `${node.stop ? "Leaf" : "Node"} ${node.id}${node.name ? `: ${node.name}` : ""}`),
     html("p", {}, ruleOf(node)),
     ...(node.note ? [html("h3", {}, "Note"), html("p", {}, node.note)] : []),
-    ...(hasEvent ? [html("h3", {}, "Rate"), html("p", {}, html("b", {}, leadOf(node)))] : []),
-    ...(node.action ? [html("h3", {}, "Action"), html("p", {}, ...actionOf(node))] : []),
+    html("p", {}, html("b", {}, hasEvent ? `${leadOf(node)} ` : ""), actionOf(node)),
     html("h3", {}, "Prediction"),
     html("p", {}, `${tree.target} = `, html("b", {}, node.prediction), html("em", {}, node.overridden ? " set by hand" : "")),
     html("h3", {}, "Figures"),

@@ -1,19 +1,22 @@
-"""A picture taken apart into shapes and text, for slides."""
+"""A picture taken apart into shapes and text, for slides and the report."""
 
 from __future__ import annotations
 
 from PySide6.QtGui import QColor, QPainter
 
-from engine.export.marks import Artwork, Box, Inks, Shape
+from engine.export.marks import Artwork, Box, Inks, Palette, Shape
 from engine.notes import Note
 from engine.progress import Progress
-from gui.diagram.colours import ramp
+from gui.diagram.colours import class_colours, ramp
 from gui.diagram.figures.picture import Picture
 from gui.diagram.figures.recording import record
 from gui.diagram.text import face, printable
+from gui.widgets.theme import Theme
 
 # Text is measured at this size, and scaled.
 _PIXELS = 100
+# It takes both ends of a ramp.
+_STRIDE = 5
 
 
 def artwork_of(picture: Picture, notes: list[Note], progress: Progress) -> Artwork:
@@ -30,10 +33,11 @@ def artwork_of(picture: Picture, notes: list[Note], progress: Progress) -> Artwo
         for mark in record(paint, theme.canvas).marks
         if not (isinstance(mark, Shape) and mark.box.width > width - 1)
     ]
-    low, high = (QColor(int(colour)).name() for colour in ramp(theme, diverges=True)[[0, -1]])
+    low, high = map(_name, ramp(theme, diverges=True)[[0, -1]])
     title = picture.title_rect
     return Artwork(
         marks,
+        (width, picture.size.height() * points),
         picture.title,
         Box(*(side * points for side in (title.left(), title.top(), title.width(), title.height()))),
         picture.title_pixels * points,
@@ -43,6 +47,15 @@ def artwork_of(picture: Picture, notes: list[Note], progress: Progress) -> Artwo
         _wrapped,
         _width_of,
     )
+
+
+def palette_of(theme: Theme, diverges: bool) -> Palette:
+    classes = class_colours(theme, 3 * len(theme.classes))
+    return Palette(list(map(_name, classes)), list(map(_name, ramp(theme, diverges)[::_STRIDE])))
+
+
+def _name(colour: int) -> str:
+    return QColor(int(colour)).name()
 
 
 def _wrapped(text: str, points: float, room: float, is_bold: bool) -> list[str]:

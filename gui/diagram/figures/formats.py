@@ -15,9 +15,9 @@ from PySide6.QtWidgets import QApplication
 
 from engine.errors import InputError
 from engine.export.captions import title as tree_title
-from engine.export.marks import Artwork
+from engine.export.marks import Artwork, Palette
 from engine.export.options import ExportOptions
-from engine.export.pictures import DPI_RANGE, SMALLEST_TEXT, Layout, TooLargeError
+from engine.export.pictures import DPI_RANGE, SMALLEST_TEXT, Colours, Layout, TooLargeError
 from engine.export.sizes import POINTS_A_MM, SLIDE
 from engine.export.writing import Diagram
 from engine.files import atomic_path
@@ -25,11 +25,11 @@ from engine.learning.model import Model
 from engine.notes import Note
 from engine.progress import SILENT, Progress
 from gui.diagram.colours import PAPER
-from gui.diagram.figures.artwork import artwork_of
+from gui.diagram.figures.artwork import artwork_of, palette_of
 from gui.diagram.figures.explanation import ExplanationSheet
 from gui.diagram.figures.fitting import picture_of
 from gui.diagram.figures.pages import paint_pages, plan_pages
-from gui.diagram.figures.picture import Picture
+from gui.diagram.figures.picture import THEMES, Picture
 from gui.diagram.text import printable
 from gui.widgets.svg import Version, as_svg
 
@@ -56,13 +56,16 @@ class _PaintedDiagram:
         write_picture(picture, kind, path, progress)
         return _notes(picture, kind)
 
-    def slide(self, progress: Progress) -> Artwork:
-        picture = picture_for("pptx", self.model, self.options, progress)
-        return artwork_of(picture, _notes(picture, "pptx"), progress)
+    def artwork(self, kind: str, progress: Progress) -> Artwork:
+        picture = picture_for(kind, self.model, self.options, progress)
+        return artwork_of(picture, _notes(picture, kind), progress)
+
+    def palette(self, colours: Colours, diverges: bool) -> Palette:
+        return palette_of(THEMES[colours], diverges)
 
 
 def picture_for(kind: str, model: Model, options: ExportOptions, progress: Progress = SILENT) -> Picture:
-    """`kind` is svg, png, pdf or pptx."""
+    """`kind` is svg, png, pdf, pptx or html."""
     if kind == "pptx":
         # Every slide has a title.
         chosen = replace(options.picture, size=SLIDE, tiled=False)

@@ -41,7 +41,7 @@ from gui.widgets.theme import DARK
 
 MOST_CARDS = 20_000
 POINTS_A_PIXEL = 72 / 96
-_THEMES = {Colours.LIGHT: PAPER, Colours.DARK: DARK, Colours.GREYS: GREYS}
+THEMES = {Colours.LIGHT: PAPER, Colours.DARK: DARK, Colours.GREYS: GREYS}
 _MARGIN, _NARROWEST, _LONGEST_LINE = 20.0, 380.0, 1100.0
 # The size of captions. At a final size, units are scaled so that this is the least text that suits it.
 _TEXT = 12
@@ -115,7 +115,7 @@ class Picture:
                 f"A picture holds up to {MOST_CARDS:,} nodes, and this has {len(subject.drawn):,}. "
                 "Choose the icicle, what is unfolded or one subtree, or export the HTML report."
             )
-        self.theme = with_palette(_THEMES[options.colours], options.palette)
+        self.theme = with_palette(THEMES[options.colours], options.palette)
         self.title = subject.captions.title
         # Points to one of its units. Without a final size, those are pixels at 96 to the inch.
         self.points = POINTS_A_PIXEL if final is None else final.least_text / _TEXT * _SAFETY
@@ -245,8 +245,8 @@ class Picture:
         self._top = self._legend_corner.y() + (self._legend.size.height() + 4 if self._legend else 0)
 
         self.notes = [*self.proof.footnotes, *captions.on_nodes(self.drawing.scene)]
-        self.overleaf = self.notes if self._fit.notes is None else []
-        below = [_OVERLEAF] if self.overleaf else self.notes
+        self.overleaf = self.notes if self._fit.notes is None or self.options.notes_apart else []
+        below = [] if self.options.notes_apart else [_OVERLEAF] if self.overleaf else self.notes
         self._foot = self._lines_of(below, 0, pixels, zoom=self._fit.notes or 1.0)
         self._foot += self._lines_of(captions.below, _height(self._foot), pixels)
 

@@ -6,7 +6,7 @@ from engine.export.writing import write_export
 from engine.project.project import Project, Variant
 from engine.project.storage import packing
 from engine.project.storage.archive import load_project, save_project
-from tests.engine.export.written import UNPAINTED
+from tests.engine.export.written import WORDED
 from tests.support import grown, random_table, table_of
 
 
@@ -20,7 +20,7 @@ def project(treewright, tmp_path):
 @pytest.mark.parametrize("with_rows", [True, False])
 def test_every_format_is_written_in_utf8(treewright, project, tmp_path, with_rows):
     save_project(load_project(project), project, with_rows=with_rows)
-    for name in sorted(UNPAINTED):
+    for name in sorted(WORDED):
         code, _, notes = treewright("export", project, "--format", name, "-o", tmp_path / name)
         assert code == 0 and ("agrees on" in notes) == (name in ("sql", "python", "pmml"))
         assert name == "xlsx" or all(

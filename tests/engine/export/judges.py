@@ -14,6 +14,7 @@ from engine.data.inference.kinds import measure
 from engine.data.table import Column, Table
 from engine.export.options import ExportOptions
 from engine.export.writing import write_export
+from gui.diagram.figures.formats import painter_without_screen
 from tests.engine.export.databases import Database, quoted
 
 _STORED = {
@@ -38,7 +39,7 @@ def program(*names):
 
 def exported(model, name, folder, **options):
     path = folder / f"tree.{name}"
-    write_export(model, name, path, ExportOptions(**options))
+    write_export(model, name, path, ExportOptions(**options), painter=painter_without_screen)
     return path.read_bytes().decode()
 
 

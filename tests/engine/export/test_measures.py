@@ -5,23 +5,18 @@ import re
 
 import pytest
 
-from engine.export.writing import write_export
+from tests.engine.export.judges import exported
 from tests.support import grown, table_of
 
 TABLE = {"x": [1] * 10, "y": list("aaaaaaaabb"), "w": [1] * 8 + [3, 3]}
 
 
-def text_of(model, name, folder):
-    write_export(model, name, folder / "out")
-    return (folder / "out").read_text("utf-8")
-
-
 def test_balancing_changes_no_share_or_weight(tmp_path):
     model = grown(table_of(x=TABLE["x"], y=TABLE["y"]), balance=True)
-    assert "rate 20.0%" in text_of(model, "rules", tmp_path)
-    assert "20.0% b" in text_of(model, "dot", tmp_path)
-    assert '"shares":[[[0,0.8],[1,0.2]]]' in text_of(model, "html", tmp_path)
-    assert json.loads(text_of(model, "json", tmp_path))["nodes"][0]["weight"] == 10
+    assert "rate 20.0%" in exported(model, "rules", tmp_path)
+    assert "20.0% b" in exported(model, "dot", tmp_path)
+    assert '"shares":[[[0,0.8],[1,0.2]]]' in exported(model, "html", tmp_path)
+    assert json.loads(exported(model, "json", tmp_path))["nodes"][0]["weight"] == 10
 
 
 @pytest.mark.parametrize(
@@ -35,10 +30,10 @@ def test_balancing_changes_no_share_or_weight(tmp_path):
     ],
 )
 def test_weighted_shares_say_so(tmp_path, name, words):
-    assert words in text_of(grown(table_of(**TABLE), weight="w"), name, tmp_path)
-    assert not re.search("weighted (by|rate|share)", text_of(grown(table_of(**TABLE)), name, tmp_path))
+    assert words in exported(grown(table_of(**TABLE), weight="w"), name, tmp_path)
+    assert not re.search("weighted (by|rate|share)", exported(grown(table_of(**TABLE)), name, tmp_path))
 
 
 def test_a_table_keeps_its_column_names_when_weighted(tmp_path):
-    header = text_of(grown(table_of(**TABLE), weight="w"), "csv", tmp_path).splitlines()[0]
+    header = exported(grown(table_of(**TABLE), weight="w"), "csv", tmp_path).splitlines()[0]
     assert '"share","events","rate"' in header

@@ -22,7 +22,8 @@ from engine.project.storage.archive import load_project, save_project
 from engine.settings import Algorithm, Settings
 from engine.tree.conditions import rule_of
 from engine.tree.words import rule_words
-from tests.engine.export.written import UNPAINTED
+from gui.diagram.figures.formats import painter_without_screen
+from tests.engine.export.written import WORDED
 from tests.support import grown, random_table, table_of
 
 
@@ -43,7 +44,7 @@ def test_people_whom_the_filter_left_out_are_in_no_shared_file(treewright, share
     # With each person's rows on one side, no tree would split on the emails.
     flags += ["--algorithm", "cart", "--holdout-group", ""]
     assert treewright("grow", source, *flags, "-o", project)[0] == 0
-    for name in [*sorted(UNPAINTED), "svg"]:
+    for name in [*sorted(WORDED), "svg"]:
         code, _, error = treewright("export", project, "--format", name, "-o", out)
         assert code == 2 and "email" in error and "--share-identifiers" in error and not out.exists()
         assert treewright("export", project, "--format", name, "--share-identifiers", "-o", out)[0] == 0
@@ -65,10 +66,10 @@ def shops():
     return grown(table, where=("site = A",))
 
 
-@pytest.mark.parametrize("name", sorted(UNPAINTED))
+@pytest.mark.parametrize("name", sorted(WORDED))
 def test_an_export_names_no_label_that_its_splits_do_not(shops, tmp_path, name):
     assert "Secret" in shops.tree.columns[0].labels and identifiers_in(shops) == []
-    write_export(shops, name, tmp_path / "out")
+    write_export(shops, name, tmp_path / "out", painter=painter_without_screen)
     assert "secret" not in text_in(tmp_path / "out") and "ash" in text_in(tmp_path / "out")
 
 

@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.export.writing import write_export
 from tests.engine.export.judges import exported
 from tests.engine.export.samples import NOTE, PIPE, deep_tree, edited_tree, markup_tree
-from tests.engine.export.written import UNPAINTED
+from tests.engine.export.written import WORDED
 from tests.support import grown, random_table, table_of
 
 
@@ -111,7 +111,7 @@ def test_no_spreadsheet_cell_is_a_formula(tmp_path):
     assert "f" not in {cell.data_type for cell in cells}
 
 
-@pytest.mark.parametrize("name", sorted(UNPAINTED - {"xlsx"}))
+@pytest.mark.parametrize("name", sorted(WORDED - {"xlsx"}))
 def test_every_export_carries_names_notes_and_caveats(tmp_path, name):
     text = exported(edited_tree(0), name, tmp_path)
     assert "seen while editing" in text

@@ -1,4 +1,5 @@
 from engine.export.formats import FORMATS, Group, formats_in
 
-# The formats that the engine writes without the window's painter.
-UNPAINTED = FORMATS.keys() - formats_in(Group.PICTURE)
+# The formats whose files can be searched for their words, and those of them that need no painter.
+WORDED = FORMATS.keys() - formats_in(Group.PICTURE)
+UNPAINTED = WORDED - {"html"}

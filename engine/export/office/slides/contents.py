@@ -14,7 +14,7 @@ from engine.analysis.segments import WITHOUT_ACTION, Segments
 from engine.analysis.swap_set import OldPolicy, swap_set
 from engine.analysis.totals import Totals
 from engine.data.text import counted, percent
-from engine.export.captions import NOT_IN_XML, capitalised, costs_words, one_line, settings_rows, title
+from engine.export.captions import NOT_IN_XML, capitalised, method_facts, one_line, settings_rows
 from engine.export.office.slides.deck import Deck
 from engine.export.office.slides.gains import add_gains
 from engine.export.office.slides.shapes import add_marks
@@ -42,7 +42,7 @@ _POOLED = Wording(
 
 
 def write_slides(export: Export) -> list[Note]:
-    model, artwork = export.model, export.diagram().slide(export.progress)
+    model, artwork = export.model, export.diagram().artwork("pptx", export.progress)
     deck, segments = Deck(artwork), Segments.of(with_named_labels(model))
     add_marks(
         deck.titled(artwork.title, artwork.title_box, artwork.title_points),
@@ -164,25 +164,11 @@ def _add_swap_set(deck: Deck, segments: Segments, policy: OldPolicy) -> None:
 
 
 def _method(model: Model) -> list[tuple[str, str]]:
-    tree, settings = model.tree, model.settings
-    rows = counted(int(model.train.rows[0]), "training row")
-    if model.holdout is not None:
-        rows += f", and {model.holdout_rows:,} held out to test the tree"
-    event = "" if model.event is None else f"; the event is {model.shown_event}"
-    by_gain = sorted(tree.used_columns, key=lambda column: -model.gain[column])
+    settings = model.settings
     chosen = [row for row in settings_rows(settings) if row not in settings_rows(Settings(settings.target))]
-    facts = [
-        ("Data", f"{model.data.table.name}: {rows}" if model.has_rows else rows),
-        ("Rows where", " and ".join(settings.where)),
-        ("Target", tree.target_spec.shown_name + event),
-        ("Method", title(model)),
-        ("Columns used", ", ".join(tree.columns[column].shown_name for column in by_gain)),
-        ("Costs", costs_words(settings.costs) if settings.costs else ""),
-        *(
-            (capitalised(score.source), capitalised(score.full_words.removeprefix(f"{score.source} ")))
-            for score in headline_scores(model)
-        ),
-        ("Measures", "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures)),
-        ("Settings", " · ".join(f"{label}: {value}" for label, value, _ in chosen)),
+    scores = [
+        (capitalised(score.source), capitalised(score.full_words.removeprefix(f"{score.source} ")))
+        for score in headline_scores(model)
     ]
-    return [(topic, fact) for topic, fact in facts if fact]
+    changed = " · ".join(f"{label}: {value}" for label, value, _ in chosen)
+    return [*method_facts(model).items(), *scores, *([("Settings", changed)] if changed else [])]

@@ -1,6 +1,5 @@
 import re
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -10,12 +9,13 @@ from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.export.formats import FORMATS, Group
+from engine.project.operations.colouring import choose_colouring
 from engine.project.project import Project
 from gui.dialogs import exporting
 from gui.dialogs.picture.dialog import PictureDialog
 from gui.dialogs.reading.import_preview import ImportPreview
 from gui.widgets import theme
-from tests.engine.export.written import UNPAINTED
+from tests.engine.export.written import WORDED
 from tests.support import grown, table_of
 
 
@@ -25,12 +25,12 @@ def small_tree(driver):
 
 
 def test_each_format_is_written(driver, tmp_path):
-    for name in UNPAINTED - {"sql"}:
+    for name in WORDED - {"sql"}:
         path = tmp_path / f"tree{FORMATS[name].suffix}"
         driver.answer_files_with(path)
         driver.trigger("export-rules" if FORMATS[name].group is Group.RULES else f"export-{name}")
         assert (b"PK" if name == "xlsx" else b"colour") in path.read_bytes()
-        assert ["agrees on" in text for text in driver.messages()] == [True] * (name == "python")
+        assert ["agrees on" in text for text in driver.messages()] == [True] * (name in ("python", "pmml"))
 
 
 def test_sql_asks_for_the_database_and_copying_remembers_it(driver, qtbot, tmp_path):
@@ -99,10 +99,14 @@ def test_exports_are_named_after_the_table(driver, monkeypatch):
     assert offered == ["loans_2024_tree.py", "loans_2024_rules.txt"]
 
 
-def test_the_report_gives_classes_the_colours_of_the_window():
-    script = (files("engine.export") / "report" / "tree.js").read_text("utf-8")
-    palette = script.partition("const PALETTE")[2].partition(";")[0]
-    assert tuple(re.findall("#[0-9a-f]{6}", palette)) == theme.LIGHT.classes
+def test_the_report_has_the_colours_and_the_colouring_of_the_window(driver, tmp_path):
+    driver.document.perform(choose_colouring("impurity", "Impurity"))
+    driver.answer_files_with(path := tmp_path / "tree.html")
+    driver.trigger("export-html")
+    page, count = path.read_text("utf-8"), len(theme.LIGHT.classes)
+    colours = tuple(re.findall(r"--c\d+: (#\w+)", page))
+    assert colours[:count] == theme.LIGHT.classes and colours[3 * count : 4 * count] == theme.DARK.classes
+    assert "<span>Gini impurity in training</span>" in page
 
 
 def tree_of_emails():
