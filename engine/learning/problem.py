@@ -262,7 +262,7 @@ def prepare(table: Table, settings: Settings) -> Problem:
     if settings.weight is not None and not (roles == Role.TRAIN.value).any():
         raise InputError(f"No training row has a weight in {settings.weight!r}.")
     if settings.algorithm is Algorithm.AUTO:
-        table = with_date_parts(table, usable_columns(table, settings))
+        table = with_date_parts(table, _offering_parts(table, settings))
     features = usable_columns(table, settings)
     # Only now are the training rows known, of which the smallest leaf can be a share.
     return Problem(table, settings, features, roles, groups=groups).with_settings(
@@ -355,16 +355,27 @@ def resolved_for(
 
 
 def usable_columns(table: Table, settings: Settings) -> tuple[int, ...]:
+    specs = table.specs
+    offering = {specs[at].name for at in _offering_parts(table, settings)}
+    return tuple(
+        at
+        for at in _in_use(table, settings)
+        if not specs[at].is_automatic or date_of(specs, specs[at]) in offering
+    )
+
+
+def _offering_parts(table: Table, settings: Settings) -> list[int]:
+    """A date's parts come round again. So later rows have them too, and they cannot be monotone in it."""
+    monotone = {each.column for each in settings.monotone}
+    in_use = _in_use(table, replace(settings, holdout_time=None))
+    return [at for at in in_use if table.columns[at].name not in monotone]
+
+
+def _in_use(table: Table, settings: Settings) -> list[int]:
     barred = {table.position(name) for name in (*settings.ignore, settings.target, settings.weight) if name}
     wanted = {table.position(name) for name in settings.use}
     reasons = reasons_not_to_use(table, settings)
-    usable = {at for at, reason in enumerate(reasons) if at not in barred and (at in wanted or not reason)}
-    # A date's parts come round again, so they cannot be monotone in it.
-    offering = {table.columns[at].name for at in usable} - {each.column for each in settings.monotone}
-    specs = table.specs
-    return tuple(
-        at for at in sorted(usable) if not specs[at].is_automatic or date_of(specs, specs[at]) in offering
-    )
+    return [at for at, reason in enumerate(reasons) if at not in barred and (at in wanted or not reason)]
 
 
 def reasons_not_to_use(table: Table, settings: Settings) -> list[str | None]:
@@ -373,6 +384,8 @@ def reasons_not_to_use(table: Table, settings: Settings) -> list[str | None]:
     deciding |= dict.fromkeys(made_from(table.specs, [settings.target]), "a leak: made from the target")
     if settings.holdout_group:
         deciding[settings.holdout_group] = "the holdout's group"
+    if settings.holdout_time:
+        deciding[settings.holdout_time] = "the holdout's time"
     reasons = zip(table.columns, reasons_to_set_aside(table), strict=True)
     return [deciding.get(column.name, reason) for column, reason in reasons]
 

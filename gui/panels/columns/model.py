@@ -17,7 +17,7 @@ from gui.widgets.text_table import Index
 
 _ROOT = QModelIndex()
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-_DATE_PARTS = "The recommended learner also tries its weekday, month and hour."
+_DATE_PARTS = "The recommended learner tries its weekday, month and hour."
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
 
@@ -118,7 +118,8 @@ class ColumnsModel(QAbstractListModel):
         )
         facts = f"{line.column.kind.capitalize()}: {glance.brief}" if glance else ""
         formula = line.column.spec.formula and f"= {line.column.spec.formula[:300]}"
-        parts = _DATE_PARTS if line.column.kind is Kind.DATE and not line.reason else ""
+        has_parts = not line.reason or line.column.name == self._document.settings.holdout_time
+        parts = _DATE_PARTS if line.column.kind is Kind.DATE and has_parts else ""
         return "\n".join(
             filter(
                 None,

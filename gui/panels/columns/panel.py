@@ -180,7 +180,8 @@ class ColumnsPanel(Panel):
             self._show_rows({})
             self._show_suspect(("", []))
             document.jobs.run("suspected blanks", "", partial(_likeliest_blank, table), self._show_suspect)
-        if self._surveyed != (surveyed := (table, settings.holdout_group, settings.holdout_where)):
+        surveyed = table, settings.holdout_group, settings.holdout_time, settings.holdout_where
+        if self._surveyed != surveyed:
             self._surveyed = surveyed
             document.jobs.run(
                 "columns",

@@ -87,3 +87,19 @@ def test_a_forest_of_the_first_release_keeps_its_own_draws_of_copied_rows(run, t
     for path in (old, new):
         found = run("evaluate", path, "--on", "cv", "--json")
         assert (found["rows"], found["scores"]["accuracy"]["value"]) == (45, pytest.approx(40 / 45))
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ((), {"weekday of Day", "month of Day"}),
+        (("--use", "Day"), {"Day", "weekday of Day", "month of Day"}),
+        (("--ignore", "Day"), set()),
+        (("--algorithm", "cart"), set()),
+    ],
+)
+def test_the_holdouts_time_is_set_aside_but_its_parts_are_not(run, data, tmp_path, flags, expected):
+    path = tmp_path / "p.treewright"
+    run("grow", data, "--target", "y", "--holdout-time", "Day", *flags, "-o", path)
+    problem = load_project(path).model.data
+    assert {name for at in problem.features if "Day" in (name := problem.table.specs[at].name)} == expected
