@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from engine.data.text import rounded_number
 from engine.learning.model import Model
 from engine.learning.predictor import Predictor
 from engine.notes import shortened
@@ -17,6 +18,7 @@ from engine.validation.scores import Outcomes
 DESCRIBES_SETTINGS = "describes the settings, not the edited tree"
 # Each class takes a ranking of the leaves, and a mean over many classes says little.
 _MOST_CLASSES_RANKED = 10
+_MOVED = -0.05
 # By `by_cost`. Several panels ask for one model's scores, and so does every preview of an edit to it.
 _scores: WeakKeyDictionary[Model, dict[bool, list["Score"]]] = WeakKeyDictionary()
 
@@ -34,7 +36,7 @@ class Score:
     weight: str | None = None
     caveat: str = ""
     others: tuple[tuple[AnyMetric, float], ...] = ()
-    # The main metric for always predicting one class, and that class.
+    # The main metric for always predicting one class or the training mean, and that prediction.
     baseline: tuple[float, str] | None = None
     # How the rows were chosen, unless at random, such as "latest by date".
     choice: str = ""
@@ -87,10 +89,17 @@ def headline_of(
         if metric.in_headline and metric is not main and len(predictor.classes) <= _MOST_CLASSES_RANKED
     )
     rows, weight = int(outcomes.rows.sum()), predictor.settings.weight
-    guess = predictor.guess
-    baseline = (main.baseline(outcomes, guess), predictor.shown_classes[int(guess)]) if has_classes else None
+    baseline = _baseline(predictor, main, outcomes)
     choice = choice_of_rows(predictor.settings, source)
     return Score(source, main, main.of(outcomes), rows, weight, caveat, others, baseline, choice)
+
+
+def _baseline(predictor: Predictor, metric: AnyMetric, outcomes: Outcomes) -> tuple[float, str] | None:
+    """A guess's R² is about 0, and worth stating only on rows whose mean has moved, as later ones may."""
+    value = metric.baseline(outcomes, predictor.guess)
+    if predictor.classes:
+        return value, predictor.shown_classes[int(predictor.guess)]
+    return (value, rounded_number(predictor.guess)) if value < _MOVED else None
 
 
 def headline_scores(model: Model, by_cost: bool = True) -> list[Score]:

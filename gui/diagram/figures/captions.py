@@ -47,7 +47,10 @@ class Captions:
         self.below = [costs_words(model.settings.costs, _MOST_COSTS) + "."] if has_costs else []
         if options.scores:
             whose = "The whole tree's " if top else ""
-            scores = [capitalised(whose + score.words) for score in headline_scores(model)]
+            scores = [
+                capitalised(whose + (score.words if model.classes else score.full_words))
+                for score in headline_scores(model)
+            ]
             if model.settings.weight:
                 scores.append(f"Shares and scores are weighted by {model.settings.weight}.")
             # Height is scarce at a final size.
