@@ -167,9 +167,6 @@ class Viewport(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out_legend()
-        self.minimap.move(
-            self.width() - self.minimap.width() - 10, self.height() - self.minimap.height() - 10
-        )
         if self.is_fitted:
             self.fit(self._least_zoom)
         elif self.drawing is not None:
@@ -210,7 +207,7 @@ class Viewport(QWidget):
         # By its corners, since Qt holds that nothing contains the empty extent of a lone card.
         extent = camera.to_screen_rect(drawing.scene.extent) if drawing else view
         is_lost = not (view.contains(extent.topLeft()) and view.contains(extent.bottomRight()))
-        self.minimap.follow(drawing, camera.to_world_rect(view))
+        self.minimap.follow(drawing, camera.to_world_rect(view), self.rect())
         self.minimap.setVisible(drawing is not None and is_lost and self.shows_minimap)
         self.update()
 

@@ -28,7 +28,9 @@ class Legend:
         tree = drawing.scene.tree
         if drawing.lead.of_classes or drawing.scale.of_classes:
             self._add_classes(tree.target_spec.shown_name, tree.shown_classes)
-        if not drawing.scale.of_classes:
+        if not drawing.scale.of_classes and drawing.scale.low == drawing.scale.high:
+            self._add_title(drawing.scale.title)
+        elif not drawing.scale.of_classes:
             self._add_scale(drawing.scale)
         metrics = drawing.scene.metrics
         has_class_bars = metrics.style is CardStyle.DATA and bool(tree.classes)
@@ -60,8 +62,11 @@ class Legend:
             face(12, is_title).draw(painter, text, at.x(), at.y(), _longest(is_title), ink)
         painter.restore()
 
+    def _add_title(self, title: str) -> None:
+        self._texts.append((self._take(self._width_of(title, True)), title, True))
+
     def _add_classes(self, target: str, classes: tuple[str, ...]) -> None:
-        self._texts.append((self._take(self._width_of(target, True)), target, True))
+        self._add_title(target)
         for position, name in enumerate(classes[:_MOST_CLASSES]):
             at = self._take(_SWATCH + self._width_of(name))
             self._swatches.append((at, self._theme.class_colour(position)))
@@ -73,7 +78,7 @@ class Legend:
     def _add_scale(self, scale: NodeScale) -> None:
         low, high = scale_value_text(scale, scale.low), scale_value_text(scale, scale.high)
         low, high = f"≤ {low}" if scale.passes_low else low, f"≥ {high}" if scale.passes_high else high
-        self._texts.append((self._take(self._width_of(scale.title, True)), scale.title, True))
+        self._add_title(scale.title)
         before = self._width_of(low) + 6
         at = self._take(before + _RAMP + 6 + self._width_of(high))
         self._texts += [(at, low, False), (at + QPointF(before + _RAMP + 6, 0), high, False)]
@@ -86,7 +91,7 @@ class Legend:
         words = f"all rows {scale_value_text(lead, lead.middle)}"
         if drawing.scale is lead and self._ramp is not None:
             self._ticks.append(self._ramp[0] + QPointF(_RAMP / 2, 0))
-        elif lead.is_share:
+        elif lead.is_share and drawing.scale is not lead:
             words += f" {drawing.model.shown_event}"
         if lead.is_share and drawing.bar_end < 1 and drawing.scene.layout.has_cards:
             words += f" · bars end at {scale_value_text(lead, drawing.bar_end)}"
