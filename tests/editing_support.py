@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.data.table import Kind
-from engine.editing import annotating, growing, pruning
+from engine.editing import annotating, growing, pruning, rounding
 from engine.editing.sizing import Sizes
 from engine.editing.splitting import Below, best_split, with_split
 from engine.editing.trial import SplitTrial
@@ -76,6 +76,7 @@ def random_edit(model, random):
         "own, kept": lambda: with_split(
             model, node, random_split(SplitTrial.of(model, node, column), random), Below.KEEP
         ),
+        "round": lambda: rounding.rounded(model, node),
         "describe": lambda: annotating.described(model, node, f"<b>{node}", "a\nnote"),
         "override": lambda: annotating.overridden(model, leaf, value),
         "lock": lambda: annotating.with_lock(model, leaf, not tree.annotation(leaf).locked),

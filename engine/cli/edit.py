@@ -68,6 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--split", action=_InOrder, nargs=2, metavar=("NODE", "COL"), help=split)
     recount = "count the same tree on all the rows, or on another file"
     group.add_argument("--recount", action=_InOrder, nargs="?", metavar="DATA", help=recount)
+    unfiltered = "with --recount DATA: count the rows that fail the training filter too"
+    group.add_argument("--no-filter", action="store_true", help=unfiltered)
     newer = "put a newer file in the table's place, and count the same tree on it"
     group.add_argument("--replace-table", action=_InOrder, metavar="DATA", help=newer)
     details = parser.add_argument_group("details of the --split before them")
@@ -84,6 +86,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(
             f"The flags for reading a file apply only to --recount DATA and --replace-table.{hint}"
         )
+    if arguments.no_filter and not any(step.flag == "recount" and step.words for step in steps):
+        raise InputError("--no-filter applies only to --recount DATA.")
     project = load_project(arguments.project, stderr_progress())
     first, notes = model_in(project, arguments.project).tree, list[Note]()
     for step in steps:
@@ -146,9 +150,10 @@ def _data(typed: str, arguments: argparse.Namespace) -> Location:
 
 def _recounting(model: Model, data: str, arguments: argparse.Namespace) -> Operation:
     path = _data(data, arguments)
-    return trees.set_recounted(
-        path.name, recount_on_file(model, path, read_options(arguments), stderr_progress())
+    counted = recount_on_file(
+        model, path, read_options(arguments), stderr_progress(), not arguments.no_filter
     )
+    return trees.set_recounted(path.name, counted)
 
 
 def _splitting(model: Model, step: _Step, notes: list[Note]) -> Operation:

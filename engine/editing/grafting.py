@@ -54,6 +54,12 @@ class Skeleton:
         )
         return Skeleton(self.shape.grafted(node, skeleton.shape), stop, annotations)
 
+    def rerouted(self, shape: Shape, nodes: Ints) -> Skeleton:
+        """With other cuts. Other rows reach these nodes, so what was said of the old may be untrue."""
+        stop = self.stop.copy()
+        stop[nodes[np.isin(stop[nodes], (Stop.NO_GAIN.value, Stop.TOO_FEW_ROWS.value))]] = Stop.NOT_GROWN
+        return Skeleton(shape, stop, self.annotations)
+
     def counted_in(self, model: Model) -> Model:
         """The model with this in place of its tree."""
         position = self.shape.position

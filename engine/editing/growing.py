@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.learning.fit import fit
 from engine.learning.growth.grower import grow
 from engine.learning.model import Model
+from engine.learning.monotone import breaks_order, grown_in_order
 from engine.learning.problem import Problem, prepare
 from engine.progress import SILENT, Progress
 from engine.settings import ABOUT, Settings
@@ -50,7 +51,7 @@ def grow_level(model: Model, node: int, progress: Progress = SILENT, keeps_limit
             raise InputError(f"No leaf below node {node} can be split: each is pure, locked or too small.")
     if keeps_limits:
         stumps = _within_limits(model, stumps)
-    return _with_stumps(model, stumps, progress)
+    return _in_order(model, _with_stumps(model, stumps, progress), list(stumps), progress)
 
 
 def grow_subtree(model: Model, node: int, progress: Progress = SILENT, keeps_limits: bool = False) -> Model:
@@ -74,7 +75,8 @@ def grow_subtree(model: Model, node: int, progress: Progress = SILENT, keeps_lim
         grown = _splitting(_stump(model, node), model, node)
     if keeps_limits and (limit := _limit_met(model, node, len(grown.leaves), leaves)):
         raise InputError(limit)
-    return Skeleton.of(tree).grafted(node, Skeleton.of(grown)).counted_in(model)
+    made = Skeleton.of(tree).grafted(node, Skeleton.of(grown)).counted_in(model)
+    return _in_order(model, made, [node], progress, grown)
 
 
 def add_best_split(model: Model, progress: Progress = SILENT, keeps_limits: bool = False) -> Model:
@@ -107,7 +109,30 @@ def add_best_split(model: Model, progress: Progress = SILENT, keeps_limits: bool
                 best, most = (int(leaves[place]), stump), _removed(stump)
     if best is None:
         raise InputError(limit or "No leaf can be split: each is pure, locked or too small.")
-    return _with_stumps(model, dict([best]), progress)
+    others = [leaf for leaf in leaves.tolist() if not (keeps_limits and _limit_met(model, leaf, 2, None))]
+    return _in_order(model, _with_stumps(model, dict([best]), progress), others, progress)
+
+
+def _in_order(
+    model: Model, made: Model, nodes: list[int], progress: Progress, subtree: Tree | None = None
+) -> Model:
+    """`made`, unless it breaks a monotone column. Then the nodes grow as far by splits that do not."""
+    if not breaks_order(model, made):
+        return made
+    plans: list[tuple[int, int, Tree | None]] = [(1, len(made.tree.leaves) - len(model.tree.leaves), None)]
+    if subtree is not None:
+        levels = int(subtree.shape.depth[subtree.leaves].max())
+        plans = [(levels, len(subtree.leaves) - 1, subtree), (1, len(subtree.children(0)) - 1, None)]
+    for levels, room, like in plans:
+        shape, stop = grown_in_order(model, nodes, levels, room, like, progress)
+        if len(shape) > len(model.tree.shape):
+            annotations = dict(model.tree.annotations)
+            for node in annotations.keys() & nodes:
+                if shape.first_child[node] != model.tree.shape.first_child[node]:
+                    annotations[node] = replace(annotations[node], split_by_hand=False)
+            return Skeleton(shape, stop, annotations).counted_in(model)
+    where = f"Node {nodes[0]} cannot" if len(nodes) == 1 else "No leaf can"
+    raise InputError(f"{where} grow, as each column's best split would break a monotone column.")
 
 
 def room_at(model: Model, node: int) -> tuple[int | None, int | None]:

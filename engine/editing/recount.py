@@ -32,10 +32,15 @@ def recount_on_all(model: Model) -> Model:
 
 
 def recount_on_file(
-    model: Model, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
+    model: Model,
+    path: Location,
+    options: ReadOptions = ReadOptions(),
+    progress: Progress = SILENT,
+    filtered: bool = True,
 ) -> Model:
-    """Every usable row of the file counts, under the model's own filter. The model needs no rows."""
-    tree, settings = model.tree, replace(model.settings, holdout=0.0, sealed=0.0)
+    """Every usable row of the file counts, if `filtered` under the training filter. It needs no rows."""
+    tree, where = model.tree, model.settings.where if filtered else ()
+    settings = replace(model.settings, holdout=0.0, sealed=0.0, where=where)
     # The file need not have the columns that chose the holdout.
     settings = replace(settings, holdout_group=None, holdout_time=None, holdout_where=())
     schema = Schema.of(tree).needing(settings.target, settings.weight).wanting(*model.measure_columns)

@@ -18,7 +18,7 @@ from engine.progress import SILENT, Progress
 from engine.settings import Algorithm, Criterion, Settings
 from engine.tree.routing import branch_of
 from engine.tree.split import Split
-from engine.tree.tree import Stop, Tree
+from engine.tree.tree import Tree
 from engine.tree.words import branch_label, with_column_name
 
 
@@ -136,7 +136,8 @@ def with_split(
 
     whole = Skeleton.of(tree)
     if _is_in_place(tree, node, split, below):
-        whole = _moved(whole, node, split) if split != tree.split(node) else whole
+        if split != tree.split(node):
+            whole = whole.rerouted(tree.shape.with_split(node, split), tree.shape.subtree(node))
     else:
         skeleton = Skeleton.stump(split)
         if below is not Below.LEAVES:
@@ -147,13 +148,6 @@ def with_split(
     progress.check()
     annotations = {**whole.annotations, node: replace(tree.annotation(node), split_by_hand=True)}
     return replace(whole, annotations=annotations).counted_in(model)
-
-
-def _moved(whole: Skeleton, node: int, split: Split) -> Skeleton:
-    # Other rows arrive below, so what was said of the old ones may no longer be true.
-    below, stop = whole.shape.subtree(node), whole.stop.copy()
-    stop[below[np.isin(stop[below], (Stop.NO_GAIN.value, Stop.TOO_FEW_ROWS.value))]] = Stop.NOT_GROWN
-    return Skeleton(whole.shape.with_split(node, split), stop, whole.annotations)
 
 
 def _kept(model: Model, node: int, rows: Ints, branches: Ints, _: Progress) -> dict[int, Skeleton]:

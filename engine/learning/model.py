@@ -57,6 +57,8 @@ class Model(Predictor):
     measure_sums: Mapping[Role, Sums] = field(default_factory=dict, repr=False)
     # The tool that an imported tree came from.
     maker: Maker | None = None
+    # The splits of the tree that the size slider set out from, and so leads back to. Other edits forget them.
+    resized_from: tuple[int, ...] | None = field(default=None, repr=False)
 
     @staticmethod
     def of(problem: Problem, tree: Tree, curve: SizeCurve | None = None) -> Model:
@@ -201,13 +203,14 @@ class Model(Predictor):
     def with_tree(self, tree: Tree) -> Model:
         """After an edit by hand that left the shape alone, such as pruning. It needs no rows."""
         assert tree.estimates is self.tree.estimates
-        return replace(self, tree=tree, edited=True)
+        return replace(self, tree=tree, edited=True, resized_from=None)
 
     def with_shape(self, shape: Shape, stop: Ints, annotations: Mapping[int, Annotation]) -> Model:
         """After an edit by hand that changed splits. Every figure is counted again."""
         tree = replace(self.tree, estimates=self.data.estimates(shape), stop=stop, annotations=annotations)
         train, holdout = _scoring_statistics(self.data, tree)
-        return replace(self, tree=tree, train=train, holdout=holdout, edited=True)._summed()
+        made = replace(self, tree=tree, train=train, holdout=holdout, edited=True, resized_from=None)
+        return made._summed()
 
 
 def _node_sums(

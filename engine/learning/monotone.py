@@ -8,6 +8,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -80,22 +81,63 @@ def obeying(problem: Problem, tree: Tree, rows: Ints, progress: Progress) -> tup
 
 def broken_splits(model: Model) -> Mapping[int, str]:
     """The splits across which the rate or the mean moves the wrong way, each with a sentence on where."""
-    if not model.settings.monotone or (model.classes and model.event is None):
+    if not has_order(model):
         return {}
     if model not in _broken:
         _broken[model] = _find_broken(model)
     return _broken[model]
 
 
-def _find_broken(model: Model) -> dict[int, str]:
-    tree, asked = model.tree, {each.column: each.direction for each in model.settings.monotone}
+def breaks_order(before: Model, after: Model) -> bool:
+    """Whether an edit that keeps ids marks a split that was not marked."""
+    return not broken_splits(after).keys() <= broken_splits(before).keys()
+
+
+def has_order(model: Model) -> bool:
+    return bool(model.settings.monotone) and not (model.classes and model.event is None)
+
+
+def boxes_of(model: Model, tree: Tree) -> tuple[Boxes, Floats]:
+    """For the model's tree, pruned in any way, with each node's rate or mean."""
+    asked = {each.column: each.direction for each in model.settings.monotone}
     signs = {
         position: _SIGNS[asked[spec.name]]
         for position, spec in enumerate(tree.columns)
         if spec.name in asked and spec.kind is not Kind.CATEGORY
     }
     values = _values(model.train, model.event)[tree.estimates.basis] if tree.classes else tree.prediction
-    boxes, broken = Boxes(tree, values, signs), dict[int, str]()
+    return Boxes(tree, values, signs), values
+
+
+def grown_in_order(
+    model: Model, nodes: list[int], levels: int, room: int, like: Tree | None, progress: Progress
+) -> tuple[Shape, Ints]:
+    """With the best splits that keep the order in place of what is below the nodes, and `room` more leaves.
+
+    Each must be worth as much as the weakest of `like`, a tree of some of the rows.
+    """
+    problem = replace(model.data, settings=replace(model.settings, max_depth=levels))
+    tree, price = model.tree.with_stop(nodes, Stop.PRUNED), 0.0
+    if like is not None:
+        share = like.train.weight[0] / tree.train.weight[0]
+        price = share * _price(problem, like, node_errors(like, PruneBy.PROBABILITY))
+    boxes, _ = boxes_of(model, tree)
+    regrowth, wanted = _Regrowth(problem, boxes, tree, model.event, price), set(nodes)
+    for box in boxes.leaves():
+        if box.node in wanted:
+            progress.check()
+            regrowth.offer(box, np.sort(model.rows_in(box.node)), 0)
+    shape, stop = regrowth.grown(room, progress)
+    # These limits were the edit's own, and not those of the settings.
+    stop[np.isin(stop, (Stop.TOO_DEEP.value, Stop.LEAF_LIMIT.value))] = Stop.NOT_GROWN
+    is_same = shape.first_child[: len(tree.shape)] == tree.shape.first_child
+    stop[: len(tree.shape)][is_same] = model.tree.stop[is_same]
+    return shape, stop
+
+
+def _find_broken(model: Model) -> dict[int, str]:
+    tree, asked = model.tree, {each.column: each.direction for each in model.settings.monotone}
+    (boxes, _), broken = boxes_of(model, tree), dict[int, str]()
     what = f"the rate of {model.shown_event}" if tree.classes else "the mean"
     for leaf in boxes.leaves():
         for _, other, split in boxes.clashes(leaf):

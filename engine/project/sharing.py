@@ -73,6 +73,7 @@ def _shared_model(model: Model) -> Model:
         model,
         tree=replace(tree, columns=_needed_columns(model)),
         problem=None,
+        resized_from=None,
         train=tree.train if model.train is model.tree.train else _blanked_statistics(model.train, kept),
         holdout=model.holdout and _blanked_statistics(model.holdout, kept),
         measure_sums=model.changed_sums(lambda sums: np.where(kept[:, None], sums[: len(kept)], 0.0)),

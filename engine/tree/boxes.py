@@ -92,11 +92,14 @@ class Boxes:
         for leaf in self.leaves():
             self._widen(leaf)
 
-    def leaves(self) -> list[Box]:
+    def every(self) -> list[Box]:
         boxes = [self.root]
         for box in boxes:
             boxes += box.children
-        return [box for box in boxes if box.column < 0]
+        return boxes
+
+    def leaves(self) -> list[Box]:
+        return [box for box in self.every() if box.column < 0]
 
     def divide(
         self, box: Box, split: Split, nodes: Sequence[int], values: Sequence[float], is_final: bool = True

@@ -20,7 +20,9 @@ from gui.dialogs.movement_table import MovementTable
 from gui.dialogs.reading.other_file import read_other_file
 from gui.document.document import Document
 from gui.widgets.controls import button, label
-from gui.widgets.messages import ask_open_path, confirm
+from gui.widgets.messages import ask_open_path, choose, confirm
+
+_FILTERED = "Only such rows"
 
 
 def recount_all_rows(document: Document, parent: QWidget) -> None:
@@ -32,15 +34,20 @@ def recount_all_rows(document: Document, parent: QWidget) -> None:
 
 
 def recount_new_file(document: Document, parent: QWidget) -> None:
-    path, model = ask_open_path(parent, "Recount on a new file"), document.model
-    if path and model:
+    title = "Recount on a new file"
+    path, model = ask_open_path(parent, title), document.model
+    rows: str | None = _FILTERED
+    if path and model and (where := model.settings.where):
+        question = f"The tree learned from the rows with {' and '.join(where)}. Which rows of the file count?"
+        rows = choose(parent, title, question, [_FILTERED, "Every row"])
+    if path and model and rows:
         read_other_file(
             document.jobs,
             EDITING,
             parent,
             path,
             "Recount",
-            partial(recount_on_file, model, path),
+            partial(recount_on_file, model, path, filtered=rows == _FILTERED),
             lambda after: after.data.table,
             lambda after: _recount(
                 document, parent, model, trees.set_recounted(path.name, after, as_variant=True)

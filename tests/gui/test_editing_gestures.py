@@ -420,3 +420,17 @@ def test_typing_a_cut_moves_no_button(ui):
         ui.type_into(dialog.cuts.findChild(QLineEdit), text)
         assert dialog.problem.isVisible() != is_valid and dialog.gain.isVisible() == is_valid
         assert (dialog.size(), dialog.apply.mapTo(dialog, QPoint())) == before
+
+
+def test_rounding_is_previewed_from_the_menu_and_is_one_step(ui):
+    ui.show(first := model_of("cart-numbers", rows=600))
+    ui.click_node(0)
+    menu, action = ui.window.workspace.node_menu, ui.window.action("round-cuts")
+    menu.popup(ui.window.mapToGlobal(QPoint(400, 100)))
+    ui.point(menu, menu.actionGeometry(action).center())
+    assert ui.strip.text.startswith("Round the cuts from node 0: 12 → 12 leaves · training R²")
+    previewed = ui.document.preview.model
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    ui.settle()
+    assert ui.tree.shape.keys.tolist() == previewed.tree.shape.keys.tolist() != first.tree.shape.keys.tolist()
+    assert ui.steps == 1

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Generic, ParamSpec
 
 from engine.data.text import counted
-from engine.editing import annotating, assigning, growing, optimising, pruning
+from engine.editing import annotating, assigning, growing, optimising, pruning, rounding
 from engine.editing.effect import changed_actions
 from engine.editing.sizing import Sizes
 from engine.editing.splitting import Below, split_words, with_split
 from engine.learning.fit import NOTHING_BETTER
 from engine.learning.model import Model
-from engine.notes import Wording
+from engine.notes import Note, Wording
 from engine.progress import Progress
 from engine.project.operations.base import EDITING, Operation, Result, no_change, quick, set_model, with_model
 from engine.project.project import Project
@@ -22,7 +22,12 @@ Values = ParamSpec("Values")
 Suits = Callable[[Model, int], object]
 
 _NEAREST_SIZE = Wording("nearest-size", "The nearest size to {asked} leaves that pruning gives is {leaves}.")
-_OTHER_ACTIONS = Wording("other-actions", "The new split gives {rows} another action.")
+_OTHER_ACTIONS = Wording("other-actions", "{edit} gives {rows} another action.")
+_ROUNDED = Wording("rounded", "Rounded {moved} of {cuts}: {some}.")
+_NOTHING_TO_ROUND = Wording(
+    "nothing-to-round", "No cut from node {node} down has a rounder value that costs next to nothing."
+)
+_CUTS_NAMED = 5
 _NOTHING_TO_MERGE = Wording(
     "nothing-to-merge", "No sibling leaves have the same class, name, note and action."
 )
@@ -66,10 +71,14 @@ def _at_once(label: str, make: Callable[[Model], Model]) -> Operation:
 def _over_rows(label: str, make: Callable[[Model, Progress], Model], details: Hashable = None) -> Operation:
     def step(project: Project, progress: Progress) -> Operation:
         made = make(project.shown, progress)
-        moved = changed_actions(project.shown, made)
-        return set_model(label, made, *([_OTHER_ACTIONS(rows=counted(moved, "row"))] if moved else []))
+        return set_model(label, made, *_action_notes(project.shown, made, "The new split"))
 
     return Operation(label, step, EDITING, details)
+
+
+def _action_notes(before: Model, after: Model, edit: str) -> list[Note]:
+    moved = changed_actions(before, after)
+    return [_OTHER_ACTIONS(edit=edit, rows=counted(moved, "row"))] if moved else []
 
 
 def _is_unlocked(model: Model, node: int) -> bool:
@@ -199,6 +208,26 @@ def optimise(node: int) -> Operation:
         return set_model(f"Optimise node {node}", found) if found else no_change(NOTHING_BETTER)
 
     return Operation("Optimising", step, EDITING, node)
+
+
+@edit(
+    "--round NODE",
+    "move every cut of the subtree to the roundest value that costs next to nothing",
+    lambda model, node: model.has_rows and len(rounding.roundable(model.tree, node)),
+)
+def round_cuts(node: int) -> Operation:
+    def step(project: Project, progress: Progress) -> Operation:
+        model = project.shown
+        made = rounding.rounded(model, node, progress)
+        if made is model:
+            return set_model(label, model, _NOTHING_TO_ROUND(node=node))
+        moved, cuts = rounding.moved_cuts(model.tree, made.tree, node)
+        some = "; ".join(moved[:_CUTS_NAMED]) + (" and more" if len(moved) > _CUTS_NAMED else "")
+        said = _ROUNDED(moved=f"{len(moved):,}", cuts=counted(cuts, "cut"), some=some)
+        return set_model(label, made, said, *_action_notes(model, made, "Rounding"))
+
+    label = f"Round the cuts from node {node}"
+    return Operation(label, step, EDITING)
 
 
 def describe(node: int, name: str | None = None, note: str | None = None) -> Operation:

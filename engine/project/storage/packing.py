@@ -298,6 +298,7 @@ class _Packer:
             curve=None if model.curve is None else self._curve(model.curve),
             edited=model.edited,
             maker=model.maker,
+            resized_from=model.resized_from,
             lineage=self._lineages.setdefault(model.lineage, len(self._lineages)),
             notes=_notes(model.notes),
             measures=tuple(self._measure(model, measure) for measure in model.measures),

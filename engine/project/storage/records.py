@@ -180,6 +180,7 @@ class ModelRecord(Struct):
     notes: list[NoteRecord | str]
     measures: tuple[MeasureRecord, ...] = ()
     maker: Maker | None = None
+    resized_from: tuple[Index, ...] | None = None
 
 
 class VariantRecord(Struct):

@@ -377,6 +377,7 @@ class Unpacker:
             curve=self._curve(record.curve) if record.curve else None,
             edited=record.edited,
             maker=record.maker,
+            resized_from=record.resized_from,
             notes=_notes(record.notes),
             lineage=self._lineage(record.lineage),
         )

@@ -15,7 +15,6 @@ from engine.learning.headline import DESCRIBES_SETTINGS
 from engine.learning.model import Model
 from engine.learning.problem import Problem
 from engine.learning.pruning.curve import SizeCurve
-from engine.project.operations.base import set_model
 from engine.project.operations.edits import resize
 from gui.document.action_set import ActionButton, ActionSet
 from gui.document.document import Document
@@ -90,7 +89,7 @@ class SizePanel(Panel):
         self._cross_validate(model)
         if self._sizes is not None and self._sized is not None and self._sizes.suits(self._sized, model):
             self._show(model, self._sizes)
-        elif self._has_compiled and len(model.tree.shape) <= _NODES_AT_ONCE:
+        elif self._has_compiled and len(model.tree.shape) <= _NODES_AT_ONCE and not model.settings.monotone:
             self._show(model, Sizes.of(model))
         else:
             self._sizes = None
@@ -178,11 +177,7 @@ class SizePanel(Panel):
             self._commit(best)
 
     def _preview(self, leaves: int) -> None:
-        document, operation = self.document, resize(leaves, self._sizes)
-        if document.model is not None and leaves == len(document.model.tree.leaves):
-            # The tree in view need not be the sequence's tree of that size.
-            operation = set_model(operation.label, document.model)
-        document.set_preview(document.preview_of(operation, follow=True))
+        self.document.set_preview(self.document.preview_of(resize(leaves, self._sizes), follow=True))
 
     def _commit(self, leaves: int) -> None:
         self.document.perform(resize(leaves, self._sizes))

@@ -143,6 +143,14 @@ ACTIONS: tuple[Action, ...] = (
         **_making(edits.grow_subtree, replaces="Grow from", keeps_limits=True),
     ),
     Action(
+        "round-cuts",
+        "Round the cuts",
+        menu="Node",
+        group="split",
+        tip="Move every cut from this node down to the roundest value that costs next to nothing.",
+        **_making(edits.round_cuts, follow=lambda tree: True),
+    ),
+    Action(
         "name",
         "Name and note…",
         lambda window: NameDialog(window.document, window).open(),

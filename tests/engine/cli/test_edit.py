@@ -4,8 +4,10 @@ import pytest
 
 from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
+from engine.settings import Algorithm
 from engine.validation.metrics import score_on
 from tests.editing_support import assert_true_to_rows, model_of
+from tests.support import grown, random_table, table_of
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +129,27 @@ def test_a_column_may_be_typed_in_any_letter_case(treewright, tmp_path):
     treewright("grow", table, "--target", "y", "-o", project)
     code, out, _ = treewright("edit", project, "--split", 0, "age", "--cut", 1, "-o", project)
     assert code == 0 and "Age ≤ 1" in out
+
+
+def test_rounding_names_the_cuts_that_moved(treewright, source, tmp_path):
+    code, _, said = treewright("edit", source, "--round", 0, "-o", tmp_path / "out.treewright")
+    before, after = (load_project(path).model.tree for path in (source, tmp_path / "out.treewright"))
+    moved = sum(before.split(node) != after.split(node) for node in before.nodes)
+    assert code == 0 and moved and f"Rounded {moved} of" in said
+
+
+def test_resizing_leads_back_to_the_grown_tree_after_saving(edit, tmp_path):
+    model = grown(random_table(2, 1500), algorithm=Algorithm.AUTO)
+    save_project(Project(model.data.table, model.settings, model), path := tmp_path / "out.treewright")
+    for away in (1, 3, 60):
+        edit("--leaves", away, project=path)
+        back, _ = edit("--leaves", len(model.tree.leaves), project=path)
+        assert back.tree.nodes.tolist() == model.tree.nodes.tolist()
+
+
+def test_a_recount_can_switch_the_filter_off(edit, tmp_path):
+    model = grown(table_of(x=list(range(20)), y=list("ab") * 10), where=("x > 9",))
+    save_project(Project(model.data.table, model.settings, model), path := tmp_path / "some.treewright")
+    (later := tmp_path / "later.csv").write_text("x,y\n" + "".join(f"{x},a\n" for x in range(14)))
+    assert edit("--recount", later, project=path)[0].train.rows[0] == 4
+    assert edit("--recount", later, "--no-filter", project=path)[0].train.rows[0] == 14

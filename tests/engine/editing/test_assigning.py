@@ -50,7 +50,7 @@ def test_only_a_split_that_keeps_its_subtrees_moves_rows_between_actions(learner
             name, edited = random_edit(model, random)
             moved = int((of_rows(edited) != of_rows(model)).sum())
             assert changed_actions(model, edited) == moved
-            assert not moved or name in ("candidate", "own", "own, kept"), name
+            assert not moved or name in ("candidate", "own", "own, kept", "round"), name
             model = edited
 
 

@@ -1,19 +1,23 @@
 """Monotone columns, judged by predicting every combination of values."""
 
 import itertools
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from engine.data.table import Column, Kind, Table
+from engine.editing import growing
 from engine.editing.applying import applied
+from engine.editing.rounding import rounded
+from engine.editing.sizing import Sizes
 from engine.errors import InputError
 from engine.learning.fit import grow_model
 from engine.learning.forest.bagging import ForestPlan, grow_forest
 from engine.learning.monotone import broken_splits
 from engine.learning.problem import prepare
-from engine.settings import Algorithm, Direction, Monotone, Settings
+from engine.settings import Algorithm, Direction, Monotone, Pruning, Settings
 from tests.support import grown, random_table, table_of
 
 SCALES = ("amount", "count", "size", "day")
@@ -125,3 +129,20 @@ def test_a_forest_refuses():
     problem = prepare(random_table(0), Settings("y", monotone=(Monotone("amount", Direction.UP),)))
     with pytest.raises(InputError, match="A forest cannot"):
         grow_forest(problem, ForestPlan(2))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_slider_rounding_and_growing_by_hand_keep_the_order(seed):
+    monotone = some_monotone(seed)
+    learner = {"algorithm": Algorithm.AUTO} if seed < 2 else {"prune": Pruning.CV, "folds": 3}
+    model = grown(random_table(seed, 400, (2, 0)[seed % 2]), monotone=monotone, min_leaf=8, **learner)
+    sizes = Sizes.of(model)
+    made = [sizes.resized(model, leaves) for leaves in range(1, min(sizes.leaves[-1], 25) + 1)]
+    assert len({len(each.tree.leaves) for each in made}) > 2
+    made += [rounded(made[-1], 0), growing.add_best_split(model), growing.grow_level(model, 0)]
+    for node in model.tree.nodes.tolist():
+        with suppress(InputError):
+            made.append(growing.grow_subtree(model, node))
+            assert not made[-1].tree.is_leaf[node]
+    for each in made:
+        assert not wrong_way(each, monotone)

@@ -39,3 +39,17 @@ def test_a_recount_on_a_new_file_shows_which_nodes_moved(driver, tmp_path):
     dialog.reject()
     assert document.lit is None
     assert [variant.name for variant in document.project.variants] == ["Original", "Recounted on later.csv"]
+
+
+def test_a_recount_asks_whether_the_training_filter_holds(driver, tmp_path):
+    driver.show(first := grown(table_of(x=list(range(20)), y=list("ab") * 10), where=("x > 9",)))
+    (later := tmp_path / "later.csv").write_text("x,y\n" + "".join(f"{x},a\n" for x in range(14)))
+    driver.answer_files_with(later)
+    for answer, rows in (("Only such rows", 4), ("Every row", 14)):
+        driver.answer_questions_with(answer)
+        driver.trigger("recount-file")
+        assert driver.document.tree.train.rows[0] == rows
+        driver.trigger("undo")
+    driver.answer_questions_with("Cancel")
+    driver.trigger("recount-file")
+    assert driver.document.model is first
