@@ -70,7 +70,7 @@ function card(node) {
   let x = left;
   const bar = parts.map(([fill, part]) => svg("rect", { x: (x += room * part) - room * part, y: 28, width: room * part, height: 6, fill }));
   const measure = tree.measures[tree.onCards];
-  const outcome = node.action?.name ?? [hasEvent && `predicts ${node.prediction}`, node.overridden && "set by hand"].filter(Boolean).join(", ");
+  const outcome = node.action?.name ?? [hasEvent ? `predicts ${node.prediction}` : `leaf ${node.id}`, node.overridden && "set by hand"].filter(Boolean).join(", ");
   const foot = node.stop ? outcome : `${tree.columns[node.column]}?`;
   const rows = counted(node.rows, "row") + (node.note ? " ✎" : "");
   const aside = node.name || (measure ? `${measure.name} ${FORMATS.short.format(measure.values[node.place] ?? NaN)}`.replace(/NaN$/, "–") : "");

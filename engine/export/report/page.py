@@ -18,7 +18,7 @@ from engine.analysis.segments import Segments
 from engine.analysis.takeaway import proposed_title
 from engine.arrays import Floats, Ints
 from engine.data.text import rounded_number
-from engine.export.captions import heading, method_facts, settings_rows
+from engine.export.captions import heading, method_facts, settings_rows, title
 from engine.export.marks import Artwork, Palette
 from engine.export.pictures import CardPart, Colours, Layout, PictureOptions, Scope, TooLargeError
 from engine.export.records import branch_labels, class_entries
@@ -59,14 +59,15 @@ def write_report(export: Export) -> list[Note]:
     scale = (colouring(model) if colouring else None) or lead_scale(model)
     palettes = {each: export.diagram().palette(each, scale.middle is not None) for each in _SCHEMES}
     colour_of = _colour_names(scale, palettes[Colours.LIGHT])
-    top_heading, top = leading_segments(segments)
+    # A tree has no scores if its counts only stand in for those that its file lacks. They prove nothing.
+    top_heading, top = leading_segments(segments) if scores else ("", [])
     page = render(
         "report/page.html",
-        title=proposed_title(model),
+        title=proposed_title(model) if scores else title(model),
         facts=method_facts(model),
         weight=model.settings.weight,
         top_heading=top_heading,
-        top=[(segment(model, leaf), colour_of[leaf]) for leaf in top],
+        top=[(leaf, segment(model, leaf), colour_of[leaf]) for leaf in top],
         outlines=outlines,
         footnotes=list(dict.fromkeys(note for each in outlines.values() for note in each.overleaf)),
         ends=[segment(model, node) for node in ends.tolist()],

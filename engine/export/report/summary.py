@@ -94,7 +94,7 @@ def verdict(model: Model, scores: list[Score]) -> str:
     """The fairest of the scores, beside what guessing would give."""
     score = next((each for each in scores if each.source == "holdout"), scores[0])
     rows, name = counted(score.rows, "row"), model.target_spec.shown_name
-    where = f"On {rows} that were held out" if score is not scores[0] else f"On the {rows} it was grown on"
+    where = f"On {rows} that were held out" if score is not scores[0] else f"On its own {rows}"
     where += f" and weighted by {score.weight}" if score.weight else ""
     if score.metric is R2:
         gain = f"explains {percent(score.value, 0)} of" if score.value > 0 else "explains none of"

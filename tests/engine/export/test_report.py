@@ -12,9 +12,10 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from engine.analysis.colourings import prediction_scale, scale_by
+from engine.learning.maker import Maker
 from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
-from engine.settings import Algorithm
+from engine.settings import Algorithm, Cost
 from engine.tree.conditions import rule_of
 from engine.tree.words import rule_words
 from tests.engine.export.judges import exported, program
@@ -63,11 +64,25 @@ def test_it_opens_with_the_top_segments_the_data_and_the_scores(page):
     find = page(loans())
     assert texts(find("h1")) == ["One segment with 25% of the rows holds 80% of those where y is bad"]
     assert texts(find("#data")) == ["loans.csv: 400 training rows."]
-    assert texts(find("#top li")) == ["80.0% bad years ≤ 5 and records is yes 100 rows"]
+    assert texts(find("#top li")) == ["80.0% bad years ≤ 5 and records is yes Leaf 4 · 100 rows"]
     assert "right for 90.0%. Always saying good would get 75.0%." in find("#verdict")[0].text
     assert {"80.0%", "records is yes"} <= set(texts(outline_in(find).find_elements("tag name", "text")))
     assert "years ≤ 5 and records is yes; 80.0% bad; 100 rows" in texts(find(".spoken li"))
     assert find("#top")[0].rect["y"] < outline_in(find).rect["y"] < 768
+
+
+def test_counts_that_only_stand_in_make_no_headline(page):
+    find = page(replace(loans(), maker=Maker("another tool", lacks_figures=True)))
+    assert texts(find("h1")) == ["another tool tree for y: 3 leaves"] and not find("#top, #scores")
+    assert "only stand in" in find("#data")[0].text
+
+
+def test_numbers_and_costs_are_set_against_guessing_too(page):
+    table = table_of(x=[1] * 4 + [2] * 4, y=[0, 0, 0, 4, 4, 4, 4, 8], z=list("aaaaaabb"))
+    words = page(grown(table, holdout=0, ignore=("z",)))("#verdict")[0].text
+    assert "explains 57% of the variation in y. Always predicting the mean explains none." in words
+    costly = grown(table, target="z", holdout=0, ignore=("y",), costs=(Cost("b", "a", 2),))
+    assert "costs 0.250 a row. Always saying a would cost 0.500." in page(costly)("#verdict")[0].text
 
 
 def test_it_follows_the_event_colouring_measures_actions_and_names(page, treewright, tmp_path):
