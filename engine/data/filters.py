@@ -22,6 +22,7 @@ _TEST = re.compile(
 )
 BLANK_TESTS = ("is blank", "is not blank")
 LIST_TESTS = ("in", "not in")
+_AS_LIST = {"=": "in", "in": "in", "!=": "not in", "not in": "not in"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,20 @@ def split_values(text: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in parts if part.strip())
 
 
+def _listed_labels(column: Column, text: str) -> tuple[str, ...]:
+    """Those of a list as rules word it, such as "Oct, Nov or Dec". A label that reads so stays whole."""
+
+    def is_label(value: str) -> bool:
+        return typed_place(column.spec, value) < len(column.spec.labels)
+
+    if not column.kind.has_labels or is_label(text):
+        return ()
+    values = tuple(
+        each for value in split_values(text) for each in ([value] if is_label(value) else value.split(" or "))
+    )
+    return values if len(values) > 1 and all(map(is_label, values)) else ()
+
+
 def parse_test(table: Table, text: str) -> RowTest:
     text = text.strip()
     names = [column.name for column in table.columns]
@@ -68,6 +83,8 @@ def parse_test(table: Table, text: str) -> RowTest:
         if name := meant(typed, names) or meant(typed.strip("\"'`"), names):
             test = (match[1] or match[2]).lower()
             test, rest = _SPELLINGS.get(test, test), text[match.end() :].strip()
+            if test in _AS_LIST and (listed := _listed_labels(table[name], rest)):
+                return RowTest(name, _AS_LIST[test], listed)
             if test in LIST_TESTS and rest[:1] + rest[-1:] in ("()", "[]"):
                 rest = rest[1:-1]
             values = (

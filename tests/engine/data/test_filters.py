@@ -27,6 +27,10 @@ def table():
         (["pay in € = <=50K"], [0]),
         (["pay in € == '>50K, net'"], [1]),
         (["pay in € is this is it"], [2]),
+        (["size is S or L"], [0, 1]),
+        (["size = S, M or L"], [0, 1, 2]),
+        (["size is not S or M"], [1]),
+        (["pay in € = >50K, net"], [1]),
         ([], [0, 1, 2]),
     ],
 )
@@ -38,6 +42,7 @@ def test_matching(table, where, rows):
     ("text", "cause"),
     [
         ("age", "Write it like"),
+        ("size is S or huge", "no value 'S or huge'"),
         ("height > 3", "names no column"),
         ("age > old", "not a number"),
         ("age >", "needs one value"),
@@ -55,3 +60,9 @@ def test_faults_are_named(table, text, cause):
 def test_a_test_reads_back_as_it_was_written(table, values):
     for test in (RowTest("pay in €", "in", values), RowTest("size", "=", values[-1:])):
         assert parse_test(table, str(test)) == test
+
+
+def test_a_label_that_reads_like_a_list_is_one_value():
+    table = read_table("kind,n\ntea,1\nmilk,2\ntea or milk,3\njuice,4\n")
+    assert np.flatnonzero(matching_rows(table, ["kind is tea or milk"])).tolist() == [2]
+    assert np.flatnonzero(matching_rows(table, ["kind in juice, tea or milk"])).tolist() == [2, 3]
