@@ -86,7 +86,8 @@ def rule_texts(segments: Segments, place: int) -> Iterator[str]:
         rule_clauses(tree, rule_of(tree, leaf), _MOST_VALUES) or ["all rows"],
     )
     for dropped in range(len(clauses)):
-        words = " and ".join(["…", *clauses[dropped:]] if dropped else clauses)
+        # At the start, the dots would seem to stand for the rule in the row above.
+        words = " and ".join([*clauses[dropped:], "…"] if dropped else clauses)
         yield one_line(f"{name}: {words}" if name else words)
 
 

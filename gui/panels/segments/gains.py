@@ -20,8 +20,9 @@ Curve = tuple[Floats, Floats]
 
 _LEFT, _HEAD, _RIGHT, _FOOT = 44, 30, 16, 32
 _MOST_POINTS, _MOST_DOTS = 400, 30
-# Within this many pixels of a leaf's end, the cut-off rests on it.
+# Within this many pixels of a leaf's end or of a decile, the cut-off rests on it.
 _SNAP = 4
+_DECILES = np.arange(11) / 10
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _ABOUT = (
     "Drag the cut-off to light the best leaves and see their totals. The arrow keys move it by a leaf, "
@@ -84,7 +85,8 @@ class GainsChart(Pictured):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
             share = min(max((event.position().x() - _LEFT) / self._area.width(), 0.0), 1.0)
-            nearest = float(self._ends[np.abs(self._ends - share).argmin()])
+            rests = np.append(self._ends, _DECILES)
+            nearest = float(rests[np.abs(rests - share).argmin()])
             self.moved.emit(
                 nearest if abs(nearest - share) * self._area.width() <= _SNAP else round(share, 2)
             )

@@ -313,5 +313,5 @@ def test_a_rule_that_does_not_fit_loses_whole_conditions(driver):
         panel.view.itemDelegate().initStyleOption(option, index)
         if option.text != index.data():
             shortened += 1
-            assert option.text.startswith("… and ") and index.data().endswith(option.text[1:])
+            assert option.text.endswith(" and …") and index.data().endswith(f" and {option.text[:-6]}")
     assert shortened
