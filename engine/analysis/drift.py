@@ -1,4 +1,4 @@
-"""Monitoring a tree on a later file: how stable its leaves and columns are, and which nodes moved."""
+"""Monitoring a tree on a later file, or on a part of its own table: what is stable, and what moved."""
 
 from __future__ import annotations
 
@@ -13,13 +13,14 @@ from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.filters import matching_rows, parse_test
 from engine.data.location import Location
 from engine.data.options import ReadOptions
+from engine.data.profile import suggest_time
 from engine.data.schema import Schema, names_in_file, with_unseen_labels
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, quoted, some_quoted
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
-from engine.learning.problem import checked_weights
+from engine.learning.problem import Role, checked_weights
 from engine.learning.tally import Tally, row_count
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -54,7 +55,7 @@ _FLATTERED = Note(
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    """A later file against the training rows."""
+    """A later file against the training rows, or a part of the tree's own table against the rest."""
 
     file: str
     rows: int
@@ -84,8 +85,18 @@ class Bins:
 
 
 @dataclass(frozen=True, eq=False)
+class _Part:
+    """The rows of a model's own table that meet conditions on some columns."""
+
+    chosen: Bools
+    columns: Collection[str]
+    # The other training and holdout rows.
+    rest: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class LaterRows:
-    """A file's rows, or a database's groups of them."""
+    """A file's rows, a database's groups of them, or a part of the model's own table."""
 
     table: Table
     # Which pass the training filter; None if it is not applied.
@@ -95,6 +106,7 @@ class LaterRows:
     # The weight in each bin of a column, given the rows that count and the column that weighs them.
     histogram: Callable[[Ints, str | None, str, Bins], Floats]
     tally: Tally | None = None
+    part: _Part | None = None
 
     def counted(self, shape: Shape, rows: Ints, target: Column, weights: Floats | None) -> Counted:
         if self.tally is None:
@@ -115,7 +127,7 @@ def read_later_file(
     schema, settings = Schema.of(model), model.settings
     table = schema.read(path, options, progress)
     present = names_in_file(table)
-    extras = [settings.target, settings.weight, *_filter_columns(model, table)]
+    extras = [settings.target, settings.weight, *_columns_in(table, settings.where)]
     # Only needed columns are checked for stray text and other units.
     unchecked = [name for name in extras if name and name in present and not table[name].kind.has_labels]
     if set(unchecked) - schema.used:
@@ -129,10 +141,35 @@ def monitor(model: Model, table: Table, filtered: bool = True, progress: Progres
     """For a table from `read_later_file`. Unless `filtered`, rows that fail the training filter count too."""
     absent, passing = _absent(table), None
     if filtered and model.settings.where:
-        check_filter(table.name, _filter_columns(model, table), absent)
+        check_filter(table.name, _columns_in(table, model.settings.where), absent)
         # A copy without rows lists only the labels that its splits name.
         passing = matching_rows(table if model.has_rows else with_unseen_labels(table), model.settings.where)
     return drift_of(model, LaterRows(table, passing, absent, partial(_histogram, table)), progress)
+
+
+def period_column(model: Model) -> str | None:
+    """The column that most likely parts the model's own rows into periods."""
+    table, settings = model.data.table, model.settings
+    return settings.holdout_time or next(
+        iter(_columns_in(table, settings.holdout_where)), suggest_time(table)
+    )
+
+
+def monitor_part(
+    model: Model, where: Sequence[str], filtered: bool = True, progress: Progress = SILENT
+) -> Drift:
+    """The model's own rows that meet the conditions, against the rest. Sealed rows are on neither side."""
+    problem, words = model.data, " and ".join(where)
+    table, roles = replace(problem.table, name=words, notes=()), problem.roles
+    chosen = matching_rows(problem.table, where) & (roles != Role.SEALED)
+    rest = np.flatnonzero(np.isin(roles, (Role.TRAIN, Role.HOLDOUT)) & ~chosen).astype(np.int32)
+    if not chosen.any():
+        raise InputError(f"No row has {words}{', outside the sealed test' if Role.SEALED in roles else ''}.")
+    if not len(rest):
+        raise InputError(f"Every row has {words}, so none is left to compare with.")
+    passing = matching_rows(table, model.settings.where) if filtered else None
+    part = _Part(chosen, _columns_in(table, where), rest)
+    return drift_of(model, LaterRows(table, passing, (), partial(_histogram, table), part=part), progress)
 
 
 def _histogram(table: Table, rows: Ints, weight: str | None, name: str, bins: Bins) -> Floats:
@@ -160,17 +197,19 @@ def drift_of(model: Model, later: LaterRows, progress: Progress) -> Drift:
     every = later.counted(shape, rows, nothing, weights)
     # In a database, the columns are most of the work.
     split = 0.8 if tally is None else 0.1
-    moved = movement(model, every, _outcomes(model, later, rows, weights, notes), progress.part(0, split))
+    rest = None if later.part is None else later.part.rest
+    moved = movement(
+        model, every, _outcomes(model, later, rows, weights, notes), progress.part(0, split), rest
+    )
     if moved.has_outcomes and moved.source == "training":
         notes.append(_FLATTERED)
-    leaves = model.tree.leaves
-    psi = stability_index(model.train.weight[leaves], every.statistics.weight[leaves])
+    psi = stability_index(*(reach[model.tree.is_leaf[moved.nodes]] for reach in moved.reach))
     columns = _column_indices(model, later, rows, weight, notes, progress.part(split, 1))
     return Drift(table.name, row_count(rows, tally), weight, psi, columns, moved, tuple(notes))
 
 
-def _filter_columns(model: Model, table: Table) -> list[str]:
-    return list(dict.fromkeys(parse_test(table, text).column for text in model.settings.where))
+def _columns_in(table: Table, where: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(parse_test(table, text).column for text in where))
 
 
 def _absent(table: Table) -> list[str]:
@@ -185,13 +224,14 @@ def check_filter(name: str, columns: Sequence[str], absent: Collection[str]) -> 
 
 def _passing(model: Model, later: LaterRows, notes: list[Note]) -> Bools:
     table, passing, where = later.table, later.passing, model.settings.where
+    chosen = np.ones(table.rows, bool) if later.part is None else later.part.chosen
     if passing is None:
-        return np.ones(table.rows, bool)
-    if not passing.any():
+        return chosen
+    if not (chosen & passing).any():
         raise InputError(_NONE_PASS(file=table.name, filter=" and ".join(where)))
-    if failing := row_count(~passing, later.tally):
+    if failing := row_count(chosen & ~passing, later.tally):
         notes.append(_FILTERED(rows=counted(failing, "row"), filter=" and ".join(where)))
-    return passing
+    return chosen & passing
 
 
 def _outcomes(
@@ -223,7 +263,9 @@ def _column_indices(
         notes.append(_NO_COLUMNS)
         return {}
     problem, target = model.data, model.settings.target
-    trained, indices = problem.rows(), {}
+    # The columns that choose a part differ from the rest by that very choice.
+    trained, choosing = (problem.rows(), ()) if later.part is None else (later.part.rest, later.part.columns)
+    indices = {}
     absent, columns = later.absent, [problem.table.columns[at] for at in model.listed_columns]
     own = [column.name for column in columns if not column.spec.formula]
     if lacking := [name for name in own if name in absent and name not in (target, model.settings.weight)]:
@@ -231,7 +273,7 @@ def _column_indices(
     then = weights_of(problem.row_weights, trained)
     for at, column in enumerate(columns):
         progress.report(at / len(columns), "Comparing columns")
-        if column.name in absent:
+        if column.name in absent or column.name in choosing:
             continue
         values = column.values[trained]
         bins = _bins(column.spec, values)

@@ -66,7 +66,9 @@ def node_label(model: Model, node: int) -> str:
 def basis_words(model: Model, moved: Movement) -> str:
     """Which rows the earlier figures are from."""
     words = "Compared with training shares"
-    if moved.has_outcomes:
+    if moved.source == "rest":
+        words = f"Compared with the other {counted(int(moved.rows[0][moved.nodes == 0][0]), 'row')}"
+    elif moved.has_outcomes:
         words += f" and {moved.source} {'rates' if model.classes else 'means'}"
         if moved.source == "holdout" and model.holdout_caveat:
             words += f" ({model.holdout_caveat})"

@@ -2,6 +2,7 @@
 
 level: A node's rate of the event or, for a numeric target, its mean.
 reach: A node's share of all the weight.
+rest: Where a part of the tree's own table is monitored, its other training and holdout rows.
 squares: Statistics whose weights are the squares of the rows' own. Unequal weights add to chance.
 """
 
@@ -21,7 +22,7 @@ from engine.learning.model import Model
 from engine.learning.problem import Role
 from engine.learning.tally import Moments, Tally
 from engine.progress import SILENT, Progress
-from engine.tree.routing import Placement
+from engine.tree.routing import Placement, place
 from engine.tree.shape import Shape
 from engine.tree.statistics import NodeStatistics, node_statistics
 from engine.validation.significance import means_alike, rates_alike
@@ -31,8 +32,6 @@ _FALSE_ALARMS = 0.05
 _FACTOR = 1.25
 # In standard deviations of the target. It is about what _FACTOR is to the odds.
 _MEAN_SHIFT = 0.1
-# An out-of-fold level is a training level less a gap that is about as unsure, so its rows count by half.
-_OUT_OF_FOLD_WORTH = 0.5
 RULE = (
     "A node has moved if its odds of the event or its share of the rows changed by a quarter, or its mean by "
     "a tenth of the target's standard deviation, and the change passes a test that allows for the number of "
@@ -90,20 +89,26 @@ class Counted(NamedTuple):
         problem, shape = model.data, model.tree.shape
         return Counted.of(shape, problem.placement(shape, role), problem.target, problem.row_weights)
 
+    @staticmethod
+    def among(model: Model, rows: Ints) -> Counted:
+        """Some rows of the model's own table."""
+        problem, shape = model.data, model.tree.shape
+        return Counted.of(shape, place(shape, problem.table, rows), problem.target, problem.row_weights)
+
 
 @dataclass(frozen=True, eq=False)
 class Movement:
     """Pairs are (then, now). Every array follows `nodes`: the moved ones, the other leaves, then the rest."""
 
     nodes: Ints
-    # Then, these are of the training rows.
+    # Then, these are of the training rows, or of the rest.
     rows: tuple[Ints, Ints]
     reach: tuple[Floats, Floats]
     # NaN where a node has no outcomes.
     level: tuple[Floats, Floats]
     # The class that a node's rate is of: the event or, without one, its commonest. None for a number.
     labels: Ints | None
-    # Where the earlier levels are from: "holdout", "out-of-fold" or "training".
+    # Where the earlier levels are from: "holdout", "out-of-fold", "training" or "rest".
     source: str
     has_outcomes: bool
     # For each way of moving, in words, the nodes that moved so.
@@ -123,21 +128,36 @@ def recount_movement(before: Model, after: Model, progress: Progress = SILENT) -
     return movement(before, now, now, progress)
 
 
-def movement(model: Model, every: Counted, known: Counted | None, progress: Progress = SILENT) -> Movement:
+def movement(
+    model: Model, every: Counted, known: Counted | None, progress: Progress = SILENT, rest: Ints | None = None
+) -> Movement:
     """`every` counts all the later rows, and `known` those that have an outcome."""
-    tree, train = model.tree, Counted.own(model)
+    tree = model.tree
     nodes = tree.shape.breadth_first(tree.nodes)
     labels = _labels(model, nodes)
-    then = train if model.holdout is None else Counted.own(model, Role.HOLDOUT)
-    source = "training" if model.holdout is None else "holdout"
+    if rest is None:
+        train = Counted.own(model)
+        then = train if model.holdout is None else Counted.own(model, Role.HOLDOUT)
+        source = "training" if model.holdout is None else "holdout"
+    else:
+        train = then = Counted.among(model, rest)
+        source = "rest"
     with np.errstate(invalid="ignore", divide="ignore"):
         earlier = node_levels(then.statistics, nodes, labels)
         later = np.full(len(nodes), np.nan) if known is None else node_levels(known.statistics, nodes, labels)
-        if known is not None and model.holdout is None and model.has_rows and fold_count(model.data) > 1:
-            source, earlier = "out-of-fold", earlier - flattery(model, nodes, labels, progress)
-            earlier = earlier if labels is None else earlier.clip(0, 1)
+        shown, doubt = earlier, np.zeros(len(nodes))
+        if known is not None and source != "holdout" and model.has_rows and fold_count(model.data) > 1:
+            if rest is None:
+                source, doubt = "out-of-fold", doubt + 1
+                earlier = earlier - flattery(model, nodes, labels, progress)
+                shown = earlier = earlier if labels is None else earlier.clip(0, 1)
+            elif (doubt := _excess_of_training(model, rest, then, known, nodes)).any():
+                # Levels are shown as they are, but what flattery explains of a change is not tested.
+                fair = earlier - doubt * flattery(model, nodes, labels, progress)
+                earlier = fair.clip(np.fmin(earlier, later), np.fmax(earlier, later))
         reach_effect, level_effect = _design_effects(model, nodes, labels, progress)
-        worth = np.array([[_OUT_OF_FOLD_WORTH if source == "out-of-fold" else 1.0], [1.0]]) / level_effect
+        # Flattery is about as unsure as a training level, so taking all of it off halves the rows' worth.
+        worth = np.array([1 / (1 + doubt**2), np.ones(len(nodes))]) / level_effect
         reach = _reach(train, nodes), _reach(every, nodes)
         tests = len(nodes) - 1 + int(np.count_nonzero(~np.isnan(later - earlier)))
         threshold = _FALSE_ALARMS / max(1, tests)
@@ -167,15 +187,22 @@ def movement(model: Model, every: Counted, known: Counted | None, progress: Prog
     order = np.argsort(np.where(moved, 0, np.where(tree.is_leaf[nodes], 1, 2)), kind="stable")
     return Movement(
         nodes=nodes[order],
-        rows=(model.train.rows[nodes[order]], every.statistics.rows[nodes[order]]),
+        rows=(train.statistics.rows[nodes[order]], every.statistics.rows[nodes[order]]),
         reach=(old[order], new[order]),
-        level=(earlier[order], later[order]),
+        level=(shown[order], later[order]),
         labels=None if labels is None else labels[order],
         source=source,
         has_outcomes=known is not None,
         reasons={words: holds[order] for words, holds in reasons.items()},
         moved=int(moved.sum()),
     )
+
+
+def _excess_of_training(model: Model, rest: Ints, then: Counted, now: Counted, nodes: Ints) -> Floats:
+    """For each node, the share of training rows in the rest, less their share in the part."""
+    trained = Counted.among(model, rest[model.data.roles[rest] == Role.TRAIN]).statistics.rows
+    excess = trained / then.statistics.rows - (model.train.rows - trained) / now.statistics.rows
+    return np.asarray(np.nan_to_num(excess[nodes]))
 
 
 def _labels(model: Model, nodes: Ints) -> Ints | None:

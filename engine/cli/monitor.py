@@ -1,10 +1,10 @@
-"""Compare a later file with the rows that a project's tree was grown on."""
+"""Compare a later file with the rows that a project's tree was grown on, or some rows with the rest."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from engine.analysis.drift import monitor, read_later_file
+from engine.analysis.drift import monitor, monitor_part, read_later_file
 from engine.analysis.drift_report import drift_json, drift_text, write_drift
 from engine.cli.common import (
     add_identifiers_flag,
@@ -16,6 +16,7 @@ from engine.cli.common import (
 )
 from engine.cli.reading import add_read_flags, is_counted_there, read_options
 from engine.data.writing import check_table_path
+from engine.errors import InputError
 from engine.export.privacy import with_named_labels
 from engine.files import atomic_path
 from engine.project.project import model_in
@@ -25,7 +26,13 @@ from engine.project.storage.archive import load_project
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="PROJECT")
-    add("data", metavar="DATA", help="the later file or database, with or without the target")
+    add("data", nargs="?", metavar="DATA", help="the later file or database, with or without the target")
+    add(
+        "--where",
+        action="append",
+        metavar="CONDITION",
+        help="in place of DATA, compare the project's own rows that meet it with the rest; repeats",
+    )
     add("--no-filter", action="store_true", help="count the rows that fail the training filter too")
     add("--json", action="store_true", help="print the indices and the nodes that moved as JSON")
     add(
@@ -40,6 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if (arguments.data is None) == (arguments.where is None):
+        raise InputError("Give a later file, or --where to compare some of the project's rows with the rest.")
     output = arguments.output
     writes_table = output is not None and output.suffix.lower() != ".json"
     if writes_table:
@@ -49,7 +58,9 @@ def run(arguments: Namespace) -> None:
     model = model_in(project, arguments.project)
     if writes_table:
         check_identifiers(model, arguments)
-    if is_counted_there(arguments):
+    if arguments.where:
+        drift = monitor_part(model, arguments.where, not arguments.no_filter, progress.part(0.2, 1))
+    elif is_counted_there(arguments):
         from engine.export.counting.counter import monitor_database
 
         drift = monitor_database(model, arguments.data, not arguments.no_filter, progress.part(0.2, 1))

@@ -40,7 +40,7 @@ class MovementTable(TableView):
         headings = [
             Heading("#", "The node's number.", True),
             Heading("Rule"),
-            Heading("Rows", "The node's training rows, and its rows now.", True),
+            Heading("Rows", "The node's rows, then and now.", True),
             Heading("Share of rows", "The node's share of all the rows by weight, then and now.", True),
             Heading(report.level_name(model), report.basis_words(model, moved), True),
             Heading("Moved", RULE),

@@ -1,6 +1,8 @@
-"""Choosing the rows that trees are grown and scored on."""
+"""Choosing rows by conditions: those that trees are grown and scored on, held out or monitored."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import (
     QComboBox,
@@ -10,11 +12,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.filters import BLANK_TESTS, LIST_TESTS, RowTest, matching_rows, split_values, tests_for
+from engine.data.filters import (
+    BLANK_TESTS,
+    LIST_TESTS,
+    RowTest,
+    join_values,
+    matching_rows,
+    split_values,
+    tests_for,
+)
 from engine.data.profile import values_in_brief
+from engine.data.table import Table
 from engine.data.text import counted
 from engine.errors import InputError, error_in_window
-from engine.project.operations.settings import change_settings
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document.document import Document
 from gui.widgets.controls import Choice, button, label, set_role
@@ -27,14 +37,25 @@ _MOST_VALUES_OFFERED = 1000
 class RowFilter(Dialog):
     """Builds conditions, and counts the rows that meet them all."""
 
-    def __init__(self, document: Document, name: str, parent: QWidget) -> None:
-        assert document.table is not None
-        super().__init__("Filter the rows", parent)
+    def __init__(
+        self,
+        document: Document,
+        parent: QWidget,
+        title: str,
+        heading: str,
+        table: Table,
+        where: Sequence[str],
+        use: Callable[[tuple[str, ...]], object],
+        name: str | None = None,
+    ) -> None:
+        """It opens on the conditions in `where`, ready for another on the named column."""
+        super().__init__(title, parent)
         self.resize(600, 320)
-        self._document, self._table = document, document.table
+        self._document, self._table, self._use = document, table, use
+        self._typed = ""
         self.column, self.test = Choice("Column"), Choice("Test")
         self.column.offer({column.name: column.name for column in self._table.columns})
-        self.column.show_value(name)
+        self.column.show_value(name or table.columns[0].name)
         self.value = QComboBox(editable=True)
         self.value.setAccessibleName("Value")
         self.value.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -42,7 +63,7 @@ class RowFilter(Dialog):
         self.add = button("Add", self._add, tip="Keep this condition, and write another")
         self.conditions = QListWidget()
         self.conditions.setAccessibleName("Conditions that every row must meet")
-        self.conditions.addItems(document.settings.where)
+        self.conditions.addItems(where)
         self.remove = button("Remove", self._remove)
         self.outcome = label(wrap=True)
         buttons, self.confirm = accept_or_cancel(self, "Apply")
@@ -53,7 +74,7 @@ class RowFilter(Dialog):
         foot.addWidget(self.remove)
         foot.addWidget(buttons, 1)
         whole.setContentsMargins(16, 14, 16, 14)
-        whole.addWidget(label("Use only rows that meet every condition", "strong"))
+        whole.addWidget(label(heading, "strong"))
         whole.addLayout(line)
         whole.addWidget(self.conditions, 1)
         whole.addWidget(self.outcome)
@@ -61,6 +82,9 @@ class RowFilter(Dialog):
         self.column.chosen.connect(self._show_column)
         self.test.chosen.connect(self._count)
         self.value.editTextChanged.connect(self._count)
+        self.value.textActivated.connect(self._pick)
+        if typed := self.value.lineEdit():
+            typed.textEdited.connect(self._remember)
         self._show_column()
         self.value.setFocus()
 
@@ -70,14 +94,30 @@ class RowFilter(Dialog):
         self.value.clear()
         self.value.addItems(column.spec.labels[:_MOST_VALUES_OFFERED])
         self.value.setEditText("")
+        self._typed = ""
         if typed := self.value.lineEdit():
             typed.setPlaceholderText(values_in_brief(column))
         self._count()
 
+    def _remember(self, text: str) -> None:
+        self._typed = text
+
+    def _pick(self, value: str) -> None:
+        """Where the test takes several values, a picked one joins those before it."""
+        labels = self._table.columns[self.column.currentIndex()].spec.labels
+        if self._test in LIST_TESTS:
+            before = [each for each in split_values(self._typed) if each in labels and each != value]
+            self.value.setEditText(join_values([*before, value]))
+        self._typed = self.value.currentText()
+
+    @property
+    def _test(self) -> str:
+        return tests_for(self._table.columns[self.column.currentIndex()].kind)[self.test.currentIndex()]
+
     def _written(self) -> list[str]:
         """The condition that is being written, once it is whole."""
         column = self._table.columns[self.column.currentIndex()]
-        test, text = tests_for(column.kind)[self.test.currentIndex()], self.value.currentText().strip()
+        test, text = self._test, self.value.currentText().strip()
         self.value.setEnabled(test not in BLANK_TESTS)
         if test in BLANK_TESTS:
             return [str(RowTest(column.name, test))]
@@ -126,7 +166,7 @@ class RowFilter(Dialog):
         except InputError:
             return
         super().accept()
-        self._document.perform(change_settings("Filter the rows", where=where))
+        self._use(where)
 
     def done(self, result: int) -> None:
         self._document.jobs.drop(_JOB)

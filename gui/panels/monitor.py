@@ -1,4 +1,4 @@
-"""The Monitor tab: what has changed in a later file. It leaves the tree alone."""
+"""The Monitor tab: what has changed in a later file, or in some of the rows. It leaves the tree alone."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QHeaderView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QHeaderView, QMenu, QVBoxLayout, QWidget
 
 from engine.analysis import drift_report as report
-from engine.analysis.drift import Drift, monitor, read_later_file
+from engine.analysis.drift import Drift, monitor, monitor_part, period_column, read_later_file
 from engine.analysis.movement import RULE
 from engine.arrays import Ints
 from engine.data.location import Database, file_of
@@ -28,19 +28,19 @@ from gui.dialogs.exporting import may_share_tree, protect_inputs, suggested_name
 from gui.dialogs.movement_table import MovementTable
 from gui.dialogs.reading.database import DatabaseDialog
 from gui.dialogs.reading.other_file import read_other_file
+from gui.dialogs.row_filter import RowFilter
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.widgets import theme
-from gui.widgets.controls import ElidedLabel, TableView, button, empty_state, label, plain_tip
+from gui.widgets.controls import ElidedLabel, TableView, button, empty_state, label, menu_button, plain_tip
 from gui.widgets.messages import ask_open_path, ask_save_path, inform
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB, _READING = "monitor", "monitor file"
 _COLUMNS_WIDTH = 168
-_ABOUT_DATABASE = "Have a database count a table or a query of any size. Only totals come back."
 _INVITATION = (
-    "Choose a later file or table, with or without outcomes, to see what has changed. "
-    "The tree stays as it is."
+    "See what has changed in a later file or table, with or without outcomes, "
+    "or in some of these rows, such as one month. The tree stays as it is."
 )
 
 
@@ -52,14 +52,20 @@ class _File:
     model: Model
 
 
+# Conditions choose a part of the tree's own table.
+_Later = _File | Database | tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class _Result:
-    file: _File | Database
+    file: _Later
     model: Model
     drift: Drift
 
 
-def _monitor(model: Model, filtered: bool, file: _File | Database, progress: Progress) -> _Result:
+def _monitor(model: Model, filtered: bool, file: _Later, progress: Progress) -> _Result:
+    if isinstance(file, tuple):
+        return _Result(file, model, monitor_part(model, file, filtered, progress))
     if isinstance(file, Database):
         from engine.export.counting.counter import monitor_database
 
@@ -76,14 +82,17 @@ class MonitorPanel(Panel):
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(document, parent)
-        self._file: _File | Database | None = None
+        self._file: _Later | None = None
         self._result: _Result | None = None
         self._lit: Ints | None = None
         self._is_waiting = False
         # A database is asked only at the user's word, and not after each edit.
         self._may_connect = False
-        self.choose = button("Choose a file…", self._choose_file, tip=_INVITATION)
-        self.choose_table = button("A database…", self._choose_table, tip=_ABOUT_DATABASE)
+        sources = QMenu(self)
+        sources.addAction("A later file…", self._choose_file)
+        sources.addAction("A table in a database…", self._choose_table)
+        self._own_rows = sources.addAction("Some of these rows, against the rest…", self._choose_part)
+        self.choose = menu_button("Choose rows", sources, _INVITATION)
         self.summary = ElidedLabel(role="strong")
         self.filtered = QCheckBox("Training filter")
         self.filtered.setChecked(True)
@@ -106,7 +115,6 @@ class MonitorPanel(Panel):
         bar = QHBoxLayout()
         bar.setSpacing(10)
         bar.addWidget(self.choose)
-        bar.addWidget(self.choose_table)
         bar.addWidget(self.summary, 1)
         for control in (self.again, self.filtered, self.save):
             bar.addWidget(control)
@@ -130,7 +138,7 @@ class MonitorPanel(Panel):
     def refresh(self) -> None:
         model, jobs = self.document.model, self.document.jobs
         self.choose.setVisible(model is not None)
-        self.choose_table.setVisible(model is not None)
+        self._own_rows.setEnabled(model is not None and model.has_rows)
         self.again.setText("Count again" if isinstance(self._file, Database) else "Try again")
         where = model.settings.where if model and self._file else ()
         self.filtered.setVisible(bool(where))
@@ -214,6 +222,17 @@ class MonitorPanel(Panel):
             work = partial(_monitor, model, self.filtered.isChecked())
             DatabaseDialog(self.document, self, "Monitor in a database", "Count", work, use).open()
 
+    def _choose_part(self) -> None:
+        def use(where: tuple[str, ...]) -> None:
+            self._file = where or None
+            self._start_again()
+
+        if (model := self.document.model) is not None:
+            heading = "Compare the rows that meet every condition with the rest"
+            where = self._file if isinstance(self._file, tuple) else ()
+            table, name = model.data.table, period_column(model)
+            RowFilter(self.document, self, "Monitor some rows", heading, table, where, use, name).open()
+
     def _ask_again(self) -> None:
         self._may_connect = isinstance(self._file, Database)
         self._start_again()
@@ -257,9 +276,8 @@ class MonitorPanel(Panel):
         if (path := ask_save_path(self, "Save the nodes", name, TABLE_FILES)) is None:
             return
         protect_inputs(self.document, path)
-        refuse_to_replace(
-            path, file_of(result.file) if isinstance(result.file, Database) else result.file.path
-        )
+        if not isinstance(file := result.file, tuple):
+            refuse_to_replace(path, file_of(file) if isinstance(file, Database) else file.path)
 
         def done(notes: list[Note]) -> None:
             self.document.message.emit(

@@ -107,7 +107,7 @@ _COLUMN_KINDS = {
     "holdout_group": tuple(Kind),
     "holdout_time": (Kind.DATE, Kind.TIME, Kind.NUMBER),
 }
-_FIRST = (*_USUAL, "costs", "balance", "weight")
+_FIRST = (*_USUAL, "holdout_where", "holdout_time", "holdout_group", "costs", "balance", "weight")
 _NAMES = (*_FIRST, *(name for name in ABOUT if name not in _FIRST + _ELSEWHERE))
 _RESET = (*_NAMES, "min_leaf_share")
 
@@ -224,6 +224,9 @@ class SettingsPanel(Panel):
                 self._form.setRowVisible(row, shown)
         for field in self.fields.values():
             field.show_setting(settings, seen.defaults)
+        self.fields["holdout"].setEnabled(not settings.holdout_where)
+        if settings.holdout_where and isinstance(share := self.fields["holdout"], NumberField):
+            share.setPlaceholderText("as below")
         self.costs.setText(f"{counted(len(settings.costs), 'cost')} set…" if settings.costs else "All equal…")
         self.more.setText("Fewer" if self._shows_all else "More…")
         self.reset.setVisible(bool(changed))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHeaderView,
     QLabel,
+    QMenu,
     QPushButton,
     QScrollArea,
     QStyledItemDelegate,
@@ -91,6 +92,14 @@ def button(text: str, clicked: Callable[[], object], role: str = "", *, tip: str
     made.setToolTip(plain_tip(tip))
     set_role(made, role)
     made.clicked.connect(lambda: clicked())
+    return made
+
+
+def menu_button(text: str, menu: QMenu, tip: str) -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
+    made.setToolTip(plain_tip(tip))
+    made.setMenu(menu)
+    set_role(made, "menu")
     return made
 
 

@@ -21,7 +21,13 @@ from engine.learning.problem import Role, prepare, reasons_not_to_use
 from engine.progress import Progress
 from engine.project.operations.columns import remove_column
 from engine.project.operations.importing import awaits_table
-from engine.project.operations.settings import change_table, leave_out, set_monotone, set_table
+from engine.project.operations.settings import (
+    change_settings,
+    change_table,
+    leave_out,
+    set_monotone,
+    set_table,
+)
 from engine.settings import ABOUT, Direction, Settings
 from gui.dialogs.column.dialog import ColumnDialog
 from gui.dialogs.reading.column_editor import ColumnEditor
@@ -37,7 +43,16 @@ from gui.widgets.controls import ElidedLabel, button, label, plain_tip, show_or_
 from gui.widgets.messages import show_error
 
 _GLANCES_AT_ONCE = 200
-_DIRECTIONS = {"Free": None, "Up": Direction.UP, "Down": Direction.DOWN}
+_DIRECTIONS = {
+    "Free": None,
+    "Up: the rate or mean rises with it": Direction.UP,
+    "Down: it falls": Direction.DOWN,
+}
+# For each setting that holds conditions, its dialog's title and heading.
+_CONDITIONS = {
+    "where": ("Filter the rows", "Use only rows that meet every condition"),
+    "holdout_where": ("Hold out rows", "Test the tree on the rows that meet every condition"),
+}
 
 
 def _survey(table: Table, settings: Settings, known: set[Column], progress: Progress) -> dict[Column, Glance]:
@@ -322,8 +337,17 @@ class ColumnsPanel(Panel):
     def _filter_rows(self, line: ColumnLine | None) -> None:
 
         self.filter.setChecked(bool(self.document.settings.where))
+        self._ask_conditions("where", line.column.name if line else None)
+
+    def _ask_conditions(self, setting: str, name: str | None) -> None:
+        document, (title, heading) = self.document, _CONDITIONS[setting]
+
+        def use(where: tuple[str, ...]) -> None:
+            document.perform(change_settings(title, **{setting: where}))
+
         if self._table is not None:
-            RowFilter(self.document, (line.column if line else self._table.columns[0]).name, self).open()
+            where = getattr(document.settings, setting)
+            RowFilter(document, self, title, heading, self._table, where, use, name).open()
 
     def _show_menu(self, line: ColumnLine, where: QPoint) -> None:
 
@@ -347,6 +371,9 @@ class ColumnsPanel(Panel):
         if not is_derived:
             menu.addAction("Declare values blank…", partial(self._edit, line))
         menu.addAction("Filter the rows by it…", partial(self._filter_rows, line))
+        menu.addAction(
+            "Hold out rows by it…", partial(self._ask_conditions, "holdout_where", line.column.name)
+        )
         if self.model.direction(line) or not (self.model.part(line) or line.column.kind is Kind.CATEGORY):
             monotone = menu.addMenu(ABOUT["monotone"].label)
             monotone.setToolTipsVisible(True)

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QMenu,
-    QPushButton,
     QSpinBox,
     QSplitter,
     QToolButton,
@@ -48,7 +47,7 @@ from gui.panels.segments.gains import GainsChart
 from gui.panels.segments.swap import CompareMenu, SwapView
 from gui.panels.segments.table import SegmentTable
 from gui.widgets import theme
-from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, plain_tip, set_role, tool_button
+from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, menu_button, plain_tip, tool_button
 from gui.widgets.messages import ask_save_path
 
 _CHART_WIDTH, _SOURCE_WIDTH = 200, 160
@@ -59,14 +58,6 @@ _COUNTED, _ASK = "counted", "ask"
 _ROOMY = 830
 _ABOUT_ROWS = "The rows to count. The order is always that of the training rows, and sealed rows never count."
 _ABOUT_CHOICE = "“Best for” ranks the segments by the rate of one class, without making it the event."
-
-
-def _menu_button(text: str, menu: QMenu, tip: str) -> QPushButton:
-    made = QPushButton(text, autoDefault=False)
-    made.setToolTip(plain_tip(tip))
-    made.setMenu(menu)
-    set_role(made, "menu")
-    return made
 
 
 class SegmentsPanel(Panel):
@@ -121,10 +112,10 @@ class SegmentsPanel(Panel):
         self.source.chosen.connect(self._choose_source)
         tip = "Add a sum, mean or count of any column, or a formula. It changes nothing in the tree."
         self.measure = button("Add a measure", lambda: add_measure(self, self.document), tip=tip)
-        self.assign = _menu_button(TITLE, self._assign_menu(), "Say what is done with some leaves' rows.")
+        self.assign = menu_button(TITLE, self._assign_menu(), "Say what is done with some leaves' rows.")
         comparing = CompareMenu(self.document, self)
         comparing.chosen.connect(self._compare)
-        self.compare = _menu_button("Compare with", comparing, "The swap set: old against new decisions.")
+        self.compare = menu_button("Compare with", comparing, "The swap set: old against new decisions.")
         self.count = ElidedLabel(role="muted")
         self.export = tool_button("Export the rules that are listed")
         self.export.setIcon(theme.icon("ph.export"))
@@ -133,7 +124,7 @@ class SegmentsPanel(Panel):
         self._save_own = saving.addAction("", self._save_own_list)
         self._save_other = saving.addAction("", self._save_other_list)
         saving.aboutToShow.connect(self._name_lists)
-        self.save = _menu_button("Save the list", saving, "Write the rows above the cut-off, best first.")
+        self.save = menu_button("Save the list", saving, "Write the rows above the cut-off, best first.")
         bar = QHBoxLayout()
         for widget in (self.source, self.measure, self.assign, self.compare):
             bar.addWidget(widget)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.analysis.drift import monitor, read_later_file
+from engine.analysis.drift import monitor, monitor_part, read_later_file
 from engine.data.reading import read_table
 from engine.editing.pruning import prune
 from engine.errors import InputError
@@ -91,6 +91,43 @@ def test_every_figure_equals_pandas(watch, tmp_path, classes):
         for level, rows in zip(moved.level, (kept, scored), strict=True):
             expected = np.average(rows.y == label if classes else rows.y, weights=rows.w)
             assert level[at] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"holdout_where": ("month >= 3",)}, {"holdout": 0.0}, {"where": ("month < 4",)}]
+)
+def test_a_part_of_the_own_table_is_set_against_the_rest_as_pandas_does(watch, settings):
+    rows = pd.concat(
+        [frame(0, 1500).assign(month=np.arange(1500) % 3 + 1), frame(1, 700, 1.0).assign(month=4)]
+    )
+    model = watch.grow(rows, weight="w", sealed=0.1, **settings)
+    drift, tree = monitor_part(model, ["month = 4"], filtered=False), model.tree
+    rows["leaf"] = tree.leaf_of(model.data.table)
+    rows = rows[model.data.roles != Role.SEALED].dropna(subset="w")
+    rest, part = rows[rows.month < 4].dropna(subset="y"), rows[rows.month == 4]
+    assert drift.rows == len(part) and drift.psi == pytest.approx(psi(rest, part, lambda each: each.leaf))
+    assert drift.columns["colour"] == pytest.approx(psi(rest, part, lambda each: each.colour.fillna("")))
+    moved = drift.movement
+    assert "month" not in drift.columns and 0 in moved.flagged
+    for at, node in enumerate(moved.nodes):
+        for side, each in enumerate((rest, part)):
+            own = each[each.leaf.isin(tree.shape.subtree(node))]
+            assert moved.rows[side][at] == len(own)
+            if len(own := own.dropna(subset="y")):
+                assert moved.level[side][at] == pytest.approx(np.average(own.y == "high", weights=own.w))
+    for where, cause in (("month > 4", "No row has"), ("month > 0", "none is left")):
+        with pytest.raises(InputError, match=cause):
+            monitor_part(model, [where])
+
+
+@pytest.mark.parametrize("month", [0, 1])
+def test_what_a_tree_learned_by_chance_is_no_movement_of_a_part(watch, month):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.random((3000, 30)).round(3)).add_prefix("x")
+    rows = rows.assign(month=np.arange(3000) % 2, y=random.choice(["a", "b"], 3000))
+    model = watch.grow(rows, max_depth=6, holdout_where=("month = 1",))
+    moved = monitor_part(model, [f"month = {month}"]).movement
+    assert np.nanmax(np.abs(np.subtract(*moved.level))) > 0.4 and not moved.moved
 
 
 def codes(drift):

@@ -40,3 +40,13 @@ def test_no_input_is_written_over(treewright, project, tmp_path):
     for output in (later, project, tmp_path / "then.csv", tmp_path / "out.doc"):
         assert treewright("monitor", project, later, "-o", output)[0] == 2
     assert "No node moved" in treewright("monitor", project, later)[1]
+
+
+def test_some_of_the_projects_rows_stand_in_for_a_file(treewright, project, tmp_path):
+    code, out, _ = treewright("monitor", project, "--where", "x = 1")
+    assert (
+        code == 0 and "x = 1: 3,000 rows" in out and "the other 3,000 rows" in out and "6.5% → 50.0%" in out
+    )
+    for words in ([], [tmp_path / "then.csv", "--where", "x = 1"]):
+        code, _, error = treewright("monitor", project, *words)
+        assert code == 2 and "Give a later file, or --where" in error

@@ -62,7 +62,7 @@ def test_a_column_is_made_monotone_from_its_menu(window, driver, opened):
     document.message.connect((said := []).append)
     panel.list.menu_requested.emit(panel.model.lines[0], QPoint())
     menu = next(menu for menu in panel.findChildren(QMenu) if menu.title() == "Monotone")
-    next(action for action in menu.actions() if action.text() == "Up").trigger()
+    next(action for action in menu.actions() if action.text().startswith("Up")).trigger()
     menu.parent().close()
     assert panel.model.details(panel.model.lines[0]) == "monotone up"
     assert f"not monotone at {len(broken_splits(document.model))} split" in said[-1]

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from tests.gui.tables import click_row, column
+from tests.gui.tables import choose_from, click_row, column
 from tests.support import grown, table_of
 
 
@@ -20,7 +20,7 @@ def panel(driver, tmp_path):
 def test_the_nodes_that_moved_are_lit_and_saved_and_the_tree_stays(driver, panel, tmp_path):
     document, project = driver.document, driver.document.project
     assert not panel.save.isVisible() and not panel.filtered.isVisible()
-    driver.click(panel.choose)
+    choose_from(driver, panel.choose, "A later file")
     assert panel.summary.whole.startswith("2 of 3 nodes moved") and list(document.lit) == [0, 2]
     assert column(panel.nodes, "Rate of b")[:2] == ["50.0% → 25.0%", "100% → 50.0%"]
     assert column(panel.columns, "Column")[0] == "y" and "Left out 50 rows" in panel.caption.text()
@@ -37,7 +37,7 @@ def test_the_nodes_that_moved_are_lit_and_saved_and_the_tree_stays(driver, panel
 
 def test_the_filter_can_be_switched_off_even_when_no_row_passes(driver, panel, qtbot, tmp_path):
     (tmp_path / "later.csv").write_text("x,year\n" + "1,5\n" * 80)
-    driver.click(panel.choose)
+    choose_from(driver, panel.choose, "A later file")
     assert "Training filter" in panel.message.text() and panel.drift is None
     qtbot.mouseClick(panel.filtered, Qt.MouseButton.LeftButton, pos=QPoint(8, panel.filtered.height() // 2))
     driver.settle()
@@ -46,12 +46,12 @@ def test_the_filter_can_be_switched_off_even_when_no_row_passes(driver, panel, q
 
 @pytest.mark.threads
 def test_it_follows_an_edit_and_forgets_the_file_with_the_project(driver, panel):
-    driver.click(panel.choose)
+    choose_from(driver, panel.choose, "A later file")
     driver.document.select(0)
     driver.trigger("prune")
     assert column(panel.nodes, "#") == ["0"] and list(driver.document.lit) == [0]
     driver.show(grown(table_of(x=[1, 2], y=list("ab"))))
-    assert panel.drift is None and driver.document.lit is None and "Choose" in panel.message.text()
+    assert panel.drift is None and driver.document.lit is None and "See what" in panel.message.text()
 
 
 @pytest.mark.threads
@@ -60,7 +60,7 @@ def test_stopped_work_can_be_tried_again(driver, panel, monkeypatch):
         arguments[-1].stop.wait(60)
         arguments[-1].check()
 
-    driver.click(panel.choose)
+    choose_from(driver, panel.choose, "A later file")
     with monkeypatch.context() as patch:
         patch.setattr("gui.panels.monitor.monitor", endless)
         panel.filtered.setChecked(False)

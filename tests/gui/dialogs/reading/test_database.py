@@ -11,6 +11,7 @@ from engine.data.readers import connection
 from engine.project.operations import edits
 from gui.dialogs.reading.database import DatabaseDialog
 from gui.widgets import preferences
+from tests.gui.tables import choose_from
 
 ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x FROM n"
 
@@ -126,7 +127,7 @@ def test_segments_of_rows_without_outcomes_have_no_rates(driver, connections):
 def test_monitor_counts_all_the_rows_and_waits_to_be_asked_after_an_edit(driver, connections):
     panel = driver.window.show_tab("Monitor")
     driver.settle()
-    driver.click(panel.choose_table)
+    choose_from(driver, panel.choose, "A table in a database")
     driver.click(shown(driver).confirm)
     assert panel.drift.rows == 2000 and set(panel.drift.columns) == {"x", "old", "y"}
     driver.document.perform(edits.EDITS["prune"](0))
