@@ -1,5 +1,7 @@
-"""The time of each warm command on a small table, and how to measure a command."""
+"""The time of each warm command, with its imports and over them, and how to measure a command."""
 
+import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -9,12 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.cases import CASES, Case, run
 from benchmarks.timing import print_header, print_row
+from engine.export.formats import FORMATS, Group
 
 _ROOT = Path(__file__).parents[1]
-_TABLE = _ROOT / "resources" / "samples" / "penguins.csv"
-_REPEATS = 5
-_EXPORTS = ("rules", "json", "csv", "xlsx", "sql", "python", "html", "svg")
 
 
 @dataclass(frozen=True)
@@ -47,28 +48,50 @@ def measured(command: Sequence[object]) -> Usage:
     return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_stime, peak)
 
 
-def _commands(folder: Path) -> dict[str, list[object]]:
-    project = folder / "grown.treewright"
-    commands: dict[str, list[object]] = {
-        "--help": ["--help"],
-        "--version": ["--version"],
-        "inspect": ["inspect", _TABLE],
-        "grow": ["grow", _TABLE, "--target", "species", "-o", project],
+def commands(case: Case) -> dict[str, list[object]]:
+    project, later, out = case.project, case.later, case.folder / "out"
+    saved = ["-o", out.with_suffix(".treewright")]
+    listed: dict[str, list[object]] = {
+        "inspect": ["inspect", case.table],
+        "grow": [*case.growing, *saved],
         "show": ["show", project],
-        "edit": ["edit", project, "--leaves", 3, "-o", folder / "edited.treewright"],
-        "evaluate": ["evaluate", project],
-        "predict": ["predict", project, _TABLE, "-o", folder / "scored.csv"],
+        "show --json": ["show", project, "--json"],
+        "edit --leaves": ["edit", project, "--leaves", 3, *saved],
+        "edit --split": ["edit", project, "--split", 0, "age", "--below", "keep", *saved],
+        "edit --derive": ["edit", project, "--derive", "share=amount / income", *saved],
+        "edit --replace-table": ["edit", project, "--replace-table", later, *saved],
+        "evaluate": ["evaluate", project, later],
+        "segments": ["segments", project, "--against", "approved"],
+        "monitor": ["monitor", project, later],
+        "predict": ["predict", project, later, "-o", out.with_suffix(".csv")],
+        "explain": ["explain", project, later, "--row", 7],
     }
-    for name in _EXPORTS:
-        commands[f"export {name}"] = ["export", project, "--format", name, "-o", folder / f"tree.{name}"]
-    return commands
+    for name, each in FORMATS.items():
+        shown = ["--unfolded"] if each.group is Group.PICTURE else []
+        listed[f"export {name}"] = ["export", project, "--format", name, *shown, "-o", f"{out}{each.suffix}"]
+    return listed
+
+
+def cpu_seconds(words: list[object]) -> float:
+    start = time.process_time()
+    run(*words)
+    return time.process_time() - start
 
 
 def main() -> None:
-    print_header(["command", "seconds"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", choices=CASES, action="append")
+    names = parser.parse_args().case or list(CASES)
+    # As in a command's own process.
+    gc.set_threshold(200_000)
     with tempfile.TemporaryDirectory() as folder:
-        for name, words in _commands(Path(folder)).items():
-            print_row([name, min(measured(treewright(*words)).seconds for _ in range(_REPEATS))])
+        small, *cases = (commands(Case(name, Path(folder)).write()) for name in ("small", *names))
+        print_header(["CPU seconds", "small, with imports", *names])
+        print_row(["--help", min(measured(treewright("--help")).cpu_seconds for _ in range(2))])
+        for name, words in small.items():
+            run(*words)
+            whole = measured(treewright(*words)).cpu_seconds
+            print_row([name, whole, *(cpu_seconds(case[name]) for case in cases)])
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from engine.files import write_text
 from engine.learning.fit import grow_model
 from engine.progress import SILENT
 from engine.settings import Pruning, Settings
+from gui.diagram.figures.formats import painter_without_screen
 
 
 def unpruned(table, **limits):
@@ -79,7 +80,9 @@ def writing():
             if name in code:
                 seconds = best_seconds(lambda name=name: write_text(path, code[name]()), 1)
             else:
-                seconds = best_seconds(partial(write_export, model, name, path), 1)
+                seconds = best_seconds(
+                    partial(write_export, model, name, path, painter=painter_without_screen), 1
+                )
             print_row([name, seconds, path.stat().st_size / 1e6])
 
 

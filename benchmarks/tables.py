@@ -37,3 +37,32 @@ def _mixed(features: np.ndarray, random: np.random.Generator) -> dict[str, pa.Ar
         blank = random.random(len(values)) < (0.1 if index % 2 else 0)
         columns[f"x{index}"] = pa.array(np.ascontiguousarray(values), mask=blank)
     return columns
+
+
+def loans(rows: int, more_columns: int = 0, seed: int = 0) -> pa.Table:
+    """As a business keeps them: an identifier, dates, text with few and many values, money and blanks."""
+    random = np.random.default_rng(seed)
+
+    def text(stem: str, values: int, blank: float = 0) -> tuple[np.ndarray, pa.Array]:
+        codes = (values * random.random(rows) ** 2).astype(int)
+        labels = pa.array([f"{stem} {code}" for code in range(values)])
+        return np.sin(codes), labels.take(pa.array(codes, mask=random.random(rows) < blank))
+
+    texts = {"region": text("Region", 12), "job": text("Job", 60, 0.08), "branch": text("Branch", 800)}
+    days, age = random.integers(1500, size=rows), random.integers(18, 80, size=rows)
+    income, amount = random.lognormal(10.5, 0.5, rows), random.lognormal(9, 0.7, rows)
+    risk = sum(effect for effect, _ in texts.values()) / 2 + np.log(amount / income) + days / 1500 - age / 40
+    columns = {
+        "id": np.char.add("L", np.arange(seed * rows, (seed + 1) * rows).astype(str)),
+        "opened": np.datetime64("2021-01-01") + days,
+        **{name: cells for name, (_, cells) in texts.items()},
+        "age": age,
+        "income": pa.array(income.round(), mask=random.random(rows) < 0.1),
+        "amount": amount.round(2),
+        "rate": (9 + risk + random.normal(size=rows)).round(2),
+        "approved": np.where(risk + random.normal(size=rows) < -1, "yes", "no"),
+    }
+    for index in range(more_columns):
+        is_text = index % 5 == 0
+        columns[f"x{index}"] = text("Level", 6, 0.05)[1] if is_text else random.normal(size=rows).round(3)
+    return pa.table({**columns, "y": np.where(risk + random.logistic(size=rows) > 0, "bad", "good")})
