@@ -101,6 +101,21 @@ class CardStyle(StrEnum):
         return ALL_CARD_PARTS - {CardPart.BAR} if self is CardStyle.DATA else ALL_CARD_PARTS
 
 
+@dataclass(frozen=True)
+class View:
+    """How the window draws the tree. Projects store these names."""
+
+    layout: Layout = Layout.DOWN
+    aligns_leaves: bool = False
+    cards: CardStyle = CardStyle.DETAIL
+    class_counts: bool = False
+
+    @property
+    def further_parts(self) -> frozenset[CardPart]:
+        """What cards show besides their style's own parts."""
+        return frozenset({CardPart.COUNTS} if self.class_counts else ())
+
+
 def usual_cards(size: Size | None) -> CardStyle:
     """At a final size, room goes to larger letters before the impurity and the gain."""
     return CardStyle.DETAIL if size is None else CardStyle.RATE

@@ -9,6 +9,7 @@ from pathlib import Path
 from engine.analysis.forest_comparison import are_same_rows
 from engine.data.table import Table
 from engine.errors import InputError
+from engine.export.pictures import View
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
@@ -51,6 +52,8 @@ class Project:
     openings: tuple[Opening, ...] = ()
     # The key of what the diagram is coloured by. Empty for the usual colours.
     colouring: str = ""
+    # As it was when the project was saved.
+    view: View = field(default_factory=View)
 
     @property
     def shown(self) -> Model:

@@ -137,6 +137,7 @@ class _Packer:
             folded=None if project.folded is None else sorted(project.folded),
             openings=list(project.openings),
             colouring=project.colouring,
+            view=project.view,
         )
 
     def _part(self, pattern: str, sources: Sequence[object], make: Maker, detail: object = None) -> Part:

@@ -1,8 +1,8 @@
 """The saved project's fields, as docs/project-format.md gives them.
 
 Users' files depend on every name here, and on the field names of Settings, Cost, ReadOptions, ColumnSpec,
-Maker and Opening. A new field needs a default. Any other change needs a new VERSION, and a way to read the
-old. A `Part` is the name of a file in the archive. An index is a position in one of the manifest's lists.
+Maker, Opening and View. A new field needs a default. Any other change needs a new VERSION, and a way to read
+the old. A `Part` is the name of a file in the archive. An index is a position in a list of the manifest.
 """
 
 from typing import Annotated
@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from engine.data.options import ReadOptions
 from engine.data.table import ColumnSpec
+from engine.export.pictures import View
 from engine.learning.maker import Maker
 from engine.project.project import Opening
 from engine.settings import Criterion, PruneBy, PruneRule, Settings
@@ -220,6 +221,7 @@ class Manifest(Stamp):
     folded: list[Index] | None
     openings: list[Opening]
     colouring: str = ""
+    view: View = View()
 
 
 Details = dict[Index, ColumnSpec]

@@ -94,6 +94,7 @@ class Unpacker:
             folded=None if manifest.folded is None else frozenset(manifest.folded),
             openings=tuple(manifest.openings),
             colouring=manifest.colouring,
+            view=manifest.view,
         )
 
     def _spend(self, size: int) -> None:
