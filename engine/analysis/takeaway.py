@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 
 from engine.analysis.segments import Segments
 from engine.data.text import percent
 from engine.learning.model import Model
+from engine.tree.tree import Stop
 from engine.validation.outcomes import leaf_losses
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-def proposed_title(model: Model) -> str:
-    """Such as "Four segments with 25% of the rows hold 54% of those where Status is bad"."""
+def proposed_title(model: Model, folded: Collection[int] = ()) -> str:
+    """Such as "Four segments with 25% of the rows hold 54% of those where Status is bad".
+
+    A folded node counts as one segment, so that a reader finds the title's figures in the picture.
+    """
+    if ends := [node for node in folded if node in model.tree and not model.tree.is_leaf[node]]:
+        model = model.with_tree(model.tree.with_stop(ends, Stop.PRUNED_BY_HAND))
     segments = Segments.of(model)
     if not model.classes:
         words = _range_of_means(segments)

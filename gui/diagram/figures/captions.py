@@ -37,20 +37,21 @@ _MOST_READ = 300
 class Captions:
     """Those that do not depend on the view. Each text is a paragraph."""
 
-    def __init__(self, model: Model, options: PictureOptions) -> None:
+    def __init__(self, model: Model, options: PictureOptions, folded: list[int]) -> None:
         self._model, top = model, options.top
-        usual = proposed_title(model) if options.size == SLIDE and not top else ""
+        usual = proposed_title(model, folded) if options.size == SLIDE and not top else ""
         self.title = usual if options.title is None else options.title
         self.above = [f"Rows where {self._rule(top)}"] if top else []
         # They explain a card that predicts the rarer class.
         has_costs = options.legend and model.settings.costs
         self.below = [costs_words(model.settings.costs, _MOST_COSTS) + "."] if has_costs else []
         if options.scores:
-            whose = "The whole tree's " if top else ""
             scores = [
-                capitalised(whose + (score.words if model.classes else score.full_words))
+                capitalised(score.words if model.classes else score.full_words)
                 for score in headline_scores(model)
             ]
+            if scores and (top or folded):
+                scores.insert(0, f"Scores of the whole tree, which has {model.tree.size_words}")
             if model.settings.weight:
                 scores.append(f"Shares and scores are weighted by {model.settings.weight}.")
             # Height is scarce at a final size.

@@ -46,7 +46,7 @@ _MARGIN, _NARROWEST, _LONGEST_LINE = 20.0, 380.0, 1100.0
 # The size of captions. At a final size, units are scaled so that this is the least text that suits it.
 _TEXT = 12
 # A PDF rounds its numbers, which must not take text under that size.
-_SAFETY = 1.001
+SAFETY = 1.001
 _LEADING, _GAP = 1.35, 6.0
 # A view with less room is laid out for this, and scaled down.
 _LEAST_ROOM = QSizeF(100, 60)
@@ -97,7 +97,8 @@ class Subject:
             raise InputError(f"The tree has no node {top}.")
         hidden = folded if options.scope is Scope.UNFOLDED else frozenset()
         drawn = drawn_part(tree, fold_mask(hidden, len(tree.shape)), top)
-        return Subject(model, drawn, colouring(model) if colouring else None, Captions(model, options))
+        captions = Captions(model, options, drawn.nodes[drawn.folded].tolist())
+        return Subject(model, drawn, colouring(model) if colouring else None, captions)
 
 
 class Picture:
@@ -118,7 +119,7 @@ class Picture:
         self.theme = with_palette(THEMES[options.colours], options.palette)
         self.title = subject.captions.title
         # Points to one of its units. Without a final size, those are pixels at 96 to the inch.
-        self.points = POINTS_A_PIXEL if final is None else final.least_text / _TEXT * _SAFETY
+        self.points = POINTS_A_PIXEL if final is None else final.least_text / _TEXT * SAFETY
         self._pixels = _TEXT - 1 if final is None else _TEXT
         if final is None:
             self._draw(None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -61,7 +61,9 @@ class PictureForm(QWidget):
     def __init__(self, document: Document, options: PictureOptions, kind: str, parent: QWidget) -> None:
         super().__init__(parent)
         assert document.model is not None
-        self._on_screen, self._proposed = options, proposed_title(document.model)
+        self._on_screen = options
+        self._titles = cache(partial(proposed_title, document.model))
+        self._folded = document.folded
         self._tops = {Scope.UNFOLDED: document.focus, Scope.SUBTREE: document.selected or 0}
         self._values: dict[Choice, list[Any]] = {}
         self._touched: set[QWidget] = set()
@@ -192,6 +194,10 @@ class PictureForm(QWidget):
     @property
     def _is_tiled(self) -> bool:
         return self.tiled.isChecked() and self.format_name == "pdf" and self._size is not None
+
+    @property
+    def _proposed(self) -> str:
+        return self._titles(self._folded if self._value(self.scope) is Scope.UNFOLDED else ())
 
     def _propose(self) -> None:
         self._touched.add(self.title)
