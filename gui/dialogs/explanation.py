@@ -20,16 +20,20 @@ from engine.analysis.one_row import source_columns
 from engine.analysis.row_report import Explanation, explain, explanation_text
 from engine.data.table import Table
 from engine.export.options import ExportOptions
+from engine.export.pictures import Colours, PictureOptions
+from engine.export.sizes import SIZES
 from engine.learning.model import Model
 from gui.diagram.figures.explanation import ExplanationSheet
 from gui.dialogs.base import Dialog
 from gui.dialogs.exporting import export, may_share_tree
 from gui.document.document import Document
 from gui.widgets import theme
-from gui.widgets.controls import button, heading, scrolling
+from gui.widgets.controls import Choice, button, heading, scrolling
 
 _JOB = "explain a row"
 _LIST_WIDTH = 180
+_SIZES = {"As shown": None} | {size.words: size for size in SIZES.values() if not size.turns}
+_COLOURS = {each.capitalize(): each for each in Colours}
 
 
 class _SheetView(QWidget):
@@ -67,10 +71,16 @@ class ExplanationDialog(Dialog):
         self.fixed.itemChanged.connect(self._hold)
         self.copy = button("Copy as text", self._copy)
         self.export = button("Export…", self._export, tip="Save the picture as PNG, SVG or PDF.")
+        self.final_size, self.colours = Choice("Size"), Choice("Colours")
+        self.final_size.offer(_SIZES)
+        self.colours.offer(_COLOURS)
         side = QVBoxLayout()
         side.addWidget(heading("Hold fixed", "No change is suggested to a column that you tick."))
         side.addWidget(self.fixed, 1)
-        for each in (self.copy, self.export, button("Close", self.reject)):
+        side.addWidget(heading("Picture", "How the exported picture looks."))
+        side.addWidget(self.final_size)
+        side.addWidget(self.colours)
+        for each in (self.export, self.copy, button("Close", self.reject)):
             each.setAutoDefault(False)
             side.addWidget(each)
         whole = QHBoxLayout(self)
@@ -101,12 +111,12 @@ class ExplanationDialog(Dialog):
     def _show(self, explained: Explanation) -> None:
         self.explained = explained
         self.view.sheet = sheet = ExplanationSheet(explained, theme.current())
-        self.view.setMinimumSize(sheet.size)
+        self.view.setMinimumSize(sheet.size.toSize())
         self.view.setAccessibleDescription(explanation_text(explained))
         self.view.update()
         for each in (self.copy, self.export):
             each.setEnabled(True)
-        wanted = (sheet.size + QSize(_LIST_WIDTH + 40, 4)).expandedTo(self.size())
+        wanted = (sheet.size.toSize() + QSize(_LIST_WIDTH + 40, 4)).expandedTo(self.size())
         self.resize(wanted.boundedTo(self.screen().availableSize() * 0.9))
 
     def _copy(self) -> None:
@@ -114,4 +124,6 @@ class ExplanationDialog(Dialog):
             QApplication.clipboard().setText(explanation_text(self.explained))
 
     def _export(self) -> None:
-        export(self, self._document, ["png", "svg", "pdf"], ExportOptions(explained=self.explained))
+        size, colours = _SIZES[self.final_size.currentText()], _COLOURS[self.colours.currentText()]
+        options = ExportOptions(picture=PictureOptions(size=size, colours=colours), explained=self.explained)
+        export(self, self._document, ["png", "svg", "pdf"], options)

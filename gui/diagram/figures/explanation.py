@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.analysis.colourings import lead_scale
 from engine.analysis.row_report import Explanation, Line
+from engine.errors import InputError
+from engine.export.pictures import PictureOptions
+from engine.export.sizes import POINTS_A_MM, Size
 from engine.tree.distribution import round_step
 from gui.diagram.colours import scale_colour
+from gui.diagram.figures.fitting import LEAST_POINTS
+from gui.diagram.figures.picture import POINTS_A_PIXEL, SAFETY, THEMES
 from gui.diagram.painting.labels import lines_of_words
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face
 from gui.widgets.theme import Theme
@@ -20,23 +26,40 @@ from gui.widgets.theme import Theme
 _MARGIN, _GAP, _RAIL, _AXIS, _FIGURE = 24.0, 20.0, 22.0, 200.0, 58.0
 _NARROWEST, _WIDEST_WHAT, _WIDEST_EFFECT = 60.0, 330.0, 210.0
 _TITLE, _TEXT, _SMALL, _LEADING, _ROW_PADDING = 19, 13, 11, 1.35, 12.0
+# In less room than this, a branch stands under its step, beside an axis of this share of the room.
+_ROOM_FOR_COLUMNS, _NARROW_AXIS = 640.0, 0.22
+
+
+def sheet_of(explained: Explanation, options: PictureOptions) -> ExplanationSheet:
+    """A sheet that is too low loses the largest changes first, and only then has smaller text."""
+    theme, size = THEMES[options.colours], options.size
+    if size is None:
+        return ExplanationSheet(explained, theme)
+    points = size.least_text / _SMALL * SAFETY
+    while True:
+        sheet = ExplanationSheet(explained, theme, size, points)
+        if sheet.length * points <= size.height * POINTS_A_MM:
+            return sheet
+        if len(explained.changes) > 1:
+            explained = replace(explained, changes=explained.changes[:-1])
+        elif (points := points * 0.9) < LEAST_POINTS / _SMALL:
+            raise InputError("This row's path is too long for that size. Choose a larger one.")
 
 
 class ExplanationSheet:
-    """Laid out once. Text is wrapped, and never cut."""
+    """Laid out once. Text is wrapped, and never cut. `points` is the size of one of its units."""
 
-    def __init__(self, explained: Explanation, theme: Theme) -> None:
-        self._explained, self.theme, self.title = explained, theme, explained.title
+    def __init__(
+        self, explained: Explanation, theme: Theme, final: Size | None = None, points: float = POINTS_A_PIXEL
+    ) -> None:
+        self._explained, self.theme, self.title, self.points = explained, theme, explained.title, points
         self._marks: list[Callable[[QPainter], None]] = []
         steps, changes = explained.step_lines, explained.change_lines
-        what = _column_width([line.what for line in (*steps, *changes)], _WIDEST_WHAT)
-        effect = _column_width([line.effect for line in (*steps, *changes)], _WIDEST_EFFECT)
-        self._widths = what, effect
-        self._axis_left = _MARGIN + _RAIL + what + effect + 2 * _GAP
-        self._room = self._axis_left + _AXIS + _FIGURE - _MARGIN
+        units = POINTS_A_MM / points
+        self._y = self._margin = _MARGIN if final is None else final.margin * units
+        self._divide([*steps, *changes], final and final.width * units - 2 * self._margin)
         self._span = self._axis_span([line.rate for line in (*steps, *changes) if not math.isnan(line.rate)])
-        self._y = _MARGIN
-        self._paragraph(explained.title, _TITLE, theme.text, bold=True)
+        self._paragraph(explained.title, _TEXT + 2 if self._is_narrow else _TITLE, theme.text, bold=True)
         self._paragraph(explained.subtitle, _TEXT, theme.muted)
         self._y += 14
         self._steps(steps)
@@ -48,13 +71,32 @@ class ExplanationSheet:
         self._y += 10 if explained.footnotes else 0
         for note in explained.footnotes:
             self._paragraph(f"In full: {note}", _SMALL, theme.muted)
-        self.size = QSize(math.ceil(self._room + 2 * _MARGIN), math.ceil(self._y + _MARGIN))
+        self.length = self._y + self._margin
+        height = self.length if final is None or final.is_trimmed else final.height * units
+        self.size = QSizeF(self._room + 2 * self._margin, height)
 
     def paint(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(self.theme.card))
+        painter.fillRect(QRectF(QPointF(), self.size), QColor(self.theme.card))
         for mark in self._marks:
             mark(painter)
+
+    def _divide(self, lines: list[Line], room: float | None) -> None:
+        """The widths of the two columns of words, and of the axis, which takes any room that they leave."""
+        self._is_narrow = room is not None and room < _ROOM_FOR_COLUMNS
+        around = _RAIL + 2 * _GAP + _FIGURE
+        if room is not None and self._is_narrow:
+            self._axis = room * _NARROW_AXIS
+            self._widths = room - around - self._axis + _GAP, -_GAP
+        else:
+            share = 1.0 if room is None else (room - around - _AXIS) / (_WIDEST_WHAT + _WIDEST_EFFECT)
+            self._widths = (
+                _column_width([line.what for line in lines], _WIDEST_WHAT * share),
+                _column_width([line.effect for line in lines], _WIDEST_EFFECT * share),
+            )
+            self._axis = _AXIS if room is None else room - around - sum(self._widths)
+        self._room = around + sum(self._widths) + self._axis
+        self._axis_left = self._margin + self._room - _FIGURE - self._axis
 
     def _axis_span(self, rates: list[float]) -> tuple[float, float]:
         """Bars start at 0. A rare event would not show on an axis that ran to 100%."""
@@ -65,7 +107,7 @@ class ExplanationSheet:
 
     def _x(self, rate: float) -> float:
         low, high = self._span
-        return self._axis_left + _AXIS * ((0.0 if math.isnan(rate) else rate) - low) / (high - low)
+        return self._axis_left + self._axis * ((0.0 if math.isnan(rate) else rate) - low) / (high - low)
 
     def _text(
         self,
@@ -86,34 +128,39 @@ class ExplanationSheet:
 
     def _paragraph(self, text: str, pixels: int, ink: str, bold: bool = False) -> None:
         lines = lines_of_words(face(pixels, bold), text, self._room)
-        self._text(lines, _MARGIN, self._y, pixels, ink, bold)
+        self._text(lines, self._margin, self._y, pixels, ink, bold)
         self._y += len(lines) * pixels * _LEADING + 3
 
     def _steps(self, steps: list[Line]) -> None:
-        heading = lines_of_words(face(_SMALL), self._explained.rate_heading, _AXIS + _FIGURE)
+        heading = lines_of_words(face(_SMALL), self._explained.rate_heading, self._axis + _FIGURE)
         self._text(heading, self._axis_left, self._y, _SMALL, self.theme.muted)
         self._headings("This row", "Branch")
         self._y += len(heading) * _SMALL * _LEADING + 3
         middles = [self._row(line, is_strong=line is steps[-1]) for line in steps]
-        rail = [QPointF(_MARGIN + 6, y) for y in middles]
+        rail = [QPointF(self._margin + 6, y) for y in middles]
         self._marks.append(partial(_line, rail, QPen(QColor(self.theme.border), 2)))
         for centre, line in zip(rail, steps, strict=True):
             self._marks.append(partial(_dot, centre, 6 if line is steps[-1] else 4, self._colour(line)))
         self._guide(steps[0].rate, middles, "all rows")
 
     def _changes(self, changes: list[Line], now: float) -> None:
-        if changes:
+        if all(line.effect == self._explained.rate_words(line.rate) for line in changes):
+            # A predicted mean stands beside its bar already.
+            changes = [line._replace(effect="") for line in changes]
+        else:
             self._headings("Change", "Prediction")
             self._y += _SMALL * _LEADING
         middles = [self._row(line, is_strong=False) for line in changes]
         for place, y in enumerate(middles, 1):
-            self._text([str(place)], _MARGIN + 2, y - _SMALL * _LEADING / 2, _SMALL, self.theme.muted)
+            self._text([str(place)], self._margin + 2, y - _SMALL * _LEADING / 2, _SMALL, self.theme.muted)
         if changes:
             self._guide(now, middles, "now")
 
     def _headings(self, what: str, effect: str) -> None:
-        self._text([what], _MARGIN + _RAIL, self._y, _SMALL, self.theme.muted)
-        self._text([effect], _MARGIN + _RAIL + self._widths[0] + _GAP, self._y, _SMALL, self.theme.muted)
+        self._text([what], self._margin + _RAIL, self._y, _SMALL, self.theme.muted)
+        if not self._is_narrow:
+            x = self._margin + _RAIL + self._widths[0] + _GAP
+            self._text([effect], x, self._y, _SMALL, self.theme.muted)
 
     def _guide(self, rate: float, middles: list[float], name: str) -> None:
         x, pen = self._x(rate), QPen(QColor(self.theme.muted), 1, Qt.PenStyle.DashLine)
@@ -123,22 +170,29 @@ class ExplanationSheet:
 
     def _row(self, line: Line, is_strong: bool) -> float:
         """Returns its middle."""
-        theme, x = self.theme, _MARGIN + _RAIL
-        cells = [_lines(text, room) for text, room in zip(line[:2], self._widths, strict=True)]
-        height = max(map(len, cells)) * _TEXT * _LEADING + _ROW_PADDING
-        middle = self._y + height / 2
-        self._y += height
-        for lines, room, ink in zip(cells, self._widths, (theme.text, theme.muted), strict=True):
-            self._text(lines, x, middle - len(lines) * _TEXT * _LEADING / 2, _TEXT, ink)
-            x += room + _GAP
-        track = QRectF(self._axis_left, middle - 7, _AXIS, 14)
+        theme, x = self.theme, self._margin + _RAIL
+        both, pitch = sum(self._widths) + _GAP, _TEXT * _LEADING
+        is_stacked = self._is_narrow or not line.effect
+        what, effect = map(_lines, line[:2], (both, both) if is_stacked else self._widths)
+        height = (len(what) + len(effect) if is_stacked else max(len(what), len(effect))) * pitch
+        top, middle = self._y + _ROW_PADDING / 2, self._y + (height + _ROW_PADDING) / 2
+        self._y += height + _ROW_PADDING
+        if is_stacked:
+            self._text(what, x, top, _TEXT, theme.text)
+            self._text(effect, x, top + len(what) * pitch, _TEXT, theme.muted)
+        else:
+            self._text(what, x, middle - len(what) * pitch / 2, _TEXT, theme.text)
+            self._text(
+                effect, x + self._widths[0] + _GAP, middle - len(effect) * pitch / 2, _TEXT, theme.muted
+            )
+        track = QRectF(self._axis_left, middle - 7, self._axis, 14)
         bar = QRectF(self._x(0), middle - 7, self._x(line.rate) - self._x(0), 14).normalized()
         self._marks += [
             partial(_bar, track, QColor(theme.border), 0.35),
             partial(_bar, bar, self._colour(line), 1),
         ]
-        figure, top = self._explained.rate_words(line.rate), middle - _TEXT * _LEADING / 2
-        self._text([figure], _MARGIN + self._room, top, _TEXT, theme.text, is_strong, RIGHT)
+        figure, top = self._explained.rate_words(line.rate), middle - pitch / 2
+        self._text([figure], self._margin + self._room, top, _TEXT, theme.text, is_strong, RIGHT)
         return middle
 
     def _colour(self, line: Line) -> QColor:

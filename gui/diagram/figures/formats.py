@@ -24,9 +24,8 @@ from engine.files import atomic_path
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.progress import SILENT, Progress
-from gui.diagram.colours import PAPER
 from gui.diagram.figures.artwork import artwork_of, palette_of
-from gui.diagram.figures.explanation import ExplanationSheet
+from gui.diagram.figures.explanation import ExplanationSheet, sheet_of
 from gui.diagram.figures.fitting import picture_of
 from gui.diagram.figures.pages import paint_pages, plan_pages
 from gui.diagram.figures.picture import THEMES, Picture
@@ -39,6 +38,8 @@ _MOST_PIXELS = 150_000_000
 # More shapes than these have would make a slide slow to open.
 _MOST_ON_A_SLIDE = 200
 _INCHES_A_METRE = 1 / 0.0254
+# To an inch. An SVG's sides are whole numbers, so a final size is given in these.
+_TENTHS_OF_A_MM = 254
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,8 @@ class _PaintedDiagram:
 
     def save(self, kind: str, path: Path, progress: Progress) -> list[Note]:
         if self.options.explained is not None:
-            _write_sheet(
-                ExplanationSheet(self.options.explained, PAPER), kind, path, self.options.picture.dpi
-            )
+            chosen = self.options.picture
+            _write_sheet(sheet_of(self.options.explained, chosen), kind, path, chosen.dpi)
             return []
         picture = picture_for(kind, self.model, self.options, progress)
         write_picture(picture, kind, path, progress)
@@ -104,22 +104,28 @@ def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = 
 
 
 def _write_sheet(sheet: ExplanationSheet, kind: str, path: Path, dpi: int) -> None:
-    title, inches = printable(sheet.title), sheet.size.toSizeF() / 96
+    title, inches = printable(sheet.title), sheet.size * sheet.points / 72
+
+    def paint(dots_an_inch: int, painter: QPainter) -> None:
+        zoom = sheet.points * dots_an_inch / 72
+        painter.scale(zoom, zoom)
+        sheet.paint(painter)
+
     with _buffer_for(path) as buffer:
         if kind == "svg":
-            buffer.write(as_svg(sheet.paint, sheet.size, title, Version.Svg11))
+            size = (inches * _TENTHS_OF_A_MM).toSize()
+            buffer.write(as_svg(partial(paint, _TENTHS_OF_A_MM), size, title, Version.Svg11, _TENTHS_OF_A_MM))
         elif kind == "png":
             if max(inches.width(), inches.height()) * dpi > _LONGEST_SIDE:
-                raise InputError("This row's path is too long for a PNG. Choose SVG.")
-            _save_png(_image((inches * dpi).toSize(), dpi, sheet.theme.card, dpi / 96, sheet.paint), buffer)
+                raise InputError("This explanation is too large for a PNG. Choose SVG.")
+            _save_png(_image((inches * dpi).toSize(), dpi, sheet.theme.card, 1, partial(paint, dpi)), buffer)
         else:
             writer = _pdf_writer(buffer, title)
             writer.setPageSize(
                 QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
             )
             with QPainter(writer) as painter:
-                painter.scale(72 / 96, 72 / 96)
-                sheet.paint(painter)
+                paint(72, painter)
 
 
 @contextmanager
@@ -204,8 +210,7 @@ def _save_png(image: QImage, buffer: QBuffer) -> None:
 
 
 def _write_svg(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
-    # Its sides are whole numbers, so a final size is given in tenths of a millimetre.
-    dpi = 96 if picture.final_size is None else 254
+    dpi = 96 if picture.final_size is None else _TENTHS_OF_A_MM
     zoom = picture.points * dpi / 72
 
     def paint(painter: QPainter) -> None:
