@@ -251,6 +251,16 @@ class Segments:
         names = [WITHOUT_ACTION if at is None else self.model.tree.actions[at].name for at in actions]
         return ActionTotals(actions, names, totals)
 
+    def telling_columns(self, leaf: int) -> list[int]:
+        """Those of the leaf's rule, from that whose splits move its training rate most."""
+        shape, moved = self.model.tree.shape, dict[int, float]()
+        path = np.array(shape.path(leaf))
+        labels = None if self.event is None else np.full(len(path), self.event)
+        steps = np.nan_to_num(np.diff(node_levels(self.model.train, path, labels)))
+        for column, step in zip(shape.column[path[:-1]].tolist(), steps.tolist(), strict=True):
+            moved[column] = moved.get(column, 0.0) + step
+        return sorted(moved, key=lambda column: -abs(moved[column]))
+
     def rate_words(self, rate: float) -> str:
         """Such as "14.0% bad" or "mean 3,210"."""
         text = self.rate_style.text(rate)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Totals:
         """Of the weight of all the groups."""
         return ratio(self.weight, self.weight.sum(keepdims=True))
 
-    @property
+    @cached_property
     def measures(self) -> dict[str, Floats]:
         return {measure.name: measure.value(sums) for measure, sums in self.sums.items()}
 

@@ -62,8 +62,9 @@ def _prediction_value(tree: Tree, text: str) -> float:
 
 
 def annotated(tree: Tree, holds: Callable[[Annotation], bool]) -> Bools:
+    """`holds` asks about anything but the action."""
     found = np.zeros(len(tree.shape), bool)
-    found[[node for node, annotation in tree.annotations.items() if holds(annotation)]] = True
+    found[[node for node, annotation in tree.remarks.items() if holds(annotation)]] = True
     return found
 
 
@@ -73,7 +74,7 @@ def held_open(tree: Tree) -> Bools:
     They are locked, made by hand or part different actions, or they lie on the way to one that does.
     """
     held = tree.has_mixed_actions.copy()
-    for node, annotation in tree.annotations.items():
+    for node, annotation in tree.remarks.items():
         if node in tree and (annotation.locked or (annotation.split_by_hand and not tree.is_leaf[node])):
             held[tree.shape.path(node)] = True
     return held & ~tree.is_leaf
@@ -83,7 +84,7 @@ def lock_within(tree: Tree, node: int) -> int | None:
     """The first locked node in the node's current subtree, itself included."""
     first = int(tree.shape.position[node])
     places = range(first, first + int(tree.shape.span[node]))
-    locked = (other for other, annotation in tree.annotations.items() if annotation.locked and other in tree)
+    locked = (other for other, annotation in tree.remarks.items() if annotation.locked and other in tree)
     return min((other for other in locked if int(tree.shape.position[other]) in places), default=None)
 
 

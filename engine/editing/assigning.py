@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from engine.data.text import counted
 from engine.editing.annotating import check_node
 from engine.errors import InputError
@@ -38,11 +40,12 @@ def assigned(model: Model, nodes: Iterable[int], name: str, colour: str | None =
     position = names.index(name) if name else NO_ACTION
     if name and colour:
         actions[position] = Action(name, colour)
-    for node in nodes:
+    nodes = list(nodes)
+    for node in sorted(set(nodes).difference(tree.nodes.tolist())):
         check_node(tree, node)
-        positions[tree.shape.subtree(node)] = position
+    positions[tree.shape.subtrees(np.array(nodes, np.intp))] = position
     made = tree.with_actions(positions, actions)
-    is_same = made.annotations == tree.annotations and made.actions == tree.actions
+    is_same = made.actions == tree.actions and np.array_equal(made.action_index, tree.action_index)
     return model if is_same else replace(model, tree=made)
 
 
@@ -58,10 +61,10 @@ def actions_below(tree: Tree, node: int) -> dict[str, int]:
 
 def action_rows(tree: Tree, leaves: Iterable[int]) -> dict[str, int]:
     """The training rows of each action among the leaves, most first. "" stands for no action."""
-    rows = dict[str, int]()
-    for leaf in leaves:
-        name = tree.action_name(leaf)
-        rows[name] = rows.get(name, 0) + int(tree.train.rows[leaf])
+    # The last serves NO_ACTION.
+    names, rows, own = [*(action.name for action in tree.actions), ""], dict[str, int](), list(leaves)
+    for position, count in zip(tree.action_index[own].tolist(), tree.train.rows[own].tolist(), strict=True):
+        rows[names[position]] = rows.get(names[position], 0) + count
     return dict(sorted(rows.items(), key=lambda pair: -pair[1]))
 
 

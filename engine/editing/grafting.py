@@ -62,11 +62,11 @@ class Skeleton:
 
     def counted_in(self, model: Model) -> Model:
         """The model with this in place of its tree."""
-        position = self.shape.position
+        position, nothing = self.shape.position, Annotation()
         annotations = {
             node: annotation
             for node, annotation in self.annotations.items()
-            if position[node] >= 0 and annotation != Annotation()
+            if position[node] >= 0 and annotation != nothing
         }
         made = model.with_shape(self.shape, self.stop, annotations)
         tree = made.tree.refitted(made.tree.estimates)

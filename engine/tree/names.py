@@ -21,7 +21,7 @@ def node_mention(tree: Tree, node: int) -> str:
 
 def named_nodes(tree: Tree) -> list[int]:
     """The current nodes that have a name, in order of id."""
-    return [node for node in sorted(tree.annotations) if node in tree and node_name(tree, node)]
+    return [node for node in sorted(tree.remarks) if node in tree and node_name(tree, node)]
 
 
 def description(tree: Tree, node: int) -> dict[str, str | bool]:

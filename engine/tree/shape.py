@@ -146,6 +146,10 @@ class Shape:
     def subtree(self, node: int) -> Ints:
         return self.preorder[self.position[node] : self.position[node] + self.span[node]]
 
+    def subtrees(self, nodes: Ints) -> Ints:
+        """End to end."""
+        return self.preorder[ranges(self.position[nodes], self.span[nodes])]
+
     def reached(self, closed: Bools, root: int = 0) -> Ints:
         """In preorder, the nodes that a walk from `root` meets if it does not go below closed ones."""
         found = np.empty(self.span[root], np.int32)

@@ -54,6 +54,13 @@ class Annotation:
     # For every leaf at or below the node. Read it through `Tree.action_name`.
     action: str = ""
 
+    @property
+    def is_only_action(self) -> bool:
+        return not (self.name or self.note or self.locked or self.split_by_hand) and self.override is None
+
+
+_NOTHING_SAID = Annotation()
+
 
 @dataclass(frozen=True, eq=False)
 class NodeEstimates:
@@ -202,7 +209,19 @@ class Tree:
         return 0.0 if self.is_leaf[node] else float(self.estimates.gain[node])
 
     def annotation(self, node: int) -> Annotation:
-        return self.annotations.get(node, Annotation())
+        return self.annotations.get(node, _NOTHING_SAID)
+
+    @cached_property
+    def remarks(self) -> Mapping[int, Annotation]:
+        """The annotations that say more than an action. They are few, where actions may be thousands."""
+        return {node: said for node, said in self.annotations.items() if not said.is_only_action}
+
+    @cached_property
+    def _written_actions(self) -> dict[int, str]:
+        is_current = self.is_current.tolist() if self.annotations else []
+        return {
+            node: said.action for node, said in self.annotations.items() if said.action and is_current[node]
+        }
 
     def is_overridden(self, node: int) -> bool:
         """Whether it predicts what the user set. An override rests while its node is split."""
@@ -212,7 +231,7 @@ class Tree:
     @cached_property
     def actions(self) -> tuple[Action, ...]:
         """Those in use."""
-        used = {said.action for node, said in self.annotations.items() if said.action and node in self}
+        used = set(self._written_actions.values())
         colours = {name: colour for name, colour in self.action_colours.items() if name in used}
         for name in sorted(used - colours.keys()):
             colours[name] = first_colour(name, colours.values())
@@ -223,9 +242,9 @@ class Tree:
         """Each node's action, as a position in `actions`. It is NO_ACTION too where its leaves differ."""
         positions = {action.name: position for position, action in enumerate(self.actions)}
         index = np.full(len(self.shape), NO_ACTION, np.int32)
-        for node, annotation in self.annotations.items():
-            if annotation.action and node in self:
-                index[self.shape.subtree(node)] = positions[annotation.action]
+        nodes = np.fromiter(self._written_actions, np.intp)
+        own = [positions[name] for name in self._written_actions.values()]
+        index[self.shape.subtrees(nodes)] = np.repeat(own, self.shape.span[nodes])
         return index
 
     @cached_property
@@ -261,14 +280,16 @@ class Tree:
         reached = shape.reached(~mixed)
         tops = reached[~mixed[reached]]
         first_leaves = self.leaves[np.searchsorted(shape.position[self.leaves], shape.position[tops])]
-        annotations = {node: replace(said, action="") for node, said in self.annotations.items()}
-        for top, position in zip(tops.tolist(), index[first_leaves].tolist(), strict=True):
-            if position != NO_ACTION:
-                annotations[top] = replace(self.annotation(top), action=actions[position].name)
-        used = {annotation.action for annotation in annotations.values()}
+        own = index[first_leaves]
+        tops, positions = tops[own != NO_ACTION], own[own != NO_ACTION].tolist()
+        alone = [Annotation(action=action.name) for action in actions]
+        annotations = dict(zip(tops.tolist(), [alone[position] for position in positions], strict=True))
+        for node, said in self.remarks.items():
+            annotations[node] = replace(said, action=annotations.get(node, _NOTHING_SAID).action)
+        used = {actions[position].name for position in set(positions)}
         return replace(
             self,
-            annotations={node: said for node, said in annotations.items() if said != Annotation()},
+            annotations=annotations,
             action_colours={action.name: action.colour for action in actions if action.name in used},
         )
 
@@ -276,7 +297,7 @@ class Tree:
     def prediction(self) -> Floats:
         """Each node's number, or its class's position, with the user's overrides of leaves."""
         prediction = self.estimates.value.copy()
-        for node, annotation in self.annotations.items():
+        for node, annotation in self.remarks.items():
             if annotation.override is not None and self.is_leaf[node]:
                 prediction[node] = annotation.override
         return prediction
@@ -324,7 +345,7 @@ class Tree:
         return replace(
             self,
             annotations={
-                node: annotation for node, annotation in annotations.items() if annotation != Annotation()
+                node: annotation for node, annotation in annotations.items() if annotation != _NOTHING_SAID
             },
         )
 

@@ -33,11 +33,15 @@ class Page:
     panel: str
     # The tab that it shares with that tab's own page. Without one, it has a tab to itself.
     under: str = ""
+    # Of the drawer. It opens no lower, unless it was dragged there.
+    height: int = 268
 
 
 PAGES = {
     "Size": Page("Slide between smaller and larger trees", "gui.panels.size.panel:SizePanel"),
-    "Segments": Page("Each leaf's rule, rate and action", "gui.panels.segments.panel:SegmentsPanel"),
+    "Segments": Page(
+        "Each leaf's rule, rate and action", "gui.panels.segments.panel:SegmentsPanel", height=320
+    ),
     "Rows": Page("The table, or the rows in a node", "gui.panels.rows.panel:RowsPanel"),
     "Evaluation": Page("How well the tree predicts", "gui.panels.evaluation.panel:EvaluationPanel"),
     "Importance": Page("Which columns matter", "gui.panels.importance:ImportancePanel", "Evaluation"),
@@ -92,6 +96,8 @@ class Drawer(QWidget):
         self._document, self._actions = document, actions
         self._pages: dict[str, QScrollArea] = {}
         self.is_open = False
+        # That of the tallest page since it opened, so that the tabs do not bob up and down.
+        self.wanted_height = 0
         self.tabs = QTabBar(expanding=False)
         self.tabs.setAccessibleName("Tabs")
         for tab, pages in TABS.items():
@@ -152,7 +158,11 @@ class Drawer(QWidget):
             self._stack.addWidget(page)
         self.choose(PAGES[title].under or title)
         self._stack.setCurrentWidget(self._pages[title])
+        was_open, least = self.is_open, self.wanted_height if self.is_open else 0
+        self.wanted_height = max(least, PAGES[title].height)
         self._set_open(True)
+        if was_open and self.wanted_height > least:
+            self.toggled.emit()
         self._offer_pages()
         shown = self._pages[title].widget()
         assert shown is not None

@@ -17,8 +17,8 @@ from gui.widgets import preferences
 
 _LEFT_WIDTH, _RIGHT_WIDTH = 268, 330
 _DRAWER_SHARE, _ENLARGED_SHARE = 0.34, 0.74
-# What the tabs need. The drawer opens no lower, unless it was dragged there.
-_DRAWER_HEIGHT = 268
+# In a narrower window, an enlarged drawer takes the columns' and settings' place too.
+_ROOMY_WIDTH = 1600
 
 
 def _column(*parts: tuple[QWidget, int]) -> QWidget:
@@ -59,6 +59,7 @@ class Workspace(QSplitter):
         canvas.context_menu_requested.connect(self.node_menu.popup)
         # Whether the drawer is open only to show a table that has no tree yet.
         self._is_showing_table = False
+        self._has_lent_left = False
         self._restore()
         self.drawer.toggled.connect(self._divide)
         self.drawer.tabs.tabBarClicked.connect(self._keep_drawer)
@@ -67,6 +68,7 @@ class Workspace(QSplitter):
 
     def toggle_side(self, side: QWidget) -> None:
         side.setVisible(side.isHidden())
+        self._has_lent_left &= side is not self.left
 
     def show_tab(self, title: str) -> QWidget:
         self._keep_drawer()
@@ -87,7 +89,7 @@ class Workspace(QSplitter):
     def remember(self) -> None:
         store = preferences.store()
         store.setValue("sides", self.saveState())
-        store.setValue("left-hidden", self.left.isHidden())
+        store.setValue("left-hidden", self.left.isHidden() and not self._has_lent_left)
         store.setValue("inspector-hidden", self.inspector.isHidden())
         store.setValue("drawer-share", self._drawer_share)
         if not self._is_showing_table:
@@ -131,15 +133,25 @@ class Workspace(QSplitter):
 
     def _divide(self) -> None:
         height = self._middle.height()
-        drawer = int(height * self._drawer_share) or max(int(height * _DRAWER_SHARE), _DRAWER_HEIGHT)
+        drawer = int(height * self._drawer_share) or max(
+            int(height * _DRAWER_SHARE), self.drawer.wanted_height
+        )
         if not self.drawer.is_open:
             drawer = self.drawer.maximumHeight()
         elif self.drawer.enlarge.isChecked():
             drawer = int(height * _ENLARGED_SHARE)
         self._middle.setSizes([height - drawer, drawer])
+        self._lend_left()
+
+    def _lend_left(self) -> None:
+        is_wanted = self.drawer.is_open and self.drawer.enlarge.isChecked() and self.width() < _ROOMY_WIDTH
+        if self._has_lent_left != is_wanted and self.left.isHidden() == self._has_lent_left:
+            self._has_lent_left = is_wanted
+            self.left.setHidden(is_wanted)
         self._actions.update()
 
     def _note_share(self) -> None:
         if self.drawer.is_open:
             self.drawer.enlarge.setChecked(False)
+            self._lend_left()
             self._drawer_share = self.drawer.height() / self._middle.height()

@@ -57,7 +57,7 @@ class TextTable(QAbstractTableModel):
         super().__init__(parent)
         self._headings: Sequence[Heading] = ()
         self._rows = 0
-        self._cell: Callable[[int, int], Cell] = lambda *_: Cell("")
+        self._cell = lru_cache(1)(lambda *_: Cell(""))
 
     def show_cells(self, headings: Sequence[Heading], rows: int, cell: Callable[[int, int], Cell]) -> None:
         self.beginResetModel()
@@ -67,6 +67,11 @@ class TextTable(QAbstractTableModel):
     def show_rows(self, headings: Sequence[Heading], rows: int, row: Callable[[int], Sequence[Cell]]) -> None:
         whole = lru_cache(256)(row)
         self.show_cells(headings, rows, lambda at, column: whole(at)[column])
+
+    def renew_row(self, row: int) -> None:
+        """Its cells are asked for again. Unlike showing the table anew, this keeps what views have set."""
+        self._cell.cache_clear()
+        self.dataChanged.emit(self.index(row, 0), self.index(row, self.columnCount() - 1))
 
     def clear(self) -> None:
         self.show_rows((), 0, lambda _: ())

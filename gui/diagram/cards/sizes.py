@@ -107,7 +107,7 @@ def metrics_of(
     tree = model.tree
     figures = style.parts if figures is None else figures & style.possible_parts
     questions = [question(tree, column) for column in tree.estimates.split_columns]
-    crown = NAME if any(node_name(tree, node) for node in tree.annotations) else 0.0
+    crown = NAME if any(node_name(tree, node) for node in tree.remarks) else 0.0
     facts = (
         crown,
         model.settings.weight is not None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,11 +19,13 @@ from engine.export.captions import one_line, remark
 from engine.notes import shortened
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
-from engine.tree.words import rule_clauses
+from engine.tree.tree import Tree
+from engine.tree.words import rule_clauses, rule_sentence
 from engine.validation.intervals import LEVEL
 from gui.widgets.text_table import Heading
 
-_MOST_VALUES = 6
+_MOST_VALUES, _FEW_VALUES = 6, 2
+_MOST_TRIED = 8
 _BY_HAND = " (by hand)"
 
 
@@ -78,25 +80,38 @@ def _measure(name: str, totals: Totals) -> Floats:
     return totals.measures[name]
 
 
-def rule_texts(segments: Segments, place: int) -> Iterator[str]:
-    """A leaf's name and rule, and then ever shorter forms, which drop whole conditions from the start."""
+def whole_rule(segments: Segments, place: int) -> str:
     tree, leaf = segments.model.tree, int(segments.leaves[place])
-    name, clauses = (
-        node_name(tree, leaf),
-        rule_clauses(tree, rule_of(tree, leaf), _MOST_VALUES) or ["all rows"],
-    )
-    for dropped in range(len(clauses)):
-        # At the start, the dots would seem to stand for the rule in the row above.
-        words = " and ".join([*clauses[dropped:], "…"] if dropped else clauses)
-        yield one_line(f"{name}: {words}" if name else words)
+    return _named(tree, leaf, rule_sentence(tree, rule_of(tree, leaf), _MOST_VALUES))
+
+
+def shortened_rule(segments: Segments, place: int, fits: Callable[[str], bool]) -> str:
+    """As many whole conditions as fit, the most telling first. No column's name or number is cut."""
+    tree, leaf = segments.model.tree, int(segments.leaves[place])
+    rule, telling = rule_of(tree, leaf), segments.telling_columns(leaf)
+    clauses, kept = dict(zip(rule, rule_clauses(tree, rule, _FEW_VALUES), strict=True)), list[int]()
+
+    def text(columns: list[int]) -> str:
+        parts = [clause for column, clause in clauses.items() if column in columns]
+        return _named(tree, leaf, ", ".join(parts if len(parts) == len(clauses) else [*parts, "…"]))
+
+    if fits(text(telling)):
+        return text(telling)
+    for column in telling[:_MOST_TRIED]:
+        if fits(text([*kept, column])):
+            kept.append(column)
+    return text(kept)
+
+
+def _named(tree: Tree, leaf: int, words: str) -> str:
+    name = node_name(tree, leaf)
+    return one_line(f"{name}: {words}" if name else words)
 
 
 def _naming(segments: Segments) -> list[Column]:
     tree, leaves = segments.model.tree, segments.leaves
 
-    def rule(place: int) -> str:
-        return next(rule_texts(segments, place))
-
+    rule = partial(whole_rule, segments)
     number = Heading("#", "The leaf's number, as cards, exports and scored files give it.")
     about = "What a row must meet to reach the leaf. Sorting by it gives the order of the diagram."
     return [
@@ -231,7 +246,7 @@ def _decisions(segments: Segments) -> list[Column]:
         leaf = int(leaves[place])
         return tree.prediction_text(leaf) + (_BY_HAND if tree.is_overridden(leaf) else "")
 
-    is_overridden = any(map(tree.is_overridden, tree.annotations))
+    is_overridden = any(map(tree.is_overridden, tree.remarks))
     widest = (max(tree.classes, key=len) if tree.classes else "-00,000") + (_BY_HAND if is_overridden else "")
     # A prediction that the rate does not imply is never the column that gives way.
     key = "prediction" if is_overridden or len(tree.classes) > 2 else "implied prediction"

@@ -79,6 +79,11 @@ class GainsChart(Pictured):
         area = self._area
         return QPointF(area.left() + across * area.width(), area.bottom() - up * area.height())
 
+    def _points(self, curve: Curve) -> list[QPointF]:
+        area = self._area
+        across, up = area.left() + curve[0] * area.width(), area.bottom() - curve[1] * area.height()
+        return list(map(QPointF, across.tolist(), up.tolist()))
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
@@ -137,7 +142,7 @@ class GainsChart(Pictured):
         if self._own is None:
             paint_text(painter, self._area, "No gains curve", colours.muted, Qt.AlignmentFlag.AlignHCenter)
             return
-        points = list(map(self.point, *self._own))
+        points = self._points(self._own)
         reached = self.point(self.share, float(np.interp(self.share, *self._own)))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.accent_soft))
@@ -148,7 +153,7 @@ class GainsChart(Pictured):
         )
         if self._holdout is not None:
             painter.setPen(QPen(QColor(colours.muted), 1.2, Qt.PenStyle.DashLine))
-            painter.drawPolyline(QPolygonF(list(map(self.point, *self._holdout))))
+            painter.drawPolyline(QPolygonF(self._points(self._holdout)))
             painter.drawLine(self.point(1, 0) + QPointF(-62, -10), self.point(1, 0) + QPointF(-46, -10))
             key = QRectF(self.point(1, 0) + QPointF(-44, -18), self.point(1, 0) + QPointF(0, -2))
             paint_text(painter, key, "holdout", colours.muted, Qt.AlignmentFlag.AlignRight)

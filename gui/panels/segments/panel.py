@@ -336,6 +336,7 @@ class SegmentsPanel(Panel):
 
     def _compare(self, policy: OldPolicy | None) -> None:
         self.document.old_policy = policy
+        self.table.is_beside_swap = policy is not None
         self.chart.setVisible(policy is None)
         self.swap.setVisible(policy is not None)
         self.swap.forget()

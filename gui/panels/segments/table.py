@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout, QWidget
 
 from engine.analysis.certainty import Certainty
@@ -20,7 +20,7 @@ from engine.data.text import percent
 from engine.tree.actions import Action
 from engine.tree.scale import NodeScale
 from gui.diagram.colours import mixed, scale_colours
-from gui.panels.segments.columns import Column, rule_texts, segment_columns
+from gui.panels.segments.columns import Column, segment_columns, shortened_rule
 from gui.widgets import theme
 from gui.widgets.controls import TableView
 from gui.widgets.painting import paint_rounded, paint_text
@@ -28,21 +28,21 @@ from gui.widgets.text_table import Cell, Heading, Index, TextTable
 
 RULE = 1
 _BEST_FIRST = (-1, Qt.SortOrder.AscendingOrder)
-_WIDEST_COLUMN, _CELL_MARGINS, _ROW_HEIGHT = 150, 13, 22
-_MOST_WRAPPED = 20
+_WIDEST_COLUMN, _CELL_MARGINS, _ROW_HEIGHT = 150, 13, 20
+_MOST_WRAPPED, _FEWEST_SEEN = 40, 8
 _TEXT_PIXELS = 12
 # Columns give their room to the rule, in this order, for as long as it is narrower than their figure.
 _GIVE_WAY = {
     "holdout rows": 480,
     "share": 480,
     "implied prediction": 400,
-    "spread": 260,
-    "picture": 220,
-    "cumulative events": 170,
-    "events": 170,
-    "cumulative rows": 170,
-    "lift": 150,
-    "interval": 150,
+    "spread": 380,
+    "picture": 340,
+    "events": 300,
+    "cumulative rows": 280,
+    "cumulative events": 280,
+    "interval": 260,
+    "lift": 180,
 }
 _LEAST_RULE = 150
 
@@ -66,6 +66,7 @@ class SegmentRows(TextTable):
         self._listed = self.places
         self._sorted_by = _BEST_FIRST
         self._tinted: int | None = None
+        self._fitted: dict[tuple[int, int, int], str] = {}
 
     def show(self, segments: Segments, listed: Ints) -> None:
         """`listed` has the leaves that pass the filters."""
@@ -103,6 +104,7 @@ class SegmentRows(TextTable):
             self.places = self._listed[
                 (key if order is Qt.SortOrder.AscendingOrder else -key).argsort(kind="stable")
             ]
+        self._fitted = {}
         self.is_best_first = bool((np.diff(self.places) > 0).all())
         self.show_cells([each.heading for each in self.columns], len(self.places), self._cell_at)
 
@@ -114,6 +116,20 @@ class SegmentRows(TextTable):
     def action(self, row: int) -> Action | None:
         assert self.segments is not None
         return self.segments.model.tree.action(int(self.segments.leaves[self.places[row]]))
+
+    def rule_within(self, row: int, whole: str, font: QFont, width: int, height: int) -> str:
+        """Cutting within the text could join one condition's column to another's value."""
+        assert self.segments is not None
+        key = place, *_ = int(self.places[row]), width, height
+        if key not in self._fitted:
+            room, metrics = QRect(0, 0, width, height), QFontMetrics(font)
+
+            def fits(text: str) -> bool:
+                needed = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text)
+                return needed.height() <= height and needed.width() <= width
+
+            self._fitted[key] = whole if fits(whole) else shortened_rule(self.segments, place, fits)
+        return self._fitted[key]
 
     def colour(self, place: int) -> QColor:
         """That of the leaf's rate on the cards."""
@@ -187,6 +203,10 @@ class TotalRows(TextTable):
         self.columns, self._totals = columns, [_above(segments, cut_off), *_actions(segments)]
         self.show_cells([column.heading for column in columns], len(self._totals), self._cell_at)
 
+    def show_cut_off(self, segments: Segments, cut_off: CutOff) -> None:
+        self._totals[0] = _above(segments, cut_off)
+        self.renew_row(0)
+
     def forget(self) -> None:
         self.columns, self._totals = [], []
         self.show_cells([Heading("")], 0, self._cell_at)
@@ -250,12 +270,8 @@ class _Marks(QStyledItemDelegate):
         if self._rows.columns[index.column()].key == "action":
             option.text = ""
         if index.column() == RULE and isinstance(self._rows, SegmentRows) and self._rows.segments:
-            # Cutting within the text could join one condition's column to another's value.
-            room, metrics = option.rect.adjusted(0, 0, -_CELL_MARGINS, 0), QFontMetrics(option.font)
-            for text in rule_texts(self._rows.segments, int(self._rows.places[index.row()])):
-                option.text = text
-                if metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() <= room.height():
-                    break
+            size = option.rect.width() - _CELL_MARGINS, option.rect.height()
+            option.text = self._rows.rule_within(index.row(), option.text, option.font, *size)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -275,8 +291,8 @@ def _paint_pill(painter: QPainter, box: QRectF, action: Action) -> None:
     colours = theme.current()
     painter.setFont(theme.font(11, strong=True))
     width = min(painter.fontMetrics().horizontalAdvance(action.name) + 16, box.width() - 6)
-    pill = QRectF(box.left() + 4, box.center().y() - 9, width, 18)
-    paint_rounded(painter, pill, mixed(colours.panel, action.colour, 0.2), 9)
+    pill = QRectF(box.left() + 4, box.center().y() - 8, width, 16)
+    paint_rounded(painter, pill, mixed(colours.panel, action.colour, 0.2), 8)
     ink = mixed(action.colour, colours.text, 0.35).name()
     paint_text(painter, pill.adjusted(5, 0, -5, 0), action.name, ink, Qt.AlignmentFlag.AlignHCenter)
 
@@ -325,7 +341,7 @@ class SegmentTable(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows, self.totals = SegmentRows(self), TotalRows(self)
-        self._shows_all = False
+        self._shows_all = self.is_beside_swap = False
         self.view, self.foot = TableView("Segments"), TableView("Totals")
         for view, rows in ((self.view, self.rows), (self.foot, self.totals)):
             view.setModel(rows)
@@ -343,6 +359,7 @@ class SegmentTable(QWidget):
         self.view.setMinimumSize(240, 60)
         self.view.setVerticalScrollMode(TableView.ScrollMode.ScrollPerItem)
         self.foot.horizontalHeader().hide()
+        self.foot.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.foot.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.foot.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.horizontalScrollBar().valueChanged.connect(self.foot.horizontalScrollBar().setValue)
@@ -356,13 +373,13 @@ class SegmentTable(QWidget):
     def show_segments(self, segments: Segments, listed: Ints, cut_off: CutOff) -> None:
         self.rows.cut_off = cut_off
         self.rows.show(segments, listed)
-        self.show_cut_off(cut_off)
+        self.totals.show(segments, self.rows.columns, cut_off)
+        self._fit()
 
     def show_cut_off(self, cut_off: CutOff) -> None:
         assert self.rows.segments is not None
         self.rows.cut_off = cut_off
-        self.totals.show(self.rows.segments, self.rows.columns, cut_off)
-        self._fit()
+        self.totals.show_cut_off(self.rows.segments, cut_off)
         self.view.viewport().update()
 
     def show_all_columns(self, shows_all: bool) -> None:
@@ -419,6 +436,10 @@ class SegmentTable(QWidget):
         for key, wanted in _GIVE_WAY.items():
             if room - sum(widths.values()) < wanted and not self._shows_all:
                 widths.pop(key, None)
+        # Beside the swap set, which has these figures too, they go before a number would be cut in two.
+        for key in [key for key in widths if key == "holdout" or key.startswith("=")][::-1]:
+            if room - sum(widths.values()) < _LEAST_RULE and self.is_beside_swap and not self._shows_all:
+                del widths[key]
         widths["rule"] = max(room - sum(widths.values()), _LEAST_RULE)
         for view in (self.view, self.foot):
             for at, column in enumerate(columns):
@@ -428,15 +449,19 @@ class SegmentTable(QWidget):
         self._wrap_rules()
 
     def _wrap_rules(self) -> None:
-        """Rules are there to be read whole, if they can then all be seen. Otherwise each keeps to a line."""
+        """Rules are read whole if they can then all be seen. Otherwise each has a line, or if tall two."""
         rows, metrics = self.rows.rowCount(), self.view.fontMetrics()
         room = QRect(0, 0, self.view.columnWidth(RULE) - _CELL_MARGINS, 0)
-        texts = [self.rows.index(row, RULE).data() for row in range(rows)] if rows <= _MOST_WRAPPED else []
-        heights = [metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts]
-        usual = self.view.verticalHeader().defaultSectionSize()
-        heights = [max(usual, height + 4) for height in heights]
+        usual, two_lines = self.view.verticalHeader().defaultSectionSize(), 2 * metrics.lineSpacing() + 4
         free = self.height() - self.foot.height() - self.view.horizontalHeader().sizeHint().height()
+        is_tall = free >= _FEWEST_SEEN * two_lines
+        may_wrap = rows <= _MOST_WRAPPED and (is_tall or rows * usual < free)
+        texts = [self.rows.index(row, RULE).data() for row in range(rows)] if may_wrap else []
+        heights = [metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts]
+        heights = [max(usual, height + 4) for height in heights]
         wraps = bool(heights) and sum(heights) <= free
+        if heights and not wraps and is_tall:
+            wraps, heights = True, [min(height, two_lines) for height in heights]
         self.view.setWordWrap(wraps)
         for row in range(min(rows, _MOST_WRAPPED)):
             self.view.setRowHeight(row, heights[row] if wraps else usual)

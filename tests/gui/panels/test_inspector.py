@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLabel
 
 from engine.settings import Algorithm, Direction, Monotone
 from gui.diagram.cards.card import Badge
@@ -92,3 +92,26 @@ def test_a_split_against_a_monotone_column_is_marked(window, driver):
         driver.show(replace(model, settings=replace(model.settings, monotone=(Monotone("x", direction),))))
         assert window.inspector.split.broken.isVisible() == is_broken
         assert (Badge.BROKEN in window.canvas.drawing.card(0).badges) == is_broken
+
+
+def test_the_candidates_are_first_painted_where_they_will_stay(window, driver):
+    driver.show(staircase())
+    listed, painted = window.inspector.candidates.list, set()
+
+    class Watcher(QObject):
+        def eventFilter(self, _, event):
+            if event.type() == QEvent.Type.Paint:
+                painted.add(window.inspector.candidates.y())
+            return False
+
+    driver.click_node(0)
+    listed.viewport().installEventFilter(watcher := Watcher(listed))
+    window.document.select(2)
+    driver.settle()
+    window.document.select(int(window.document.tree.leaves[0]))
+    painted.clear()
+    QApplication.processEvents()
+    first = set(painted)
+    driver.settle()
+    listed.viewport().removeEventFilter(watcher)
+    assert first == {window.inspector.candidates.y()}

@@ -7,15 +7,18 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QStyleOptionViewItem
 
+from engine.analysis.segments import Segments
 from engine.editing.pruning import prune
+from engine.editing.splitting import best_split, with_split
 from engine.project.operations.base import set_model
 from engine.project.operations.variants import keep_variant
 from engine.project.sharing import without_rows
 from engine.project.storage.archive import load_project, save_project
 from engine.tree.conditions import rule_of
 from engine.tree.tree import Annotation
-from engine.tree.words import rule_words
+from engine.tree.words import rule_clauses, rule_words
 from gui.dialogs.assigning import ActionDialog
+from gui.panels.segments.columns import shortened_rule
 from gui.panels.segments.swap import ConditionDialog
 from gui.panels.segments.table import RULE
 from tests.gui.tables import choose_from, click_row, column, headings
@@ -309,9 +312,31 @@ def test_a_rule_that_does_not_fit_loses_whole_conditions(driver):
     shortened = 0
     for row in range(panel.table.rows.rowCount()):
         index, option = panel.table.rows.index(row, RULE), QStyleOptionViewItem()
-        option.rect = panel.view.visualRect(index)
+        option.rect, option.fontMetrics = panel.view.visualRect(index), panel.view.fontMetrics()
         panel.view.itemDelegate().initStyleOption(option, index)
-        if option.text != index.data():
-            shortened += 1
-            assert option.text.endswith(" and …") and index.data().endswith(f" and {option.text[:-6]}")
+        tree = driver.document.tree
+        clauses = rule_clauses(tree, rule_of(tree, int(panel.table.rows.leaves[row])), 2)
+        kept = [clause for clause in clauses if clause in option.text]
+        assert kept and option.text in (index.data(), ", ".join(kept if kept == clauses else [*kept, "…"]))
+        assert option.fontMetrics.horizontalAdvance(option.text) <= option.rect.width()
+        shortened += option.text != index.data()
     assert shortened
+
+
+def test_an_enlarged_table_borrows_the_left_panel_on_a_small_screen(panel, driver):
+    space, narrow = driver.window.workspace, panel.view.width()
+    assert panel.view.viewport().height() >= 7 * panel.view.rowHeight(6)
+    driver.click(space.drawer.enlarge)
+    assert panel.view.width() > narrow + 200
+    driver.click(space.drawer.enlarge)
+    assert space.left.isVisible() and panel.view.width() == narrow
+
+
+def test_a_shortened_rule_keeps_the_condition_that_moves_the_rate_most():
+    x, z = [0] * 60 + [1] * 40, [0] * 90 + [1] * 10
+    for middle, telling in ((20.5, "x"), (1.5, "z")):
+        model = grown(table_of(x=x, z=z, y=[0.5] * 60 + [middle] * 30 + [21.5] * 10))
+        model = with_split(model, 0, best_split(model, 0, 0))
+        right = model.tree.children(0)[1]
+        segments = Segments.of(with_split(model, right, best_split(model, right, 1)))
+        assert shortened_rule(segments, 0, lambda text: len(text) < 12).startswith(telling)
