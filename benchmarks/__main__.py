@@ -21,6 +21,7 @@ RUNS = {
     "editing": [[]],
     "window": [[]],
     "commands": [[]],
+    "first_tree": [[]],
     "scale": [[]],
     "databases": [[]],
 }

@@ -99,5 +99,9 @@ def _install_treewright(requirement: str) -> None:
         "--editable",
         requirement,
     ]
-    subprocess.run(pip, check=True, cwd=ROOT)
+    # The build hook would compile in an environment of pip's own, whose numba the constraints do not pin.
+    subprocess.run(pip, check=True, cwd=ROOT, env=os.environ | {"HATCH_BUILD_NO_HOOKS": "true"})
+    print("Compiling the learners", file=sys.stderr)
+    shipped = os.environ | {"NUMBA_CACHE_DIR": str(ROOT / "engine" / "compiled")}
+    subprocess.run([PYTHON, "-m", "scripts.call_kernels"], check=True, cwd=ROOT, env=shipped)
     stamp.touch()
