@@ -61,6 +61,8 @@ class Document(QObject):
     # The lit nodes or the colouring.
     highlight_changed = Signal()
     preview_changed = Signal()
+    # What a slow operation has to show before its result. It is no part of the project.
+    published = Signal(object)
     # A line for the status bar.
     message = Signal(str)
 
@@ -169,7 +171,8 @@ class Document(QObject):
                 self.work_out(made, done)
 
         if operation.job:
-            self.jobs.run(operation.job, operation.label, partial(operation.step, self.project), go_on)
+            work = partial(operation.step, self.project)
+            self.jobs.run(operation.job, operation.label, work, go_on, partial=self.published.emit)
         else:
             go_on(operation.step(self.project, SILENT))
 

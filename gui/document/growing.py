@@ -15,4 +15,4 @@ def grow(document: Document, then: Callable[[], None] | None = None) -> None:
         if then is not None:
             then()
 
-    document.perform(trees.grow(), tell)
+    document.perform(trees.grow(provisional=True), tell)

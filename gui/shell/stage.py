@@ -13,6 +13,7 @@ from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.panels.find import FindBar
 from gui.panels.preview import PreviewStrip
+from gui.panels.provisional import ProvisionalView
 from gui.widgets import theme
 from gui.widgets.controls import label, set_role
 
@@ -51,7 +52,7 @@ class Invitation(Panel):
 
 
 class Stage(QWidget):
-    """The canvas, under the invitation to grow, the preview strip and the find bar."""
+    """The canvas, under the invitation to grow, a provisional tree, the preview strip and the find bar."""
 
     def __init__(self, document: Document, actions: ActionSet) -> None:
         super().__init__()
@@ -59,6 +60,7 @@ class Stage(QWidget):
         self.canvas = Canvas(document, self)
         CutPreview(document, self.canvas.cut)
         self.invitation = Invitation(document, actions, self)
+        self.provisional = ProvisionalView(document, self)
         self.preview_strip = PreviewStrip(document, self)
         self.find_bar = FindBar(document, self)
         self.setFocusProxy(self.canvas)
@@ -72,6 +74,7 @@ class Stage(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.canvas.setGeometry(self.rect())
         self.invitation.setGeometry(self.rect())
+        self.provisional.setGeometry(self.rect())
         self._place_overlays()
 
     def event(self, event: QEvent) -> bool:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from engine.analysis.evaluation import sealed_rows, seen_words
 from engine.editing import growing, optimising, recount
 from engine.editing.carrying import nodes_to_carry, with_descriptions
-from engine.learning.fit import NOTHING_BETTER, grow_model
+from engine.learning.fit import NOTHING_BETTER, fit_model, grow_model
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
+from engine.learning.problem import prepare
+from engine.learning.provisional import provisional_tree
 from engine.notes import Note, Wording
 from engine.progress import Progress
 from engine.project.displays import displays_of, with_displays
@@ -21,9 +23,14 @@ _CAN_BE_UNDONE = Wording("replaced-edits", "Undo brings back the tree that you e
 _OPTIMISED = Wording("optimised", "Optimising found a tree with {size}, where there were {before}.")
 
 
-def grow() -> Operation:
+def grow(provisional: bool = False) -> Operation:
+    """If asked, it first publishes a large table's `Provisional` tree, which enters no project."""
+
     def step(project: Project, progress: Progress) -> Operation:
-        model = grow_model(project.rows, project.settings, progress)
+        problem = prepare(project.rows, project.settings)
+        if provisional and (first := provisional_tree(problem, progress)):
+            progress.publish(first)
+        model = fit_model(problem, progress)
         progress.check()
         return _in_place_of_shown(f"Grow a tree for {project.settings.target}", model, project)
 
