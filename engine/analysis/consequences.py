@@ -1,4 +1,4 @@
-"""An edit's effect in the analyst's terms: the leaves that it makes, and the totals of each action."""
+"""An edit's effect in the analyst's terms: its leaves, each action's totals and any order that it breaks."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from engine.analysis.segments import Segments
 from engine.arrays import Ints
 from engine.editing.effect import Effect, effect
 from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
 from engine.notes import shortened
 
 _MOST_LEAVES = 3
@@ -18,6 +19,7 @@ _MOST_ACTIONS = 6
 def effect_with_details(before: Model, after: Model) -> Effect:
     """Details are of the training rows, and take no pass over them."""
     lines = [_leaf_parts(after, _new_leaves(before, after)), *_action_lines(before, after)]
+    lines.append([why for node, why in broken_splits(after).items() if node not in broken_splits(before)][:1])
     return replace(effect(before, after), details=tuple(tuple(line) for line in lines if line))
 
 

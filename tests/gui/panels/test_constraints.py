@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QMenu
 from engine.learning.monotone import broken_splits
 from engine.project.in_force import showing
 from engine.project.project import Project
-from engine.settings import Algorithm, Pruning, Settings
-from tests.support import table_of
+from engine.settings import Algorithm, Direction, Monotone, Pruning, Settings
+from gui.panels.preview import PreviewStrip
+from tests.support import grown, table_of
 
 
 @pytest.fixture
@@ -79,3 +80,11 @@ def test_one_click_leaves_out_a_wild_target_and_undo_brings_it_back(window, driv
     assert not panel.wild_warning.isVisible()
     driver.press("Ctrl+Z")
     assert (document.settings.where, panel.leave_out.isVisible()) == ((), True)
+
+
+def test_the_preview_of_an_edit_says_that_it_would_break_the_order(window, driver):
+    table = table_of(x=[1, 2] * 20, y=[5.25, 2.25, 5.75, 2.75] * 10)
+    driver.show(grown(table, max_depth=0, monotone=(Monotone("x", Direction.UP),)))
+    driver.click(window.inspector.buttons["own-split"])
+    said = window.findChild(PreviewStrip).text
+    assert "x is monotone up, but as it rises the mean goes from 5.5 in node 1 to 2.5 in node 2." in said
