@@ -6,7 +6,9 @@ from enum import StrEnum
 from engine.analysis.node_measures import NumberStyle, added_measures, leading_measure
 from engine.analysis.rules import RuleColumn
 from engine.analysis.segments import action_phrases
+from engine.data.formulas.columns import with_sources
 from engine.data.text import counted, rounded_number
+from engine.editing.typed import SHARE_SETTINGS
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.settings import ABOUT, Cost, Monotone, Settings, choice_name
@@ -57,7 +59,7 @@ def summary(model: Model) -> list[str]:
         lines.append(one_line("Grown on rows where " + " and ".join(settings.where)))
     if settings.costs:
         lines.append(costs_words(settings.costs))
-    scores = [score.words for score in headline_scores(model)]
+    scores = [score.fair_words for score in headline_scores(model)]
     return [*lines, *map(capitalised, scores)]
 
 
@@ -69,12 +71,14 @@ def method_facts(model: Model) -> dict[str, str]:
         rows += f", and {model.holdout_rows:,} held out to test the tree"
     event = "" if model.event is None else f"; the event is {model.shown_event}"
     by_gain = sorted(tree.used_columns, key=lambda column: -model.gain[column])
+    made = with_sources(tree.columns, [tree.columns[column].name for column in by_gain])
     facts = {
         "Data": f"{model.data.table.name}: {rows}" if model.has_rows else rows,
         "Rows where": " and ".join(settings.where),
         "Target": tree.target_spec.shown_name + event,
         "Method": title(model),
         "Columns used": ", ".join(tree.columns[column].shown_name for column in by_gain),
+        "Formulas": "; ".join(f"{spec.shown_name} = {spec.formula}" for spec in made if spec.formula),
         "Costs": costs_words(settings.costs) if settings.costs else "",
         "Measures": "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures),
     }
@@ -128,9 +132,15 @@ def settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
             return f"{value.column} {value.direction}"
         return choice_name(value) if isinstance(value, StrEnum) else "yes" if value is True else str(value)
 
-    chosen = ((about, getattr(settings, name)) for name, about in ABOUT.items())
+    chosen = {name: getattr(settings, name) for name in ABOUT}
+    if settings.holdout_where:
+        del chosen["holdout"]
     return [
-        (about.label, words(value), about.help)
-        for about, value in chosen
+        (
+            ABOUT[name].label,
+            f"{value * 100:.10g}%" if name in SHARE_SETTINGS else words(value),
+            ABOUT[name].help,
+        )
+        for name, value in chosen.items()
         if value is not None and value is not False and value != ()
     ]

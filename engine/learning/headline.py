@@ -19,6 +19,7 @@ DESCRIBES_SETTINGS = "describes the settings, not the edited tree"
 # Each class takes a ranking of the leaves, and a mean over many classes says little.
 _MOST_CLASSES_RANKED = 10
 _MOVED = -0.05
+_LEAST_LEAD = 0.01
 # By `by_cost`. Several panels ask for one model's scores, and so does every preview of an edit to it.
 _scores: WeakKeyDictionary[Model, dict[bool, list["Score"]]] = WeakKeyDictionary()
 
@@ -75,6 +76,12 @@ class Score:
     def full_words(self) -> str:
         """With the baseline and the other metrics."""
         return ", ".join(filter(None, [self.words, self.against, *self.other_figures]))
+
+    @property
+    def fair_words(self) -> str:
+        """In full where a guess does about as well, as with a rare event: the figure alone would mislead."""
+        is_guess = self.metric is not COST and self.baseline and self.value < self.baseline[0] + _LEAST_LEAD
+        return self.full_words if is_guess else self.words
 
 
 def headline_of(

@@ -47,7 +47,7 @@ class Captions:
         self.below = [costs_words(model.settings.costs, _MOST_COSTS) + "."] if has_costs else []
         if options.scores:
             scores = [
-                capitalised(score.words if model.classes else score.full_words)
+                capitalised(score.fair_words if model.classes else score.full_words)
                 for score in headline_scores(model)
             ]
             if scores and (top or folded):

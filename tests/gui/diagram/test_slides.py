@@ -82,8 +82,8 @@ def test_the_slides_hold_the_tree_and_its_figures_as_objects(export, policy):
     assert len(leaves) == 12 and leaves["mean"].is_monotonic_decreasing
     assert listed.Rows.tolist() == leaves["size"].astype(str).tolist()
     assert listed[f"Rate of {policy.event_name}"].tolist() == leaves["mean"].map("{:.1%}".format).tolist()
-    for title in ("Actions", "Swap set"):
-        assert table_named(slides, title).Rows.astype(int).sum() == len(rows)
+    *actions, whole = table_named(slides, "Actions").Rows.astype(int)
+    assert sum(actions) == whole == table_named(slides, "Swap set").Rows.astype(int).sum() == len(rows)
     (chart,) = (shape.chart for slide in slides for shape in slide.shapes if shape.has_chart)
     assert chart.series[0].values[1:] == pytest.approx(
         (leaves["sum"].cumsum() / leaves["sum"].sum()).tolist()

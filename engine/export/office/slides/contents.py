@@ -54,9 +54,7 @@ def write_slides(export: Export) -> list[Note]:
     _add_segments(deck, segments)
     add_gains(deck, segments, _about(segments, f"Segments in falling order of the {segments.subject}"))
     if segments.by_action.names:
-        names = Column("Action", segments.by_action.names, 0, is_prose=True, is_bold=True)
-        columns = [names, *_figures(segments, segments.by_action.totals)]
-        add_table(deck, "Actions", _about(segments, "The totals of each action"), columns)
+        _add_actions(deck, segments)
     if export.options.against is not None:
         # The old decisions may go by labels that no split names.
         _add_swap_set(deck, Segments.of(model), export.options.against)
@@ -142,6 +140,21 @@ def _rule(tree: Tree, leaf: int, footnotes: dict[str, int]) -> str:
         for short, full in zip(rule_clauses(tree, rule, _MOST_VALUES), rule_clauses(tree, rule), strict=True)
     ]
     return ": ".join(filter(None, [node_name(tree, leaf), " and ".join(clauses) or "All rows"]))
+
+
+def _add_actions(deck: Deck, segments: Segments) -> None:
+    """With a last row for all of them."""
+
+    def columns(totals: Totals) -> list[Column]:
+        parts = segments.pooled_by_action(totals), totals.combined(np.ones(len(totals)))
+        each, whole = (_figures(segments, part) for part in parts)
+        return [one._replace(cells=[*one.cells, *last.cells]) for one, last in zip(each, whole, strict=True)]
+
+    names = Column("Action", [*segments.by_action.names, "All rows"], 0, is_prose=True, is_bold=True)
+    rows, share, rate, *measures = columns(segments.totals)
+    checked = [] if segments.holdout is None else [Column("Holdout", columns(segments.holdout)[2].cells)]
+    about = _about(segments, "The totals of each action")
+    add_table(deck, "Actions", about, [names, rows, share, rate, *checked, *measures])
 
 
 def _add_swap_set(deck: Deck, segments: Segments, policy: OldPolicy) -> None:
