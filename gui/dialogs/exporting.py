@@ -79,6 +79,7 @@ class SqlDialog(QDialog):
         form.addRow("&Database", self.dialect)
         form.addRow("&Table", self.table)
         form.addRow(buttons)
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
 
     def _check_table(self, name: str) -> None:
         self.confirm.setEnabled(bool(name.strip()))

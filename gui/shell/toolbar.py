@@ -20,7 +20,7 @@ from gui.document.action_set import ActionButton, ActionSet
 from gui.document.document import Document
 from gui.panels.variants.panel import VariantChooser
 from gui.widgets import theme
-from gui.widgets.controls import Choice, label, plain_tip, set_role, tool_button
+from gui.widgets.controls import Choice, label, menu_button, plain_tip, set_role, tool_button
 
 _ALGORITHM_TIPS = {
     Algorithm.AUTO: "Two-way splits that separate rates, judged fairly between columns. The place to start.",
@@ -100,11 +100,9 @@ class Toolbar(QToolBar):
         self.addWidget(tool)
 
     def _add_menu(self, text: str, path: str) -> QPushButton:
-        made = QPushButton(text)
+        made = menu_button(text, self._actions.menu(path, self), "")
         made.setAccessibleName(text)
         made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        made.setMenu(self._actions.menu(path, made))
-        set_role(made, "menu")
         self.addWidget(made)
         return made
 

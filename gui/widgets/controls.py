@@ -100,6 +100,8 @@ def menu_button(text: str, menu: QMenu, tip: str) -> QPushButton:
     made.setToolTip(plain_tip(tip))
     made.setMenu(menu)
     set_role(made, "menu")
+    # If an entry opens a dialog, Qt never tells the button that the pointer has left, and it stays lit.
+    menu.aboutToHide.connect(lambda: made.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     return made
 
 
@@ -195,6 +197,7 @@ class TableView(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(24)
