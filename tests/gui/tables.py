@@ -25,11 +25,11 @@ def click_row(view, row, modifier=Qt.KeyboardModifier.NoModifier, twice=False):
 def choose_from(driver, button, *entries):
     """Clicks a button, and then down its menu the entries that begin with the given words."""
     # The click does not return until the menu closes.
-    QTimer.singleShot(0, lambda: _click_through(button.menu(), entries))
+    QTimer.singleShot(0, lambda: click_through(button.menu(), entries))
     driver.click(button)
 
 
-def _click_through(top, entries):
+def click_through(top, entries):
     menu = top
     try:
         for words in entries:

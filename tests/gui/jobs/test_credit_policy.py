@@ -1,27 +1,13 @@
 """An analyst's whole job, from the table to the SQL, without leaving the window."""
 
-import sqlite3
-from contextlib import closing
-
 import pandas as pd
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
-from gui.dialogs.assigning import ActionDialog
-from gui.dialogs.measure import MeasureDialog
 from gui.dialogs.split.editor import SplitDialog
 from gui.panels.segments.swap import ConditionDialog
+from tests.gui.jobs.analyst import add_money, assign, export_sql, money, opened, type_into
 from tests.gui.tables import choose_from, click_row, column
-
-
-def opened(driver, kind):
-    return next(each for each in driver.window.findChildren(kind) if each.isVisible())
-
-
-def type_into(field, text):
-    QTest.keySequence(field, "Ctrl+A")
-    QTest.keyClicks(field, text)
 
 
 def grow_below_a_policy_rule(driver):
@@ -42,33 +28,13 @@ def grow_below_a_policy_rule(driver):
         driver.click(window.inspector.buttons["grow-here"])
 
 
-def add_money(driver, panel, name, of_events):
-    driver.click(panel.measure)
-    dialog = opened(driver, MeasureDialog)
-    (item,) = dialog.columns.findItems("Amount", Qt.MatchFlag.MatchExactly)
-    dialog.columns.scrollToItem(item)
-    at = dialog.columns.visualItemRect(item).center()
-    QTest.mouseClick(dialog.columns.viewport(), Qt.MouseButton.LeftButton, pos=at)
-    if of_events:
-        QTest.keyClick(dialog.events_only, Qt.Key.Key_Space)
-    type_into(dialog.name, name)
-    driver.click(dialog.apply)
-
-
-def assign(driver, panel, leaves, name):
-    choose_from(driver, panel.assign, leaves, "New action")
-    dialog = opened(driver, ActionDialog)
-    type_into(dialog.name, name)
-    driver.click(dialog.apply)
-
-
 def make_policy(driver, path):
     driver.open(path)
     grow_below_a_policy_rule(driver)
     panel = driver.window.show_tab("Segments")
     driver.settle()
-    add_money(driver, panel, "Lent", of_events=False)
-    add_money(driver, panel, "Lost", of_events=True)
+    add_money(driver, panel, "Amount", "Lent", of_events=False)
+    add_money(driver, panel, "Amount", "Lost", of_events=True)
     QTest.mouseClick(panel.chart, Qt.MouseButton.LeftButton, pos=panel.chart.point(0, 0.5).toPoint())
     driver.press("Right")
     driver.press("Right")
@@ -97,21 +63,11 @@ def test_a_lending_policy_is_made_compared_and_exported(driver, shared, tmp_path
     driver.choose(panel.source, "All rows")
     compare_with_records(driver, panel)
 
-    driver.answer_files_with(tmp_path / "policy.sql")
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().confirm.click())
-    driver.trigger("export-sql")
-    driver.messages()
-    with closing(sqlite3.connect(":memory:")) as database:
-        pd.read_csv(path).to_sql("data", database, index=False)
-        scored = pd.read_sql((tmp_path / "policy.sql").read_text("utf-8"), database)
+    scored = export_sql(driver, tmp_path / "policy.sql")(pd.read_csv(path))
 
     def figures(own):
         bad = own.Status == "bad"
-        money = [
-            f"{total / 1e6:.3g}M" if total > 999_500 else f"{total / 1e3:.3g}k"
-            for total in (own.Amount.sum(), own.Amount[bad].sum())
-        ]
-        return f"{len(own):,}", f"{bad.mean():.1%}", *money
+        return f"{len(own):,}", f"{bad.mean():.1%}", money(own.Amount.sum()), money(own.Amount[bad].sum())
 
     actions = ["Decline", "Refer", "Approve"]
     totals = zip(
