@@ -26,6 +26,7 @@ from engine.analysis.one_row import keys_of, path_of, source_columns, varied
 from engine.arrays import Floats, Ints
 from engine.data.table import Column, Kind, Table
 from engine.data.text import DAY
+from engine.learning.maker import gaps_of
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
 from engine.tree.routing import branch_of
@@ -86,7 +87,7 @@ def smallest_changes(
     outcomes = _outcomes(tree)
     is_wanted = tree.is_current & tree.is_leaf & (outcomes != outcomes[path_of(tree, row)[-1]])
     has_wanted, wanted = tree.shape.subtree_sums(is_wanted) > 0, set(outcomes[is_wanted].tolist())
-    bundles = _bundles(tree)
+    bundles, gaps = _bundles(tree), gaps_of(model.maker, tree)
     options: dict[tuple[int, ...], _Options] = {}
     found: list[Change] = []
     # The bundles that each of them changes, and its outcome.
@@ -110,6 +111,8 @@ def smallest_changes(
             if bundle not in options:
                 options[bundle] = _options(model, row, bundle, held)
             places = left.get(bundle, np.arange(len(options[bundle].value), dtype=np.int32))
+            if node in gaps:
+                places = places[~np.isnan(options[bundle].rows.columns[split.column].values[places])]
             taken = branch_of(split, options[bundle].rows, places)
             for branch in np.unique(taken).tolist():
                 if has_wanted[child := tree.children(node)[branch]]:

@@ -11,9 +11,11 @@ from engine.analysis.node_measures import MISSING, Listing, NodeMeasure, leading
 from engine.data.table import Kind
 from engine.data.text import counted, percent, rounded_number, value_text
 from engine.learning.growth.candidates import Candidate
+from engine.learning.maker import gaps_of
 from engine.learning.model import Model
 from engine.learning.problem import Role
 from engine.settings import ABOUT, Algorithm, Pruning
+from engine.tree.cuts import written
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Stop, Tree
 from engine.tree.words import edge_label, edge_words
@@ -213,13 +215,19 @@ def question_words(tree: Tree, node: int) -> str:
     spec = tree.columns[split.column]
     if split.branches == 2:
         return edge_words(tree, tree.children(node)[0], SHORT_GROUP)
-    if split.cuts and not spec.kind.has_labels:
-        return f"{spec.heading}, cut at {', '.join(value_text(spec, cut) for cut in split.cuts)}"
+    if (
+        split.cuts
+        and not spec.kind.has_labels
+        and not any(written(spec, cut).is_strict for cut in split.cuts)
+    ):
+        cuts = (value_text(spec, written(spec, cut).value) for cut in split.cuts)
+        return f"{spec.heading}, cut at {', '.join(cuts)}"
     return f"{spec.shown_name}, in {split.branches:,} branches"
 
 
-def odd_values(tree: Tree, node: int) -> str:
+def odd_values(model: Model, node: int) -> str:
     """Where blanks go, and values that the node did not see."""
+    tree = model.tree
     split = tree.split(node)
     assert split is not None
     spec = tree.columns[split.column]
@@ -227,9 +235,11 @@ def odd_values(tree: Tree, node: int) -> str:
     def branch(place: int) -> str:
         return f"“{edge_label(tree, tree.children(node)[place], SHORT_GROUP)}”"
 
-    if spec.kind is Kind.CATEGORY and split.unseen == split.blank:
-        return f"Blanks and unseen values go with {branch(split.blank)}."
     blanks = f"Blanks {'go' if split.saw_blanks else '(none here) would go'} with {branch(split.blank)}."
+    if cause := gaps_of(model.maker, tree).get(node):
+        blanks = f"A blank is refused here, since the tree's maker uses {cause}."
+    elif spec.kind is Kind.CATEGORY and split.unseen == split.blank:
+        return f"Blanks and unseen values go with {branch(split.blank)}."
     if spec.kind is Kind.CATEGORY:
         return f"{blanks} Unseen values go with {branch(split.unseen)}."
     if spec.kind is Kind.ORDERED:

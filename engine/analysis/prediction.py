@@ -88,7 +88,6 @@ def write_scored(
     is_own = top is not None and top.among is not None
     if suffix != ".csv" and (is_own or table.source.found.separator is not None):
         cells = _with_numbers(cells, table)
-    predictor.check_scorable(table)
     predictions = predictor.predict(table, progress=progress.part(0, 0.4, "Scoring"))
     added = _added_columns(predictor, predictions, with_segment)
     names, renamed = free_names(list(added), cells.column_names)

@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
     output, progress = arguments.output, stderr_progress()
     if output is not None and (kind := output.suffix.lower()[1:]) not in _PICTURES:
         raise InputError(f"The picture is a .png, .svg or .pdf file, and {output.name} is none of those.")
-    schema = Schema.of(load_model(arguments.project))
+    schema = Schema.of(load_model(arguments.project)).unchecked()
     # The training rows say in what steps a column's values come, and how far apart they are.
     project = load_project(arguments.project, progress.part(0, 0.3), only=schema.used)
     table = with_unseen_labels(schema.read(arguments.data, read_options(arguments), progress.part(0.3, 0.9)))

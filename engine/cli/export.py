@@ -139,7 +139,7 @@ def run(arguments: Namespace) -> None:
 
 def _with_rows(model: Model, arguments: Namespace) -> Model:
     """Most formats need only the columns that the tree names: to tell an identifier, and to check code on."""
-    named = Schema.of(model.tree).used
+    named = Schema.of(model).used
     where = folded(" ".join((*model.settings.where, *model.settings.holdout_where)))
     names = [spec.name for spec in model.tree.columns if spec.name in named or folded(spec.name) in where]
     only = None if FORMATS[arguments.format].needs_rows or arguments.against else names

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -67,6 +67,9 @@ class Learned(Protocol):
     @property
     def used_columns(self) -> tuple[int, ...]: ...
 
+    @property
+    def row_check(self) -> Callable[[Table], None] | None: ...
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -80,10 +83,21 @@ class Schema:
     extras: Sequence[str] = ()
     # Those that are read as carefully as the extras, but only if the file has them.
     wanted: Sequence[str] = ()
+    # Raises for a table with rows that cannot be scored. Every table that is read passes it.
+    check: Callable[[Table], None] | None = None
 
     @staticmethod
     def of(learned: Learned) -> Schema:
-        return Schema(learned.columns, tuple(learned.columns[at].name for at in learned.used_columns))
+        inputs = tuple(learned.columns[at].name for at in learned.used_columns)
+        return Schema(learned.columns, inputs, check=learned.row_check)
+
+    def unchecked(self) -> Schema:
+        """For a table whose rows will not all be scored."""
+        return replace(self, check=None)
+
+    def covers(self, other: Schema) -> bool:
+        """Whether a table that this one read has all that the other would ask of it."""
+        return other.needed <= self.needed and other.check is None
 
     def needing(self, *names: str | None) -> Schema:
         """With further columns. None, as for a weight that is not set, adds nothing."""
@@ -202,7 +216,10 @@ class Schema:
         columns = tuple(Column(spec, values.get(spec.name, absent)) for spec in self.columns)
         table = Table(columns, name, tuple(findings.notes), cells, options, source_of(findings))
         made = _derived(table, [spec.name for spec in self.columns if spec.formula], self.used)
-        return replace(table, columns=tuple(made.get(column.name, column) for column in columns))
+        table = replace(table, columns=tuple(made.get(column.name, column) for column in columns))
+        if self.check:
+            self.check(table)
+        return table
 
 
 def _bare(name: str) -> str:

@@ -43,7 +43,8 @@ def recount_on_file(
     settings = replace(model.settings, holdout=0.0, sealed=0.0, where=where)
     # The file need not have the columns that chose the holdout.
     settings = replace(settings, holdout_group=None, holdout_time=None, holdout_where=())
-    schema = Schema.of(tree).needing(settings.target, settings.weight).wanting(*model.measure_columns)
+    schema = Schema.of(model).unchecked().needing(settings.target, settings.weight)
+    schema = schema.wanting(*model.measure_columns)
     table = with_unseen_labels(schema.read(path, options, progress.part(0, 0.8)))
     progress.report(0.8, "Recounting")
     table, unplaced, notes = _without_unordered(table, schema)

@@ -18,6 +18,7 @@ from engine.data.text import counted, exact_number, quoted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.errors import InputError
 from engine.importers.building import LACKS_FIGURES, TRACE, dense_statistics, has_no_counts
+from engine.learning.maker import check_blanks
 from engine.learning.model import Model
 from engine.learning.problem import Problem, predicts_classes, prepare, usable_columns, with_usable_target
 from engine.notes import Note, Wording
@@ -26,7 +27,7 @@ from engine.settings import Settings
 from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
-from engine.tree.tree import Tree
+from engine.tree.tree import Stop, Tree
 
 _TRUTHS = {"0": 0, "false": 0, "no": 0, "n": 0, "1": 1, "true": 1, "yes": 1, "y": 1}
 
@@ -92,7 +93,8 @@ def with_table(model: Model, table: Table, settings: Settings, progress: Progres
         edited=model.edited,
         lineage=model.lineage,
     )
-    made.check_scorable(problem.table)
+    # Pruned splits count too, since they can be restored.
+    check_blanks(made.maker, made.tree.with_stop(np.arange(len(shape)), Stop.NONE), problem.table)
     notes += [] if made.holdout is None else [_MAY_HAVE_SEEN()]
     kept = [note for note in model.notes if note.code != LACKS_FIGURES.code]
     return replace(made, notes=(*kept, *notes, *made.notes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -16,9 +16,10 @@ from engine.errors import InputError
 from engine.importers.foreign import LARGEST_FIGURE, Foreign, Fork, Node, damaged, not_reproduced
 from engine.learning.maker import Maker, gap_notes
 from engine.learning.model import Model
-from engine.notes import Wording
+from engine.notes import Note, Wording
 from engine.progress import Progress
 from engine.settings import Pruning, Settings
+from engine.tree.cuts import written
 from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
@@ -35,6 +36,7 @@ LACKS_FIGURES = Wording(
     command="Give the table as DATA for true figures.",
     window="Open the table for true figures.",
 )()
+_IN_32_BITS = Wording("cuts-in-32-bits", "Its cuts compare numbers in 32 bits, as its maker does.")
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,16 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     settings = Settings(columns[-1].name, criterion=foreign.criterion, prune=Pruning.NONE, holdout=0.0)
     named_gaps = {columns[column].name: gap for column, gap in gaps.values()}
     maker = Maker(foreign.maker, lacks_figures, tuple(named_gaps.items()))
-    notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree))
-    resolved = settings.resolved(len(classes), int(counted.rows[0]))
+    notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree), *_single_notes(tree))
+    resolved = settings.resolved(classes, int(counted.rows[0]))
     return Model(tree, resolved, None, counted, None, notes=notes, maker=maker)
+
+
+def _single_notes(tree: Tree) -> Iterator[Note]:
+    columns = np.repeat(tree.shape.column, tree.shape.key_count).tolist()
+    cuts = zip(columns, tree.shape.keys.tolist(), strict=True)
+    if any(written(tree.columns[at], cut).is_single for at, cut in cuts):
+        yield _IN_32_BITS()
 
 
 def has_no_counts(shape: Shape, counted: NodeStatistics) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure, Sums, sums_by_group
 from engine.data.table import ColumnSpec, Table
 from engine.jit import kernel
-from engine.learning.maker import Maker, check_blanks
+from engine.learning.maker import Maker, check_blanks, gaps_of
 from engine.learning.predictor import Predictions, Predictor
 from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
@@ -109,8 +109,9 @@ class Model(Predictor):
     def splits(self) -> Ints:
         return split_counts(self.tree)
 
-    def check_scorable(self, table: Table) -> None:
-        check_blanks(self.maker, self.tree, table)
+    @property
+    def row_check(self) -> Callable[[Table], None] | None:
+        return partial(check_blanks, self.maker, self.tree) if gaps_of(self.maker, self.tree) else None
 
     def predict(self, table: Table, rows: Ints | None = None, progress: Progress = SILENT) -> Predictions:
         leaves, probabilities = self.tree.leaf_of(table, rows), None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -141,8 +142,10 @@ class Predictor(ABC):
     def splits(self) -> Ints:
         """By column: how many splits ask about it."""
 
-    def check_scorable(self, table: Table) -> None:  # noqa: B027
-        """Only an imported tree can have rows that it refuses."""
+    @property
+    def row_check(self) -> Callable[[Table], None] | None:
+        """What raises for rows that it cannot score. Only an imported tree can have any."""
+        return None
 
     @abstractmethod
     def predict(self, table: Table, rows: Ints | None = None, progress: Progress = SILENT) -> Predictions:

@@ -84,7 +84,6 @@ def read_scored_file(
             _check_outcomes(schema.read(path, options, progress), settings)
         raise
     _check_outcomes(table, settings)
-    predictor.check_scorable(table)
     return usable_rows(table, settings)
 
 

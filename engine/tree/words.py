@@ -23,6 +23,7 @@ from engine.tree.conditions import (
     rule_of,
     split_above,
 )
+from engine.tree.cuts import written
 from engine.tree.split import Split
 from engine.tree.tree import Tree
 
@@ -59,10 +60,10 @@ def _interval_words(
     if as_flag and len(values := _flag_values(spec, interval)) == 1:
         return f"is {list_item(spec.shown(value_text(spec, values[0])))}{blank}"
     bounds = []
-    if interval.low > -math.inf:
-        bounds.append(f"> {text(interval.low)}")
-    if interval.high < math.inf:
-        bounds.append(f"≤ {text(interval.high)}")
+    for cut, side in ((interval.low, 1), (interval.high, 0)):
+        if math.isfinite(cut):
+            own = written(spec, cut)
+            bounds.append(f"{own.signs[side]} {text(own.value)}")
     if not bounds:
         return "is anything" if interval.blank else "is present"
     return " and ".join(bounds) + blank
@@ -277,7 +278,7 @@ def _names_all(tree: Tree, node: int, spec: ColumnSpec, named: Sequence[int]) ->
 
 def with_column_name(spec: ColumnSpec, label: str) -> str:
     """A branch's label as a sentence: "Age ≤ 6", "Sex is female"."""
-    has_verb = not spec.kind.has_labels and label.startswith(("≤ ", "> ", "is "))
+    has_verb = not spec.kind.has_labels and label.startswith(("≤ ", "> ", "< ", "≥ ", "is "))
     return f"{spec.shown_name} {label}" if has_verb else f"{spec.shown_name} is {label}"
 
 

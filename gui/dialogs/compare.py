@@ -54,13 +54,14 @@ class Side(QWidget):
         self.chooser.setMaximumWidth(240)
         self.chooser.addItems([variant.name for variant in variants])
         self.chooser.setCurrentIndex(variants.index(shown))
-        self._scores = ElidedLabel(role="muted")
+        self._size, self._scores = ElidedLabel(role="muted"), ElidedLabel()
         head = QHBoxLayout()
         head.addWidget(self.chooser)
-        head.addWidget(self._scores, 1)
+        head.addWidget(self._size, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(head)
+        layout.addWidget(self._scores)
         layout.addWidget(self.canvas, 1)
 
     @property
@@ -76,12 +77,12 @@ class Side(QWidget):
         self.document.open(Project(None, model.settings, model))
         self.document.select(None)
         shown = headline_scores(model)[:2]
-        scores = [
-            f"{score.source} {score.figure}" + (f" ({score.caveat})" if score.caveat else "")
-            for score in shown
-        ]
-        leaves = model.tree.size_words
-        self._scores.setText(" · ".join([leaves, *scores]), "\n".join(score.words for score in shown))
+        scores = [f"{score.source} {score.measure} {score.figure}" for score in shown[:-1]]
+        scores += [f"{score.source} {score.measure} {score.figures}" for score in shown[-1:]]
+        self._size.setText(
+            " · ".join([model.tree.size_words, *(each.caveat for each in shown if each.caveat)])
+        )
+        self._scores.setText(" · ".join(scores), "\n".join(score.full_words for score in shown))
 
     def light(self, differing: Ints, first_places: list[int]) -> None:
         above = {step for node in first_places for step in self.tree.shape.path(node)[:-1]}
@@ -159,6 +160,8 @@ class CompareDialog(Dialog):
         is_few = len(differences) <= _MOST_WRAPPED
         self.view.verticalHeader().setSectionResizeMode(modes.ResizeToContents if is_few else modes.Fixed)
         differ = f"The trees differ in {counted(len(differences), 'place')}. What they share is faded."
+        if len(comparison.first_differing) == len(left.tree.nodes):
+            differ = "The trees differ from the root down."
         same = "The trees ask the same questions and predict the same."
         self.summary.setText(f"{differ if differences else same} {rows}")
 

@@ -70,7 +70,7 @@ def _monitor(model: Model, filtered: bool, file: _Later, progress: Progress) -> 
         from engine.export.counting.counter import monitor_database
 
         return _Result(file, model, monitor_database(model, file, filtered, progress))
-    asks_more = not Schema.of(model).needed <= Schema.of(file.model).needed
+    asks_more = not Schema.of(file.model).covers(Schema.of(model))
     if asks_more or (model.columns, model.settings) != (file.model.columns, file.model.settings):
         table = read_later_file(model, file.path, file.table.options, progress.part(0, 0.4))
         file = replace(file, table=table, model=model)

@@ -37,6 +37,7 @@ from engine.export.privacy import without_strays
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.tree.conditions import Interval, Membership
+from engine.tree.cuts import BELOW_ZERO
 
 BLANK = -1
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -233,8 +234,12 @@ def _different_texts(cells: Cells) -> Cells:
 
 def bounds(interval: Interval) -> list[tuple[str, float]]:
     """The comparisons that a present value must pass."""
-    ends = ((">", interval.low), ("<=", interval.high))
-    return [(operator, cut) for operator, cut in ends if math.isfinite(cut)]
+    ends = ((">", ">=", interval.low), ("<=", "<", interval.high))
+    return [
+        (at_zero, 0.0) if cut == BELOW_ZERO else (usual, cut)
+        for usual, at_zero, cut in ends
+        if math.isfinite(cut)
+    ]
 
 
 def cleanings(model: Model, columns: Iterable[int] | None = None) -> Cleanings:

@@ -12,8 +12,9 @@ from engine.export.code.formulas import Formulas
 from engine.export.code.python_formulas import pandas_text
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, dialect_named
+from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
-from engine.tree.conditions import Condition, Membership, rule_of
+from engine.tree.conditions import Condition, Membership, Rule, rule_of
 from engine.tree.words import rule_words
 
 
@@ -22,19 +23,24 @@ def rule_as(model: Model, node: int, form: str, dialect: str = DEFAULT_DIALECT) 
     rule = rule_of(model.tree, node)
     if form == "words":
         return rule_words(model.tree, rule)
-    cleaning = cleanings(model, rule)
+    cleaning, stops = cleanings(model, rule), list(stopping_rules(model.maker, model.tree, node))
     if form == "pandas":
-        formulas, read = Formulas(cleaning), partial(_read, cleaning)
-        masks = [
-            _mask(cleaning[at], condition)
-            if at in cleaning
-            else pandas_text(formulas.column(at).test(condition), cleaning.columns[at].name, read)
-            for at, condition in rule.items()
-        ]
-        return "df[\n    " + "\n    & ".join(masks) + "\n]" if masks else "df"
+        checks = (f"assert {_selection(cleaning, own)}.empty, {words!r}\n" for own, words in stops)
+        return "".join(checks) + _selection(cleaning, rule)
     sql = SqlConditions(dialect_named(dialect), cleaning)
-    tests = [*(sql.condition(*test) for test in rule.items()), *sql.guards()]
+    tests = [*(sql.condition(*test) for test in rule.items()), *sql.guards(stops)]
     return "WHERE " + ("\n  AND ".join(tests) or "1 = 1")
+
+
+def _selection(cleaning: Cleanings, rule: Rule) -> str:
+    formulas, read = Formulas(cleaning), partial(_read, cleaning)
+    masks = [
+        _mask(cleaning[at], condition)
+        if at in cleaning
+        else pandas_text(formulas.column(at).test(condition), cleaning.columns[at].name, read)
+        for at, condition in rule.items()
+    ]
+    return "df[\n    " + "\n    & ".join(masks) + "\n]" if masks else "df"
 
 
 def _mask(cleaning: Cleaning, condition: Condition) -> str:

@@ -19,6 +19,7 @@ from engine.export.code.python_formulas import function_lines
 from engine.export.records import class_entries, current_splits
 from engine.export.steps import branch_of_label
 from engine.export.templating import render
+from engine.learning.maker import gap_words, gaps_of
 from engine.learning.model import Model
 from engine.tree.names import described_nodes, description
 from engine.tree.split import Split
@@ -56,7 +57,7 @@ def python_module(model: Model, cleanings: Cleanings, added: LeafColumns = NO_CO
         said["set_by_hand"] = said.pop("overridden")
     kinds = {"label" if c.spec.kind.has_labels else c.spec.kind.value for c in cleanings.values()}
     units = {cleaning.spec.unit for cleaning in cleanings.values()}
-    formulas, splits = Formulas(cleanings), current_splits(tree)
+    formulas, splits, gaps = Formulas(cleanings), current_splits(tree), gaps_of(model.maker, tree)
     derived = {at: formulas.column(at) for at in cleanings.derived}
     named: dict[int, set[int]] = {at: set() for at in cleanings}
     for each in in_order(own.value for own in derived.values()):
@@ -73,7 +74,11 @@ def python_module(model: Model, cleanings: Cleanings, added: LeafColumns = NO_CO
         has_seconds=SECONDS in units,
         columns=[(cleaning.spec.name, _reader(cleaning, named[at])) for at, cleaning in cleanings.items()],
         formulas={tree.columns[at].name: function_lines(own.value, cleanings) for at, own in derived.items()},
-        splits=[_split_line(tree, node, split, derived.get(split.column)) for node, split in splits.items()],
+        splits=[
+            _split_line(tree, node, split, derived.get(split.column), node in gaps)
+            for node, split in splits.items()
+        ],
+        stops={~node: gap_words(tree, node, cause) for node, cause in gaps.items()},
         leaves=_leaf_lines(tree),
         annotations=annotations,
         added=added,
@@ -128,7 +133,7 @@ def _label_reader(cleaning: Cleaning, named: Collection[int]) -> str:
     return f"_label({rules})"
 
 
-def _split_line(tree: Tree, node: int, split: Split, derived: Derived | None) -> str:
+def _split_line(tree: Tree, node: int, split: Split, derived: Derived | None, is_gap: bool) -> str:
     spec, children = tree.columns[split.column], tree.children(node)
     if spec.kind.has_labels:
         keys = derived.keys if derived else spec.labels
@@ -138,7 +143,7 @@ def _split_line(tree: Tree, node: int, split: Split, derived: Derived | None) ->
         is_date = spec.kind is Kind.DATE and not derived
         cuts = [f"_moment({date_text(cut)!r})" if is_date else exact_number(cut) for cut in split.cuts]
         question = f"({', '.join(cuts)}{',' if len(cuts) == 1 else ''}), {children[0]}"
-    return f"{node}: ({spec.name!r}, {question}, {children[split.blank]})"
+    return f"{node}: ({spec.name!r}, {question}, {~node if is_gap else children[split.blank]})"
 
 
 def _leaf_lines(tree: Tree) -> list[str]:

@@ -19,6 +19,7 @@ from engine.data.text import DAY, date_text, time_text
 from engine.data.values import labels
 from engine.data.values.dates import EARLIEST, LATEST
 from engine.export.code.cleaning import BLANK, Cleaning, Cleanings
+from engine.learning.maker import gap_columns, stopped_at
 from engine.learning.model import Model
 from engine.tree.conditions import Condition, Interval, Membership, all_rules
 from engine.tree.split import Split
@@ -59,11 +60,12 @@ def tried_rows(count: int) -> Ints:
 def trials(model: Model, cleanings: Cleanings, stored: Collection[int] = ()) -> Iterator[TrialRows]:
     """The table's cells come as the file has them, but in the `stored` columns as numbers or ISO text.
 
-    A stray, at which code stops, comes as a blank.
+    A stray, at which code stops, comes as a blank. A row that stops at a gap of an imported tree is left out.
     """
     if model.has_rows:
         table = model.data.table
         rows = tried_rows(table.rows)
+        rows = rows[stopped_at(model.maker, model.tree, table, rows) < 0]
         cells = [_own_cells(table, column, cleanings[column], rows, column in stored) for column in cleanings]
         raw = list(zip(*cells, strict=True)) or [()] * len(rows)
         leaves = model.tree.leaf_of(table, rows)
@@ -242,6 +244,8 @@ def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list
     """For each split, a row that reaches it, with the asked column set to each edge in turn."""
     tree, drawn = model.tree, {column: _Drawn(model, cleanings, column) for column in cleanings.derived}
     reaching: dict[int, dict[int, Cell]] = {0: dict.fromkeys(cleanings, (None, math.nan))}
+    for at in gap_columns(model.maker, tree):
+        reaching[0][at] = _cell(cleanings[at], 0.0)
     asked: set[int] = set()
     if tree.is_leaf[0]:
         yield 1.0, []
@@ -286,5 +290,7 @@ def _routed(model: Model, cleanings: Cleanings, rows: list[list[Cell]], done: fl
         column: np.array([row[place][1] for row in rows], np.float64)
         for place, column in enumerate(cleanings)
     }
-    leaves = model.tree.leaf_of(_table_of(cleanings, values, cleanings.derived, len(rows)))
-    return TrialRows([tuple([cell[0] for cell in row]) for row in rows], leaves, done)
+    table = _table_of(cleanings, values, cleanings.derived, len(rows))
+    kept = np.flatnonzero(stopped_at(model.maker, model.tree, table) < 0).astype(np.int32)
+    raw = [tuple([cell[0] for cell in rows[at]]) for at in kept.tolist()]
+    return TrialRows(raw, model.tree.leaf_of(table, kept), done)

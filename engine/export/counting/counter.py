@@ -161,7 +161,7 @@ class _Counter:
         read = list(dict.fromkeys(name for each in measures for name in each.columns(model.columns)))
         parts = list(dict.fromkeys(part for each in measures for part in each.parts))
         row = self._reading([*Schema.of(model).inputs, target, weight, *read])
-        double, guards = row.sql.double, row.sql.guards()
+        double, guards = row.sql.double, row.leaf_guards()
         outcome = double("NULL") if target in self.absent else row.value(target)
         weighs = double("NULL") if weight is None or weight in self.absent else row.number(weight)
         # Sums are taken about the training mean, so large values keep their small differences.
@@ -208,7 +208,7 @@ class _Counter:
         if isinstance(basis, OldTree):
             self._match(basis.model)
             row = RowSql(basis.model, self._dialect, Schema.of(basis.model).inputs, self._plain)
-            return row.leaf(), row.sql.guards()
+            return row.leaf(), row.leaf_guards()
         if isinstance(basis, IfThen):
             names = filter_columns(self.model, [basis.condition])
             self._match(self.model, *names)

@@ -19,6 +19,7 @@ from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import Dialect
 from engine.export.code.sql.query import leaf_case
 from engine.export.code.sql.syntax import case
+from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
 from engine.tree.conditions import Interval, Membership
 
@@ -43,6 +44,10 @@ class RowSql:
 
     def leaf(self) -> str:
         return leaf_case(self.model.tree, self.sql)
+
+    def leaf_guards(self) -> list[str]:
+        """They stop the query at a row whose leaf cannot be told."""
+        return self.sql.guards(stopping_rules(self.model.maker, self.model.tree))
 
     def number(self, name: str) -> str:
         return self.sql.formula(Term("column", text=name))

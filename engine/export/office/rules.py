@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from engine.data.text import exact_number
 from engine.data.writing import add_sheet, workbook, write_csv
 from engine.export.captions import heading, one_line, remark, summary_over_shares
 from engine.export.writing import Export
+from engine.learning.maker import gaps_of
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -102,10 +103,14 @@ class RuleBook:
         self.notes = [] if len(self.leaves) else [_NO_RULES()]
         wanted = {leaf: place for place, leaf in enumerate(self.leaves.tolist())}
         self.entries: list[_Entry] = []
+        gaps = gaps_of(model.maker, self.tree)
         for node, rule in all_rules(self.tree):
             if node in wanted:
                 if not len(self.entries) % 1000:
                     progress.report(len(self.entries) / len(wanted), "Writing the rules")
+                if gaps:
+                    refused = {self.tree.shape.column[at] for at in self.tree.shape.path(node) if at in gaps}
+                    rule = rule | {at: replace(rule[at], blank=False) for at in refused}
                 self.entries.append(_Entry(node, rule_words(self.tree, rule), also_takes(self.tree, rule)))
         self.entries.sort(key=lambda entry: wanted[entry.leaf])
 

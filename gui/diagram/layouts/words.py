@@ -23,7 +23,7 @@ LINE, CHIP_HEIGHT, SIGN = 14.5, 16.0, 17.0
 # The lengths to try for a list of values.
 MOST_LISTED = (8, 4, 2, 1)
 # A sign stays with its number, and so does a last word of a letter or two.
-_WORD = re.compile(r"(?:[≤>] )?\S+(?: \S{1,2}$)?")
+_WORD = re.compile(r"(?:[≤><≥] )?\S+(?: \S{1,2}$)?")
 _PART = re.compile(r"(?<=[^\W\d][-_])(?=[^\W\d])")
 
 

@@ -21,7 +21,7 @@ _MOST_LISTED = 6
 _VALUE_LENGTHS = (32, 24, 18, 14, 10, 7, 4)
 _BRIEF_PIXELS = (21, 18, 15)
 # A sign stays with its number.
-_WORD = re.compile(r"(?:[≤>] )?[^ ]+")
+_WORD = re.compile(r"(?:[≤><≥] )?[^ ]+")
 
 
 class Label(NamedTuple):

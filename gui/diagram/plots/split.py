@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.data.table import Kind
 from engine.data.text import shown_value
+from engine.tree.cuts import written
 from engine.tree.distribution import Distribution, Line
 from engine.tree.scale import NodeScale
 from engine.tree.split import Split
@@ -91,11 +92,14 @@ class SplitPlot:
         """With the split's own cuts."""
         self.paint_rows(painter)
         cuts = self.split.cuts if self.split and not self.is_listed else ()
-        places = [(self.x_of(cut), face(TICK, True).width(shown_value(self.shown.spec, cut))) for cut in cuts]
+        places = [(self.x_of(cut), face(TICK, True).width(self._cut_text(cut))) for cut in cuts]
         # Crowded cuts go without, as the branches name them.
         has_room = all(after[0] - before[0] > before[1] + after[1] + 12 for before, after in pairwise(places))
         for cut in cuts:
             self.paint_cut(painter, cut, QColor(self.theme.text), "{}" if has_room else "")
+
+    def _cut_text(self, cut: float) -> str:
+        return shown_value(self.shown.spec, written(self.shown.spec, cut).value)
 
     def paint_rows(self, painter: QPainter) -> None:
         if self.is_listed:
@@ -128,7 +132,7 @@ class SplitPlot:
             return
         letters, text = (
             face(TICK if self.is_on_card else 11, True),
-            form.format(shown_value(self.shown.spec, cut)),
+            form.format(self._cut_text(cut)),
         )
         width = min(letters.width(text) + self._pill - 2, rect.width())
         pill = QRectF(

@@ -272,5 +272,5 @@ class EvaluationPanel(Panel):
 
 def _reads_alike(before: Model, after: Model) -> bool:
     """A file that was read for one serves the other, and is known to have the columns that it needs."""
-    asks_no_more = Schema.of(after).needed <= Schema.of(before).needed
+    asks_no_more = Schema.of(before).covers(Schema.of(after))
     return asks_no_more and (before.tree.columns, before.settings) == (after.tree.columns, after.settings)

@@ -97,7 +97,7 @@ class SplitSection(QWidget):
             self.show_reason(stop_reason(model, node, barred))
         else:
             spec = tree.columns[split.column]
-            self._show_question(tree, node)
+            self._show_question(model, node)
             self.view.scale = lead_scale(model)
             is_listed = spec.kind is Kind.CATEGORY
             marks = "Line: all rows." if is_listed else "Bars: rows. Dashes: all rows."
@@ -111,10 +111,11 @@ class SplitSection(QWidget):
         if split is not None and model.has_rows:
             self._count(model, node, split)
 
-    def _show_question(self, tree: Tree, node: int) -> None:
+    def _show_question(self, model: Model, node: int) -> None:
+        tree = model.tree
         by_hand = " (by hand)" if tree.annotation(node).split_by_hand and self._shaped is None else ""
         self.question.setText(breakable(question_words(tree, node)) + by_hand)
-        self.remark.setText(breakable(odd_values(tree, node)))
+        self.remark.setText(breakable(odd_values(model, node)))
 
     def _follow_cuts(self, shaped: Split | None) -> None:
         model, node, drag = self._document.model, self._document.selected, self.view.drag
@@ -127,7 +128,7 @@ class SplitSection(QWidget):
             drag.cuts = list((self._shaped or own).cuts)
             self.view.update()
         if was_following and not is_own:
-            self._show_question(model.tree, node)
+            self._show_question(model, node)
             self._show_steps(self._adjusted or arithmetic.steps(model, node))
 
     def _follow_preview(self) -> None:
@@ -135,7 +136,7 @@ class SplitSection(QWidget):
         if self._shaped is None or preview is None or node is None or node not in preview.model.tree:
             return
         if preview.model.tree.split(node) == self._shaped:
-            self._show_question(preview.model.tree, node)
+            self._show_question(preview.model, node)
             self._show_steps(arithmetic.steps(preview.model, node), preview.model.tree)
 
     def show_reason(self, reason: str) -> None:

@@ -18,6 +18,7 @@ from engine.data.inference.building import parse_value
 from engine.data.table import ColumnSpec, Table
 from engine.data.text import shown_value
 from engine.errors import InputError, error_in_window
+from engine.learning.maker import gap_words, gaps_of, stopped_at
 from engine.tree.tree import Tree
 from gui.dialogs.explanation import ExplanationDialog
 from gui.document.document import Document
@@ -203,12 +204,15 @@ class WhatIfRowPanel(Panel):
             document.light(None)
             return
         self._row = with_values(tree, own, typed)
-        self.explain.setEnabled(True)
         path = path_of(tree, self._row)
-        before = path_of(tree, own)[-1] if self._source else path[-1]
-        assert document.model is not None
-        self.outcome.setText(outcome_words(document.model, path[-1], before, typed))
-        asked = source_columns(tree, tree.shape.column[path[:-1]].tolist())
+        if (gap := int(stopped_at(model.maker, tree, self._row)[0])) >= 0:
+            path = path[: path.index(gap) + 1]
+            self.outcome.setText(f"No prediction. {gap_words(tree, gap, gaps_of(model.maker, tree)[gap])}.")
+        else:
+            self.explain.setEnabled(True)
+            before = path_of(tree, own)[-1] if self._source else path[-1]
+            self.outcome.setText(outcome_words(model, path[-1], before, typed))
+        asked = source_columns(tree, [tree.shape.column[node] for node in path if not tree.is_leaf[node]])
         for position in asked:
             if position not in self._names:
                 self._add_field(tree, position)

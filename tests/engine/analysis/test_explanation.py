@@ -58,16 +58,16 @@ def test_a_leaf_names_the_setting_that_stopped_it(settings, words):
 
 
 def test_it_says_where_blanks_and_unseen_values_go():
-    learned = grown(table_of(x=[1, 2, 8, 9, 10, None, None], y=list("aabbbaa"))).tree
+    learned = grown(table_of(x=[1, 2, 8, 9, 10, None, None], y=list("aabbbaa")))
     assert odd_values(learned, 0) == "Blanks go with “≤ 5 or blank”."
-    colours = grown(table_of(colour=["red"] * 3 + ["blue"] * 2, y=list("aaabb"))).tree
+    colours = grown(table_of(colour=["red"] * 3 + ["blue"] * 2, y=list("aaabb")))
     assert odd_values(colours, 0) == "Blanks and unseen values go with “red”."
-    assert long_groups(colours, 0) == []
+    assert long_groups(colours.tree, 0) == []
 
 
 def test_an_ordered_columns_unseen_values_go_by_their_place():
     table = with_kind(table_of(size=["S", "S", "M", "L"], y=list("aabb")), "size", Kind.ORDERED)
-    assert odd_values(grown(table).tree, 0).endswith(". Unseen values go by their place on the scale.")
+    assert odd_values(grown(table), 0).endswith(". Unseen values go by their place on the scale.")
 
 
 def test_a_long_group_is_listed_in_full():

@@ -12,7 +12,6 @@ def scored(model, frame, folder):
     """The predictions, and by class the probabilities."""
     frame.to_csv(folder / "scored.csv", index=False)
     table = Schema.of(model).read(folder / "scored.csv")
-    model.check_scorable(table)
     made = model.predict(table)
     if not model.classes:
         return made.values.tolist(), {}

@@ -11,7 +11,10 @@ from engine.errors import InputError
 from engine.export.writing import write_export
 from engine.importers.opening import read_model
 from engine.learning.headline import headline_scores
+from engine.project.operations.importing import alone
+from engine.project.storage.archive import save_project
 from engine.tree.words import edge_words
+from main import main
 from tests.engine.importers.scoring import on_table, scored
 from tests.support import grown, random_table
 
@@ -172,6 +175,23 @@ def test_rows_go_where_the_standard_sends_them(text, rows, expected, tmp_path):
     assert scored(read(text, tmp_path), pd.DataFrame(rows), tmp_path)[0] == expected
 
 
+@pytest.mark.parametrize(
+    ("test", "cut", "kind", "words"),
+    [
+        ("lessThan", 2.45, "double", ["x < 2.45", "x ≥ 2.45"]),
+        ("lessThan", 0, "double", ["x < 0", "x ≥ 0"]),
+        ("lessThan", -61251.765, "double", ["x < -61251.765", "x ≥ -61251.765"]),
+        ("lessOrEqual", 0.1234567890123, "double", ["x ≤ 0.1234567890123", "x > 0.1234567890123"]),
+        ("lessOrEqual", 2.45, "float", ["x ≤ 2.45", "x > 2.45"]),
+        ("lessThan", 2.45, "float", ["x < 2.45", "x ≥ 2.45"]),
+    ],
+)
+def test_a_cut_reads_as_the_file_has_it(test, cut, kind, words, tmp_path):
+    model = read(document(node(1, simple("x", test, cut)), node(2, "<True/>"), x=kind), tmp_path)
+    assert [edge_words(model.tree, child).removesuffix(" or blank") for child in (1, 2)] == words
+    assert any("32 bits" in note.text for note in model.notes) == (kind == "float")
+
+
 def test_whole_numbers_get_a_plain_cut(tmp_path):
     for cut, words in ((4, "x ≤ 3"), (3.5, "x ≤ 3.5")):
         text = document(node(1, simple("x", "lessThan", cut)), node(2, "<True/>"), x="integer")
@@ -201,7 +221,7 @@ def test_a_score_outranks_the_counts_and_probabilities_outrank_them_too(tmp_path
         (document(*TWO), "returnNullPrediction"),
     ],
 )
-def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_path):
+def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_path, capsys):
     model, rows = read(text, tmp_path), pd.DataFrame(X).assign(z=1, y=[1.5, 2.5, 3.5])
     assert said in model.notes[-1].text and said in write_export(model, "sql", tmp_path / "q.sql")[-1].text
     attached = on_table(model, rows[:2], tmp_path).shown
@@ -209,6 +229,12 @@ def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_pa
     for work, own in ((scored, model), (scored, attached), (on_table, model)):
         with pytest.raises(InputError, match=f"1 row with a blank in 'x'.*{said}"):
             work(own, rows, tmp_path)
+    file = tmp_path / "table.csv"
+    save_project(alone("Theirs", model), project := tmp_path / "theirs.treewright")
+    for command in ("monitor", "segments", "evaluate", "predict -o out.csv", "explain --row 3"):
+        name, *flags = command.replace("out.csv", str(tmp_path / "out.csv")).split()
+        assert main([name, str(project), str(file), *flags]) and said in capsys.readouterr().err
+    assert not main(["explain", str(project), str(file), "--row", "1"])
     # The way out that the message names.
     assert recount_on_file(model, tmp_path / "table.csv").train.rows.tolist() == [3, 2, 1]
 

@@ -31,7 +31,7 @@ from engine.export.code.trial_rows import tried_rows
 from engine.notes import Note, Wording
 from engine.tree.conditions import Condition, Interval, Membership
 
-OPERATORS = {">": "greaterThan", "<=": "lessOrEqual"}
+OPERATORS = {">": "greaterThan", "<=": "lessOrEqual", "<": "lessThan", ">=": "greaterOrEqual"}
 # Scorers differ in which spellings of a date they read, so it becomes the numbers yyyymmdd and hhmmss.
 _PARTS = {
     Kind.DATE: {

@@ -36,8 +36,6 @@ from engine.export.code.pmml.fields import (
 from engine.tree.conditions import Condition, Membership
 
 _FUNCTIONS = OPERATORS | {
-    "<": "lessThan",
-    ">=": "greaterOrEqual",
     "=": "equal",
     "<>": "notEqual",
     "in": "isIn",

@@ -8,7 +8,7 @@ For a row with a cell that cannot be read, no child of the root holds, so a scor
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, LeafColumns
@@ -21,6 +21,7 @@ from engine.export.code.pmml.fields import applied, constant, element, field_for
 from engine.export.code.pmml.formulas import DerivedColumns
 from engine.export.records import class_entries
 from engine.export.steps import shallow_steps, tree_steps
+from engine.learning.maker import gaps_of
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.tree.conditions import Condition
@@ -161,7 +162,9 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
             predicate += f'<ScoreDistribution value="{text(tree.classes[label])}" {counts}/>'
         return line + predicate
 
-    is_deep = tree.shape.depth[tree.leaves].max() > _DEEPEST
+    # A blank at a gap must pass no test, and shallow lists end in an entry without one.
+    gaps = gaps_of(model.maker, tree)
+    is_deep = not gaps and tree.shape.depth[tree.leaves].max() > _DEEPEST
     yield start(0, "<True/>")
     indent = " "
     for step in () if tree.is_leaf[0] else shallow_steps(tree, _DEEPEST) if is_deep else tree_steps(tree):
@@ -169,7 +172,8 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
             indent = indent[1:]
             yield f"{indent}</Node>"
             continue
-        tests = [test_of(column, condition) for column, condition in step.tests]
+        is_gap = tree.shape.parent[step.node] in gaps
+        tests = [test_of(at, replace(own, blank=False) if is_gap else own) for at, own in step.tests]
         predicate = joined("and", gate + tests if indent == " " else tests)
         yield indent + start(step.node, predicate) + ("</Node>" if step.is_leaf else "")
         if not step.is_leaf:

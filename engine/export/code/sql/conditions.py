@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from engine.data.formulas.terms import Term
 from engine.data.text import quoted
 from engine.export.code.cleaning import Cleanings, bounds
@@ -10,7 +12,7 @@ from engine.export.code.sql.dialects import Dialect
 from engine.export.code.sql.formulas import SqlExpressions
 from engine.export.code.sql.readings import LabelReading, reading_of
 from engine.export.code.sql.syntax import Syntax
-from engine.tree.conditions import Condition, Membership
+from engine.tree.conditions import Condition, Membership, Rule
 
 # Under Oracle's limit on the WHENs of a CASE.
 _COLUMNS_A_CASE = 100
@@ -59,14 +61,20 @@ class SqlConditions(Syntax):
             return "1 = 1" if condition.blank else f"{value} IS NOT NULL"
         return f"({tests} OR {value} IS NULL)" if condition.blank else tests
 
-    def guards(self) -> list[str]:
-        """Conditions that hold for every row, or else raise an error that names the column and its need."""
+    def guards(self, stops: Iterable[tuple[Rule, str]] = ()) -> list[str]:
+        """Conditions that hold for every row, or else raise an error that names the column and its need.
+
+        `stops` are further rules that no row may meet, each with its error's words.
+        """
         whens = []
         for reading in self.readings.values():
             if reading.refusal:
                 words = self.text(f"Column {reading.spec.name} needs {reading.needs}. It holds: ")
                 failure = self.dialect.fail_one.format(self.joined(words, reading.text))
                 whens.append(f"\n    WHEN {reading.refusal}\n    THEN {failure}")
+        for rule, words in stops:
+            tests = " AND ".join(self.condition(*test) for test in rule.items())
+            whens.append(f"\n    WHEN {tests}\n    THEN {self.dialect.fail_one.format(self.text(words))}")
         return [
             self.dialect.fail_any.format(f"CASE{''.join(whens[start : start + _COLUMNS_A_CASE])}\n  END")
             + " IS NULL"

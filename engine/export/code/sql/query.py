@@ -18,6 +18,7 @@ from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.syntax import QUOTED, nesting
 from engine.export.steps import shallow_steps
+from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.tree.names import described_nodes
@@ -62,7 +63,7 @@ def sql_query(
             return "NULL"
         return sql.text(value) if isinstance(value, str) else sql.number(value, most_digits=17)
 
-    guards = "\n  AND ".join(sql.guards())
+    guards = "\n  AND ".join(sql.guards(stopping_rules(model.maker, tree)))
     lines = _case_lines(tree, sql)
     remarks = {leaf: f" -- {remark(tree, leaf)}" for leaf in described_nodes(tree) if tree.is_leaf[leaf]}
 

@@ -44,7 +44,7 @@ def grown_on(table, *names, **settings):
 
 
 def read(model, cells, names=()):
-    schema = Schema.of(model.tree).needing(*names)
+    schema = Schema.of(model).needing(*names)
     return schema.table_of(cells, "later", ReadOptions(), Findings(), SILENT)
 
 
