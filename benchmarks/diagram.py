@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.tables import generated
 from benchmarks.timing import best_seconds, print_header, print_row
 from engine.data.inference.building import table_from_cells
-from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Layout
+from engine.export.pictures import ALL_CARD_PARTS, CardStyle, Layout, View
 from engine.learning.fit import grow_model
 from engine.learning.model import Model
 from engine.project.operations.base import set_model
@@ -126,9 +126,9 @@ def compare_pans(model: Model) -> None:
     }
     canvases = {name: opened(model) for name in views}
     for name, (layout, style, aligns_leaves) in views.items():
-        canvas = canvases[name][1]
-        canvas.aligns_leaves, canvas.card_style = aligns_leaves, style
-        canvas.set_layout(layout)
+        document = canvases[name][0]
+        document.draw_as(View(layout, aligns_leaves, style))
+        document.set_view(frozenset())
     zooms = ("fitted", 0.05, 0.27, 0.61, 1.0, 3.0, 300.0)
     times: dict[tuple[str, object], list[float]] = defaultdict(list)
     for place in np.random.default_rng(0).integers(len(model.tree.nodes), size=5).tolist():
@@ -140,7 +140,7 @@ def compare_pans(model: Model) -> None:
                 # An icicle is whole at a zoom of 1.
                 scaled = zoom * 20 if scene.layout is Layout.ICICLE else zoom
                 frame(partial(canvas.place, scene.centre(place), at, min(scaled, scene.most_zoom)))
-            if canvas.card_style is CardStyle.DATA:
+            if document.view.cards is CardStyle.DATA:
                 # Its plots are counted once the view rests.
                 QTest.qWait(100)
                 frame(document.jobs.finish)

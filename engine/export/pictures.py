@@ -6,6 +6,11 @@ from enum import StrEnum
 from engine.errors import InputError
 from engine.export.sizes import Size
 from engine.notes import Wording
+from engine.tree.folding import folds_to_rows, readable_folds
+from engine.tree.tree import Tree
+
+# Of an outline that scrolls, and of a figure that has a final size.
+_MOST_ROWS, _MOST_ROWS_AT_A_SIZE = 100, 12
 
 _TOO_LARGE = Wording("picture-too-large", "{reason}", command="The flags for that are --unfolded and --node.")
 
@@ -119,6 +124,15 @@ class View:
 def usual_cards(size: Size | None) -> CardStyle:
     """At a final size, room goes to larger letters before the impurity and the gain."""
     return CardStyle.DETAIL if size is None else CardStyle.RATE
+
+
+def usual_folds(tree: Tree, layout: Layout | None, size: Size | None = None) -> frozenset[int]:
+    """Those that suit a view, until the user folds. Without a layout, a figure picks one that fits."""
+    if layout is Layout.ICICLE:
+        return frozenset()
+    if layout is not None and layout.has_cards:
+        return readable_folds(tree)
+    return folds_to_rows(tree, _MOST_ROWS if size is None else _MOST_ROWS_AT_A_SIZE)
 
 
 class Scope(StrEnum):

@@ -7,11 +7,15 @@ import numpy as np
 
 from engine.tree.tree import Tree
 
-_MOST_LEVELS = 3
-_MOST_ABREAST = 5
+
+def folds_to_rows(tree: Tree, most_rows: int) -> frozenset[int]:
+    """For a view that lists the ends, in which depth and breadth cost nothing."""
+    return readable_folds(tree, 0, most_rows, most_rows, most_rows)
 
 
-def readable_folds(tree: Tree, root: int = 0, most_ends: int = 7) -> frozenset[int]:
+def readable_folds(
+    tree: Tree, root: int = 0, most_ends: int = 7, most_levels: int = 3, most_abreast: int = 5
+) -> frozenset[int]:
     """Nodes to fold so that the rest can be read on one screen. Those that explain most stay open.
 
     The hidden nodes are folded too, so unfolding one, or the way to one, shows no more than was asked for.
@@ -19,7 +23,7 @@ def readable_folds(tree: Tree, root: int = 0, most_ends: int = 7) -> frozenset[i
     below = tree.shape.reached(tree.is_leaf, root)
     levels = tree.shape.depth[below].max() - tree.shape.depth[root]
     # It is worth a little less zoom to see all of a small tree.
-    if levels <= _MOST_LEVELS + 1 and tree.is_leaf[below].sum() <= most_ends:
+    if levels <= most_levels + 1 and tree.is_leaf[below].sum() <= most_ends:
         return frozenset()
     closed = ~tree.is_leaf
     weight = tree.train.weight
@@ -33,9 +37,9 @@ def readable_folds(tree: Tree, root: int = 0, most_ends: int = 7) -> frozenset[i
         children = tree.children(node)
         added = len(children)
         # A slight side that stood open beside a telling, folded one would mislead.
-        if not children or level > _MOST_LEVELS or worth[node] * 10 < best_left_out:
+        if not children or level > most_levels or worth[node] * 10 < best_left_out:
             continue
-        fits = ends + added - 1 <= most_ends and abreast[level] + added <= _MOST_ABREAST
+        fits = ends + added - 1 <= most_ends and abreast[level] + added <= most_abreast
         is_main = weight[node] * 2 > weight[root] and added <= most_ends and ends <= 2
         if not (fits or is_main or node == root):
             best_left_out = max(best_left_out, worth[node])

@@ -15,6 +15,8 @@ from engine.analysis.colourings import scale_by
 from engine.analysis.swap_set import OldPolicy
 from engine.arrays import Ints
 from engine.data.table import Table
+from engine.export.pictures import Layout, View, usual_folds
+from engine.export.sizes import Size
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.notes import window_text
@@ -24,7 +26,6 @@ from engine.project.operations.base import EDITING, Operation, Result
 from engine.project.project import Project
 from engine.project.storage.revisions import Seen
 from engine.settings import Settings
-from engine.tree.folding import readable_folds
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Tree
 from gui.document.jobs import Jobs
@@ -56,7 +57,7 @@ class Document(QObject):
     model_changed = Signal()
     variants_changed = Signal()
     selection_changed = Signal()
-    # The folds or the focus.
+    # The folds, the focus, the layout or the cards.
     view_changed = Signal()
     # The lit nodes or the colouring.
     highlight_changed = Signal()
@@ -78,6 +79,9 @@ class Document(QObject):
         # In the order in which they were chosen.
         self.selection: tuple[int, ...] = ()
         self.folded: frozenset[int] = frozenset()
+        # The folds that the view began with. Any difference is the user's doing.
+        self._usual_folds: frozenset[int] = frozenset()
+        self.view = View()
         # The node that the canvas draws as its root.
         self.focus = 0
         self.lit: Ints | None = None
@@ -140,6 +144,7 @@ class Document(QObject):
         if project and project.model:
             project = reopened(project)
         self.path, self.seen = path, seen
+        self.view = project.view if project else View()
         self._folds_by_lineage = {}
         if project and project.model and project.folded is not None:
             self._folds_by_lineage[project.model.lineage] = project.folded
@@ -148,7 +153,7 @@ class Document(QObject):
 
     def to_save(self) -> Project:
         assert self.project is not None
-        return replace(self.project, folded=self.folded)
+        return replace(self.project, folded=self.folded, view=self.view)
 
     def perform(self, operation: Operation, then: Callable[[Result], object] | None = None) -> None:
         """As one step that can be undone, and in the background if it is slow."""
@@ -220,6 +225,24 @@ class Document(QObject):
             self.folded, self.focus = folded, focus
             self.view_changed.emit()
 
+    def draw_as(self, view: View) -> None:
+        """The folds follow the layout, but for the user's own, and the selection stays in sight."""
+        if self.tree is not None:
+            above = self.tree.shape.path(self.selected or self.focus)[:-1]
+            if (folded := self.folds_for(view.layout)) is not self.folded:
+                self.folded, self._usual_folds = folded.difference(above), usual_folds(self.tree, view.layout)
+        self.view = view
+        self.view_changed.emit()
+
+    def folds_for(self, layout: Layout | None, size: Size | None = None) -> frozenset[int]:
+        """Those that suit another view, with what the user has folded and unfolded."""
+        assert self.tree is not None
+        own = self.view.layout
+        if layout is not None and ((layout.has_cards and own.has_cards) or (layout is own and size is None)):
+            return self.folded
+        closed, opened = self.folded - self._usual_folds, self._usual_folds - self.folded
+        return usual_folds(self.tree, layout, size) - opened | closed
+
     def light(self, nodes: Ints | None) -> None:
         self.lit = nodes
         self.highlight_changed.emit()
@@ -282,10 +305,11 @@ class Document(QObject):
             return
         folded = self._folds_by_lineage.get(model.lineage)
         nodes = len(model.tree.shape)
-        self.folded = (
-            readable_folds(model.tree) if folded is None else frozenset(n for n in folded if n < nodes)
-        )
+        self.folded = frozenset(node for node in folded or () if node < nodes)
         if before is None or before.lineage is not model.lineage:
+            self._usual_folds = usual_folds(model.tree, self.view.layout)
+            if folded is None:
+                self.folded = self._usual_folds
             self.selection, self.focus = (0,), 0
             return
 

@@ -22,6 +22,7 @@ from gui.diagram.canvas.tips import node_tip
 from gui.diagram.canvas.viewport import Viewport
 from gui.diagram.canvas.walking import node_towards
 from gui.diagram.cards.sizes import metrics_of
+from gui.diagram.layouts.drawn import drawn_part, fold_mask
 from gui.diagram.layouts.layout import check_size
 from gui.diagram.painting.camera import BRIEF_ZOOM
 from gui.diagram.painting.scene import Scene
@@ -52,11 +53,6 @@ class Canvas(Viewport):
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.document = document
-        self.tree_layout = Layout.DOWN
-        self.aligns_leaves = False
-        self.card_style = CardStyle.DETAIL
-        # What cards show besides their style's own parts.
-        self.further_parts: frozenset[CardPart] = frozenset()
         self.cut = CardCut(document, self)
         self._plots = CardPlots(document, self)
         self._plots.arrived.connect(self._recolour)
@@ -77,23 +73,23 @@ class Canvas(Viewport):
         self._restage()
 
     def set_layout(self, layout: Layout) -> None:
-
-        check_size(layout, len(self.drawing.scene.drawn) if self.drawing else 0)
-        self.tree_layout = layout
-        self._restage()
+        document = self.document
+        if document.tree is not None:
+            folded = fold_mask(document.folds_for(layout), len(document.tree.shape))
+            check_size(layout, len(drawn_part(document.tree, folded, document.focus)))
+        document.draw_as(replace(document.view, layout=layout))
 
     def toggle_aligned_leaves(self) -> None:
-        self.aligns_leaves = not self.aligns_leaves
-        self._restage()
+        view = self.document.view
+        self.document.draw_as(replace(view, aligns_leaves=not view.aligns_leaves))
         self.fit()
 
     def set_card_style(self, style: CardStyle) -> None:
-        self.card_style = style
-        self._restage()
+        self.document.draw_as(replace(self.document.view, cards=style))
 
     def toggle_class_counts(self) -> None:
-        self.further_parts ^= {CardPart.COUNTS}
-        self._restage()
+        view = self.document.view
+        self.document.draw_as(replace(view, class_counts=not view.class_counts))
 
     def once_laid_out(self, step: Callable[[], None]) -> None:
         """At once, unless a slow layout is under way and the cards on the screen are still the old ones."""
@@ -136,19 +132,18 @@ class Canvas(Viewport):
             return
 
         model, drawn = staged(self.document)
+        view = self.document.view
         try:
-            check_size(self.tree_layout, len(drawn))
+            check_size(view.layout, len(drawn))
         except InputError as error:
-            self.tree_layout = Layout.DOWN
             self.document.message.emit(error_in_window(error))
-            # This stages the tree again, and the menus learn of the new layout.
-            self.document.view_changed.emit()
+            self.document.draw_as(replace(view, layout=Layout.DOWN))
             return
-        tree, layout = model.tree, self.tree_layout
-        is_possible = layout.has_cards and (model.has_rows or self.card_style is not CardStyle.DATA)
-        style = self.card_style if is_possible else CardStyle.RATE
-        metrics = metrics_of(model, style.parts | self.further_parts | {CardPart.REASON}, style)
-        aligns = self.aligns_leaves and layout.is_tidy
+        tree, layout = model.tree, view.layout
+        is_possible = layout.has_cards and (model.has_rows or view.cards is not CardStyle.DATA)
+        style = view.cards if is_possible else CardStyle.RATE
+        metrics = metrics_of(model, style.parts | view.further_parts | {CardPart.REASON}, style)
+        aligns = view.aligns_leaves and layout.is_tidy
         lay_out = partial(scene_of, model, drawn, layout, metrics, self._room(), aligns)
         old = self.drawing.scene if self.drawing else None
         is_alike = old and (old.layout, old.metrics, old.aligns_leaves) == (layout, metrics, aligns)
@@ -171,7 +166,7 @@ class Canvas(Viewport):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if not self.tree_layout.has_cards:
+        if not self.document.view.layout.has_cards:
             self._restage()
 
     def _show(self, model: Model, scene: Scene) -> None:

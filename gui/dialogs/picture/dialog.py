@@ -17,7 +17,6 @@ from engine.export.options import ExportOptions
 from engine.export.pictures import PictureOptions, Scope
 from engine.export.sizes import A4
 from engine.progress import Progress
-from gui.diagram.canvas.canvas import Canvas
 from gui.diagram.figures.formats import as_image, picture_for
 from gui.diagram.figures.pages import paint_pages, paper_size, plan_pages
 from gui.diagram.figures.picture import Picture
@@ -31,11 +30,12 @@ from gui.widgets.controls import button, label, set_role
 _PREVIEW_JOB = "picture preview"
 
 
-def as_on_screen(document: Document, canvas: Canvas) -> PictureOptions:
-    style, further = canvas.card_style, canvas.further_parts
+def as_on_screen(document: Document) -> PictureOptions:
+    view = document.view
+    style, further = view.cards, view.further_parts
     figures = (style.parts | further) & style.possible_parts if further else None
     return PictureOptions(
-        Scope.UNFOLDED, document.focus, canvas.tree_layout, canvas.aligns_leaves, style, figures=figures
+        Scope.UNFOLDED, document.focus, view.layout, view.aligns_leaves, style, figures=figures
     )
 
 
@@ -70,12 +70,10 @@ def copy_picture(parent: QWidget, document: Document, options: ExportOptions) ->
 class PictureDialog(Dialog):
     """The choices for a picture beside its preview, and the ways in which it can leave."""
 
-    def __init__(
-        self, document: Document, canvas: Canvas, parent: QWidget, kind: str, to_print: bool = False
-    ) -> None:
+    def __init__(self, document: Document, parent: QWidget, kind: str, to_print: bool = False) -> None:
         super().__init__("Print" if to_print else "Export a picture or slides", parent)
         self._document = document
-        options = replace(as_on_screen(document, canvas), size=A4 if to_print else None)
+        options = replace(as_on_screen(document), size=A4 if to_print else None)
         if kind == "pptx" and not document.focus:
             options = replace(options, scope=Scope.WHOLE)
         self.form = PictureForm(document, options, kind, self)
@@ -116,7 +114,9 @@ class PictureDialog(Dialog):
 
     def _options(self) -> ExportOptions:
         options = export_options(self._document, self.form.options())
-        return replace(options, colouring=self.form.chosen_colouring or options.colouring)
+        return replace(
+            options, folded=self.form.folded, colouring=self.form.chosen_colouring or options.colouring
+        )
 
     def _refresh(self) -> None:
         kind = self.form.format_name

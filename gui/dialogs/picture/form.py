@@ -63,7 +63,7 @@ class PictureForm(QWidget):
         assert document.model is not None
         self._on_screen = options
         self._titles = cache(partial(proposed_title, document.model))
-        self._folded = document.folded
+        self._document = document
         self._tops = {Scope.UNFOLDED: document.focus, Scope.SUBTREE: document.selected or 0}
         self._values: dict[Choice, list[Any]] = {}
         self._touched: set[QWidget] = set()
@@ -89,6 +89,12 @@ class PictureForm(QWidget):
         """None leaves it to the diagram."""
         key = self._value(self.colouring)
         return None if key is None else partial(scale_by, key)
+
+    @property
+    def folded(self) -> frozenset[int]:
+        """The diagram's own folds, unless the picture has another view."""
+        layout, size = self._value(self.tree_layout), None if self._is_tiled else self._size
+        return self._document.folds_for(layout if size else layout or Layout.DOWN, size)
 
     def options(self) -> PictureOptions:
         scope, colours = self._value(self.scope), self._value(self.colours)
@@ -169,7 +175,7 @@ class PictureForm(QWidget):
         self.title.setAccessibleName("Title")
         self.title.textChanged.connect(self.changed)
         self.title.textEdited.connect(lambda: self._touched.add(self.title))
-        self.propose = button("Propose", self._propose, tip=self._proposed)
+        self.propose = button("Propose", self._propose, tip="A finding in what the picture shows.")
         self.propose.setAutoDefault(False)
         # For the dialog to place, as a title needs more width than the form has.
         self.title_row, name = QHBoxLayout(), QLabel("&Title")
@@ -197,7 +203,7 @@ class PictureForm(QWidget):
 
     @property
     def _proposed(self) -> str:
-        return self._titles(self._folded if self._value(self.scope) is Scope.UNFOLDED else ())
+        return self._titles(self.folded if self._value(self.scope) is Scope.UNFOLDED else ())
 
     def _propose(self) -> None:
         self._touched.add(self.title)

@@ -24,12 +24,12 @@ def _titles(group: Group) -> str:
 
 
 def _open_picture_dialog(window: MainWindow, kind: str = "png", to_print: bool = False) -> None:
-    PictureDialog(window.document, window.canvas, window, kind, to_print).open()
+    PictureDialog(window.document, window, kind, to_print).open()
 
 
 def _copy_picture(window: MainWindow) -> None:
     document = window.document
-    copy_picture(window, document, export_options(document, as_on_screen(document, window.canvas)))
+    copy_picture(window, document, export_options(document, as_on_screen(document)))
 
 
 def _export(name: str, window: MainWindow) -> None:

@@ -65,7 +65,7 @@ def _layout(layout: Layout, tip: str) -> Action:
         lambda window: window.canvas.set_layout(layout),
         "View/Layout",
         tip=tip,
-        checked=lambda window: window.canvas.tree_layout is layout,
+        checked=lambda window: window.document.view.layout is layout,
     )
 
 
@@ -79,7 +79,7 @@ def _cards(style: CardStyle) -> Action:
         enabled=lambda document: (
             document.model is not None and (document.model.has_rows or style is not CardStyle.DATA)
         ),
-        checked=lambda window: window.canvas.card_style is style,
+        checked=lambda window: window.document.view.cards is style,
     )
 
 
@@ -174,7 +174,7 @@ ACTIONS: tuple[Action, ...] = (
         group="counts",
         tip="The rows of each class on every card, as in a textbook.",
         enabled=lambda document: document.tree is not None and bool(document.tree.classes),
-        checked=lambda window: bool(window.canvas.further_parts),
+        checked=lambda window: window.document.view.class_counts,
     ),
     Action(
         "align-leaves",
@@ -183,7 +183,7 @@ ACTIONS: tuple[Action, ...] = (
         "View/Layout",
         group="baseline",
         tip="In the tidy layouts, put all leaves side by side at the last level.",
-        checked=lambda window: window.canvas.aligns_leaves,
+        checked=lambda window: window.document.view.aligns_leaves,
     ),
     Action(
         "fit",

@@ -146,4 +146,4 @@ def test_the_windows_cards_have_impurity_and_gain_and_can_count_classes(window, 
     window.action("class-counts").trigger()
     driver.settle()
     assert window.canvas.drawing.card(0).lines == (("b", "5"), ("a", "9"))
-    assert CardPart.COUNTS in as_on_screen(window.document, window.canvas).figures
+    assert CardPart.COUNTS in as_on_screen(window.document).figures

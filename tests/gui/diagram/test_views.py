@@ -287,3 +287,43 @@ def test_the_menu_puts_leaves_on_one_baseline(driver, shown):
     assert len(levels()) > 1
     driver.trigger("align-leaves")
     assert len(levels()) == 1 and driver.window.toolbar.layouts.text() == Layout.DOWN.words
+
+
+def test_folds_follow_the_layout_but_for_the_users_own(driver):
+    driver.show(grown(random_table(1, rows=3000), max_leaves=20))
+    document, canvas = driver.document, driver.window.canvas
+    for_cards = document.folded
+    for layout in ("outline", "icicle"):
+        driver.trigger(f"layout-{layout}")
+        assert len(canvas.drawing.scene.drawn) == len(document.tree.nodes)
+    driver.trigger("layout-top-down")
+    assert document.folded == for_cards != frozenset()
+    own = next(node for node in document.tree.children(0) if node not in for_cards)
+    driver.click_node(own)
+    driver.trigger("fold")
+    driver.trigger("layout-outline")
+    assert document.folded == {own}
+
+
+def test_the_layout_and_the_cards_are_saved_with_the_project(driver, tmp_path):
+    driver.show(model := grown(random_table(0)))
+    chosen = ("layout-left-right", "cards-data", "class-counts", "align-leaves")
+    for name in chosen:
+        driver.trigger(name)
+    driver.answer_files_with(tmp_path / "view.treewright")
+    driver.trigger("save")
+    driver.show(model)
+    assert not any(driver.window.action(name).isChecked() for name in chosen)
+    driver.open(tmp_path / "view.treewright")
+    assert all(driver.window.action(name).isChecked() for name in chosen)
+    assert driver.window.canvas.drawing.scene.layout is Layout.RIGHT
+
+
+def test_an_outlines_minimap_is_a_scroll_bar_beside_its_columns(driver, qtbot):
+    driver.show(grown(random_table(1, rows=3000), max_leaves=80))
+    driver.trigger("layout-outline")
+    canvas = driver.window.canvas
+    bar, page = canvas.minimap, canvas.camera.to_screen_rect(canvas.drawing.scene.extent)
+    assert bar.isVisible() and bar.x() >= page.right()
+    qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=QPoint(5, bar.height() - 1))
+    assert canvas.stage.contains(canvas.centre_of(int(canvas.drawing.scene.drawn.nodes[-1])))

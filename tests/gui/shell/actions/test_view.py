@@ -46,7 +46,7 @@ def test_a_layout_that_cannot_take_the_tree_says_so(driver, canvas):
     driver.trigger("unfold-all")
     assert canvas.drawing.scene.layout is Layout.DOWN and driver.window.action("layout-top-down").isChecked()
     driver.trigger("layout-force")
-    assert "up to 400 nodes" in driver.messages()[0] and canvas.tree_layout is Layout.DOWN
+    assert "up to 400 nodes" in driver.messages()[0] and driver.document.view.layout is Layout.DOWN
 
 
 def test_zoom_and_fit(driver, canvas):
