@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.reading import read_table
 from engine.errors import InputError, error_in_window
+from engine.export.pictures import View
 from engine.importers.opening import MODEL_SUFFIXES, is_model, read_model
 from engine.learning.model import Model
 from engine.notes import window_text
@@ -175,10 +176,11 @@ class Files(QObject):
         document = self._document
 
         def load(progress: Progress) -> Project:
-            settings = Settings(target=sample.target)
+            settings = Settings(target=sample.target, event=sample.event)
             if sample.algorithm is not None:
                 settings = replace(settings, algorithm=Algorithm(sample.algorithm))
-            return Project(read_table(sample.path, progress=progress), settings)
+            view = View(class_counts=sample.class_counts)
+            return Project(read_table(sample.path, progress=progress), settings, view=view)
 
         def settle() -> None:
             # The sample's own tree is one click away, so leaving it needs no question.
