@@ -23,10 +23,12 @@ from benchmarks.tables import KINDS, generated
 from benchmarks.timing import print_header, print_row
 from engine.data.inference.building import table_from_cells
 from engine.data.table import Table
+from engine.editing.rounding import rounded
 from engine.editing.sizing import Sizes
 from engine.learning.fit import grow_model
 from engine.learning.model import Model
 from engine.learning.pruning.cross_validation import size_curve
+from engine.project.operations import edits
 from engine.project.project import Project
 from engine.settings import Pruning, Settings
 from gui.dialogs.split.editor import SplitDialog
@@ -107,10 +109,25 @@ class Driver:
                 self.settle()
         yield from times.items()
 
+    def segments(self) -> Iterator[tuple[str, list[Timing]]]:
+        panel, moves, assignments = self.window.show_tab("Segments"), [], []
+        for step in range(1, REPEATS // 2):
+            moves.append(self.frame(lambda step=step: panel.chart.moved.emit(step / REPEATS)))
+            leaves = panel.segments.leaves[: panel.cut_off.whole].tolist()
+            assigning = edits.assign(leaves, f"Action {step % 2}")
+            assignments.append(self.frame(lambda each=assigning: self.document.perform(each)))
+            self.settle()
+        for _ in assignments:
+            self.document.undo_stack.undo()
+        self.settle()
+        yield "move the cut-off", moves
+        yield "assign an action to all above it", assignments
+
     def slider(self) -> list[Timing]:
         self.document.select(0)
         self.settle()
         slider = self.window.show_tab("Size").chart.slider
+        self.settle()
         times = []
         for _ in range(REPEATS):
             before = self.document.preview
@@ -198,6 +215,8 @@ def main() -> None:
                 clock, own = zip(*times, strict=True)
                 figures = [statistics.median(clock), max(clock), statistics.median(own)]
                 print_row([f"{len(model.tree.nodes):,}", name, *figures])
+            clock, own = driver.frame(lambda model=model: rounded(model, 0))
+            print_row([f"{len(model.tree.nodes):,}", "round every cut, once", clock, clock, own])
 
 
 if __name__ == "__main__":

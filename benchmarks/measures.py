@@ -1,7 +1,7 @@
 """What three measures add to previews and edits in the real window, as ratios to the same tree without them.
 
 python -m benchmarks.measures [--rows N] [--nodes N]...
-Without a screen, set QT_QPA_PLATFORM=offscreen.
+The Segments tab is open. Without a screen, set QT_QPA_PLATFORM=offscreen.
 """
 
 import argparse
@@ -28,9 +28,11 @@ ROUNDS = 2
 
 def gestures(driver: Driver) -> Iterator[tuple[str, list[Timing]]]:
     yield from driver.prunes()
-    yield "one step of the slider", driver.slider()
-    yield "drag the root's cut", driver.drag(driver.window.inspector.split.view)
+    yield from driver.segments()
     document = driver.document
+    document.select(0)
+    driver.settle()
+    yield "drag the root's cut", driver.drag(driver.window.inspector.split.view)
     splitting = edits.split(document.tree, 0, best_split(document.model, 0, 3), Below.KEEP)
     times = []
     for _ in range(REPEATS):
@@ -38,6 +40,7 @@ def gestures(driver: Driver) -> Iterator[tuple[str, list[Timing]]]:
         document.set_preview(None)
         driver.settle()
     yield "preview another split of the root, over all rows", times
+    yield "one step of the slider, in the Size tab", driver.slider()
 
 
 def main() -> None:
@@ -47,15 +50,15 @@ def main() -> None:
     arguments = parser.parse_args()
     table = table_from_cells(generated("float64", arguments.rows))
     with open_window() as driver:
-        print_header(["nodes", "gesture", "ms without", "ms with", "ratio", "ratio in the window's thread"])
-        for nodes in arguments.nodes or (100, 1000):
+        print_header(["nodes", "gesture", "ms without", "ms with", "ratio", "thread's ms with", "ratio"])
+        for nodes in arguments.nodes or (100, 40_000):
             plain = model_of(table, nodes)
             models = plain, plain.with_measures(MEASURES)
             times: dict[str, tuple[list[Timing], list[Timing]]] = defaultdict(lambda: ([], []))
             # In turns, so that a busy spell slows both alike.
             for side in (0, 1) * ROUNDS:
                 driver.document.open(Project(table, plain.settings, models[side]))
-                driver.window.show_tab("Size")
+                driver.window.show_tab("Segments")
                 driver.settle()
                 for name, own in gestures(driver):
                     times[name][side].extend(own)
@@ -63,7 +66,7 @@ def main() -> None:
                 (clock, thread), (slower_clock, slower_thread) = (
                     map(statistics.median, zip(*side, strict=True)) for side in sides
                 )
-                figures = [clock, slower_clock, slower_clock / clock, slower_thread / thread]
+                figures = [clock, slower_clock, slower_clock / clock, slower_thread, slower_thread / thread]
                 print_row([f"{len(plain.tree.nodes):,}", name, *figures])
 
 

@@ -30,6 +30,7 @@ from engine.tree.tree import Tree
 # The budget is the smaller of these shares of the error that the subtree leaves, and that it removes.
 _OF_ERROR_LEFT, _OF_ERROR_REMOVED = 0.01, 0.02
 # Most cuts cost nothing, so one may take this many even parts of what is left of the budget.
+# In a large tree, the cuts near the top are those that people read. They take a part by their rows instead.
 _PARTS = 3
 # Of the rows of the smaller branch beside a cut. Beyond it, this would be another split.
 _MOST_MOVED = 0.25
@@ -118,7 +119,9 @@ class _Rounding:
         errors = node_errors(tree, PruneBy.PROBABILITY) * tree.train.weight[0]
         left = float(tree.shape.subtree_sums(errors * (tree.is_leaf & tree.is_current))[top])
         self._budget = max(min(_OF_ERROR_LEFT * left, _OF_ERROR_REMOVED * (errors[top] - left)), 0.0)
-        self._cuts_left = int(tree.shape.key_count[roundable(tree, top)].sum())
+        nodes = roundable(tree, top)
+        self._cuts_left = int(tree.shape.key_count[nodes].sum())
+        self._rows_left = float(tree.shape.key_count[nodes] @ self._counts[nodes])
 
     def counted(self, shape: Shape) -> Model:
         changed = np.flatnonzero(self._has_other_rows)
@@ -129,12 +132,14 @@ class _Rounding:
         for index in range(self.shape.key_count[nodes].max()):
             asking = nodes[self.shape.key_count[nodes] > index].tolist()
             offers = {node: self._offers(node, index, placement.rows_in(node)) for node in asking}
-            allowance = self._budget * min(_PARTS / self._cuts_left, 1.0)
+            rows = self._model.tree.train.rows
+            allowance = self._budget * np.maximum(_PARTS / self._cuts_left, rows / max(self._rows_left, 1.0))
             while moves := [move for each in offers.values() if (move := next(each, None))]:
                 progress.check()
                 taken = {move.node for move in self._take(self._affordable(moves, allowance))}
                 offers = {move.node: offers[move.node] for move in moves if move.node not in taken}
             self._cuts_left -= len(asking)
+            self._rows_left -= float(rows[asking].sum())
 
     def _offers(self, node: int, index: int, rows: Ints) -> Iterator[_Move]:
         """The roundest first and, of two as round, the one that fewer rows cross."""
@@ -189,13 +194,13 @@ class _Rounding:
             self._counts + self._model.tree.shape.subtree_sums(np.bincount(both, signs, size)),
         )
 
-    def _affordable(self, moves: list[_Move], allowance: float) -> list[tuple[_Move, float]]:
+    def _affordable(self, moves: list[_Move], allowance: Floats) -> list[tuple[_Move, float]]:
         """With what each costs. They keep to the limits on rows, and together to the budget."""
         after, below = self._after(moves), self._model.tree.shape.subtree_sums
         nodes = [move.node for move in moves]
         lost = _explained(self._squares, self._weight) - _explained(after.squares, after.weight)
         costs = np.maximum(below(lost)[nodes], 0.0)
-        fits: Bools = (costs <= allowance) & (below(after.counts < self._fewest)[nodes] == 0)
+        fits: Bools = (costs <= allowance[nodes]) & (below(after.counts < self._fewest)[nodes] == 0)
         cheapest = np.flatnonzero(fits)[np.argsort(costs[fits], kind="stable")]
         return [(moves[at], costs[at]) for at in cheapest[np.cumsum(costs[cheapest]) <= self._budget]]
 
