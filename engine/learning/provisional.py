@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.arrays import Ints, weights_of
 from engine.learning.fit import fit
 from engine.learning.model import Model
 from engine.learning.problem import Problem
@@ -35,6 +36,7 @@ def provisional_tree(problem: Problem, progress: Progress) -> Provisional | None
     settings = replace(
         settings,
         optimise=False,
+        event=settings.event or _rarer_of_two(problem, rows),
         min_leaf=math.ceil((settings.min_leaf or 1) * share),
         min_split=max(2, math.ceil((settings.min_split or 2) * share)),
     )
@@ -42,3 +44,11 @@ def provisional_tree(problem: Problem, progress: Progress) -> Provisional | None
     found = fit(small, small.rows(), progress.silent())
     words = f"From {SAMPLE_ROWS:,} of {len(rows):,} training rows. Read-only until the final tree is ready."
     return Provisional(Model.of(found.problem, found.tree), words)
+
+
+def _rarer_of_two(problem: Problem, rows: Ints) -> str | None:
+    """The class that the final tree will lead with. In a sample, the other can be the rarer."""
+    if len(problem.classes) != 2:
+        return None
+    first, second = np.bincount(problem.target.codes[rows], weights_of(problem.row_weights, rows), 2)
+    return problem.classes[0 if first < second else 1]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine.learning import provisional
+from engine.learning.fit import fit_model
 from engine.learning.problem import prepare
 from engine.learning.provisional import provisional_tree
 from engine.progress import SILENT
@@ -39,3 +40,10 @@ def test_it_sees_training_rows_only_and_its_leaves_are_to_scale():
     assert np.isin(model.data.target.values, values[problem.rows()]).all()
     sizes = model.tree.train.rows[model.tree.leaves]
     assert sizes.min() >= 20 and sizes.max() < 40
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_it_leads_with_the_class_that_the_final_tree_will(seed):
+    table = table_of(x=np.random.default_rng(seed).random(6000), y=["a"] * 3010 + ["b"] * 2990)
+    problem = prepare(table, Settings("y", algorithm=Algorithm.CART, max_depth=1, seed=seed))
+    assert provisional_tree(problem, SILENT).model.event_name == fit_model(problem).event_name == "b"
