@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,7 +65,11 @@ class Explanation:
         tree, name = self.model.tree, node_name(self.model.tree, self.leaf)
         rows = counted(int(self.model.train.rows[self.leaf]), "training row")
         by_hand = " Its prediction was set by hand." if tree.is_overridden(self.leaf) else ""
-        return f"It reaches leaf {self.leaf}{f' ({name})' if name else ''}, which has {rows}.{by_hand}"
+        own = _value_words(tree, self.row, tree.target)
+        actual = "" if math.isnan(self.row.columns[tree.target].values[0]) else f" Its actual value is {own}."
+        return (
+            f"It reaches leaf {self.leaf}{f' ({name})' if name else ''}, which has {rows}.{by_hand}{actual}"
+        )
 
     @property
     def rate_heading(self) -> str:

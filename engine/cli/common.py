@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from engine.editing.typed import read_field
 from engine.errors import InputError
 from engine.export.privacy import identifier_words, identifiers_in
 from engine.export.records import model_json
+from engine.export.sizes import SIZES, Size, size_named
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.learning.monotone import broken_splits
@@ -162,6 +163,18 @@ def print_model(model: Model) -> None:
         branch = edge_words(tree, node, _MOST_VALUES_LISTED, rule)
         lines.append(f"{indent}[{node}]{name} {branch}{outcome} ({', '.join(facts)})")
     print_lines(lines)
+
+
+def add_size_flag(add: Callable[..., object]) -> None:
+    sizes = f"{', '.join(SIZES)}, or such as 170x120mm. Default: auto, which is as large as the picture."
+    add("--size", "--paper", type=_size, metavar="SIZE", help=f"The final size: {sizes}")
+
+
+def _size(text: str) -> Size | None:
+    try:
+        return size_named(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def add_identifiers_flag(parser: ArgumentParser) -> None:

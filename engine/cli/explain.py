@@ -7,6 +7,7 @@ from engine.analysis.one_row import row_of
 from engine.analysis.row_report import explain, explanation_json, explanation_text
 from engine.cli.common import (
     add_identifiers_flag,
+    add_size_flag,
     check_identifiers,
     load_model,
     print_json,
@@ -19,6 +20,7 @@ from engine.data.schema import Schema, with_unseen_labels
 from engine.data.text import counted
 from engine.errors import InputError
 from engine.export.options import ExportOptions
+from engine.export.pictures import Colours, PictureOptions
 from engine.export.writing import NOT_THE_FOREST
 from engine.project.storage.archive import load_project
 
@@ -35,6 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print the path and the changes as JSON")
     add("-o", "--output", type=Path, metavar="PICTURE", help="draw it to a .png, .svg or .pdf file too")
+    add_size_flag(add)
+    add("--colours", type=Colours, choices=list(Colours), default=Colours.LIGHT, help="the picture's colours")
     add_identifiers_flag(parser)
     add_read_flags(parser)
 
@@ -57,7 +61,9 @@ def run(arguments: Namespace) -> None:
     )
     if output is not None:
         check_identifiers(project.shown, arguments)
-        arguments.painter(project.shown, ExportOptions(explained=explained)).save(kind, output, progress)
+        picture = PictureOptions(size=arguments.size, colours=arguments.colours)
+        options = ExportOptions(picture=picture, explained=explained)
+        arguments.painter(project.shown, options).save(kind, output, progress)
     print_notes([*table.notes, *([] if project.forest is None else [NOT_THE_FOREST()])])
     if arguments.json:
         print_json(explanation_json(explained))

@@ -10,7 +10,13 @@ from engine.analysis.colourings import COLOURINGS, scale_by
 from engine.analysis.rules import ALL_RULES, RuleFilter
 from engine.analysis.swap_set import OldPolicy
 from engine.analysis.takeaway import proposed_title
-from engine.cli.common import add_identifiers_flag, check_identifiers, print_notes, stderr_progress
+from engine.cli.common import (
+    add_identifiers_flag,
+    add_size_flag,
+    check_identifiers,
+    print_notes,
+    stderr_progress,
+)
 from engine.cli.segments import variant_meant
 from engine.data.names import folded
 from engine.data.schema import Schema
@@ -27,7 +33,7 @@ from engine.export.pictures import (
     PictureOptions,
     Scope,
 )
-from engine.export.sizes import SIZES, SLIDE, Size, size_named
+from engine.export.sizes import SLIDE
 from engine.export.writing import NOT_THE_FOREST, led_by, write_export
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
@@ -80,8 +86,7 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
         about = f"{purpose} Default: {default}{or_else}."
         group.add_argument(flag, type=str.lower, choices=values, help=about)
 
-    sizes = f"{', '.join(SIZES)}, or such as 170x120mm. Default: auto, which is as large as the picture."
-    group.add_argument("--size", "--paper", type=_size, metavar="SIZE", help=f"The final size: {sizes}")
+    add_size_flag(group.add_argument)
     fitting = ", or at a final size what fits"
 
     group.add_argument("--node", type=int, metavar="NODE", help="Only the subtree of this node.")
@@ -225,13 +230,6 @@ def _card_parts(text: str) -> frozenset[CardPart]:
         return frozenset(CardPart(name) for name in names if name != "none")
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not none or a list of {', '.join(CardPart)}") from None
-
-
-def _size(text: str) -> Size | None:
-    try:
-        return size_named(text)
-    except InputError as error:
-        raise ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def _palette(text: str) -> tuple[str, ...]:

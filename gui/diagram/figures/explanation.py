@@ -86,17 +86,21 @@ class ExplanationSheet:
         self._is_narrow = room is not None and room < _ROOM_FOR_COLUMNS
         around = _RAIL + 2 * _GAP + _FIGURE
         if room is not None and self._is_narrow:
-            self._axis = room * _NARROW_AXIS
-            self._widths = room - around - self._axis + _GAP, -_GAP
+            figures = (self._explained.rate_words(line.rate) for line in lines)
+            self._axis, self._figure = (
+                room * _NARROW_AXIS,
+                max(map(face(_TEXT, True).width, figures)) + _GAP / 2,
+            )
+            self._room, self._widths = room, (room - _RAIL - _GAP / 2 - self._axis - self._figure, 0.0)
         else:
             share = 1.0 if room is None else (room - around - _AXIS) / (_WIDEST_WHAT + _WIDEST_EFFECT)
             self._widths = (
                 _column_width([line.what for line in lines], _WIDEST_WHAT * share),
                 _column_width([line.effect for line in lines], _WIDEST_EFFECT * share),
             )
-            self._axis = _AXIS if room is None else room - around - sum(self._widths)
-        self._room = around + sum(self._widths) + self._axis
-        self._axis_left = self._margin + self._room - _FIGURE - self._axis
+            self._room, self._figure = room or around + sum(self._widths) + _AXIS, _FIGURE
+            self._axis = self._room - around - sum(self._widths)
+        self._axis_left = self._margin + self._room - self._figure - self._axis
 
     def _axis_span(self, rates: list[float]) -> tuple[float, float]:
         """Bars start at 0. A rare event would not show on an axis that ran to 100%."""
@@ -132,7 +136,7 @@ class ExplanationSheet:
         self._y += len(lines) * pixels * _LEADING + 3
 
     def _steps(self, steps: list[Line]) -> None:
-        heading = lines_of_words(face(_SMALL), self._explained.rate_heading, self._axis + _FIGURE)
+        heading = lines_of_words(face(_SMALL), self._explained.rate_heading, self._axis + self._figure)
         self._text(heading, self._axis_left, self._y, _SMALL, self.theme.muted)
         self._headings("This row", "Branch")
         self._y += len(heading) * _SMALL * _LEADING + 3
@@ -157,10 +161,12 @@ class ExplanationSheet:
             self._guide(now, middles, "now")
 
     def _headings(self, what: str, effect: str) -> None:
-        self._text([what], self._margin + _RAIL, self._y, _SMALL, self.theme.muted)
-        if not self._is_narrow:
-            x = self._margin + _RAIL + self._widths[0] + _GAP
-            self._text([effect], x, self._y, _SMALL, self.theme.muted)
+        x, ink = self._margin + _RAIL, self.theme.muted
+        if self._is_narrow:
+            self._text([f"{what}, and its {effect.lower()}"], x, self._y, _SMALL, ink)
+        else:
+            self._text([what], x, self._y, _SMALL, ink)
+            self._text([effect], x + self._widths[0] + _GAP, self._y, _SMALL, ink)
 
     def _guide(self, rate: float, middles: list[float], name: str) -> None:
         x, pen = self._x(rate), QPen(QColor(self.theme.muted), 1, Qt.PenStyle.DashLine)
@@ -171,7 +177,7 @@ class ExplanationSheet:
     def _row(self, line: Line, is_strong: bool) -> float:
         """Returns its middle."""
         theme, x = self.theme, self._margin + _RAIL
-        both, pitch = sum(self._widths) + _GAP, _TEXT * _LEADING
+        both, pitch = sum(self._widths) + (0 if self._is_narrow else _GAP), _TEXT * _LEADING
         is_stacked = self._is_narrow or not line.effect
         what, effect = map(_lines, line[:2], (both, both) if is_stacked else self._widths)
         height = (len(what) + len(effect) if is_stacked else max(len(what), len(effect))) * pitch

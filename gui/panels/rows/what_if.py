@@ -174,9 +174,11 @@ class WhatIfRowPanel(Panel):
             self._trace()
 
     def _explain(self) -> None:
-        if self.document.model is not None and self._row is not None:
-            name = self._title()
-            ExplanationDialog(self.document, self.document.model, self._row, name, self._held, self).open()
+        if (model := self.document.model) is not None and (row := self._row) is not None:
+            if self._typed:
+                # What became of the row says nothing of a changed one.
+                row = with_values(model.tree, row, {model.tree.target: np.nan})
+            ExplanationDialog(self.document, model, row, self._title(), self._held, self).open()
 
     def _title(self) -> str:
         changed = ", changed" if self._typed else ""

@@ -3,6 +3,9 @@ import json
 import pandas as pd
 import pytest
 
+from engine.export.sizes import POINTS_A_MM, SIZES
+from tests.gui.diagram.figures import pdf_pages
+
 
 @pytest.fixture
 def files(treewright, shared, tmp_path):
@@ -50,6 +53,15 @@ def test_the_picture_is_written_beside_the_words(treewright, files, tmp_path, qa
     code, out, _ = treewright("explain", *files, "--row", 3, "-o", tmp_path / f"row.{suffix}")
     assert code == 0 and out.startswith("Row 3: Status is predicted to be") and "Rate of bad" in out
     assert (tmp_path / f"row.{suffix}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("size", ["slide", "page", "column"])
+def test_the_picture_takes_a_final_size(treewright, files, tmp_path, qapp, size):
+    path, wanted = tmp_path / "row.pdf", SIZES[size]
+    assert treewright("explain", *files, "--row", 3, "-o", path, "--size", size, "--colours", "dark")[0] == 0
+    (page,) = pdf_pages(path)
+    assert page.width == pytest.approx(wanted.width * POINTS_A_MM, abs=0.5) and not page.faults
+    assert page.smallest == pytest.approx(wanted.least_text, abs=0.05)
 
 
 @pytest.mark.parametrize(
