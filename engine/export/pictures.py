@@ -102,7 +102,7 @@ class CardStyle(StrEnum):
     @property
     def possible_parts(self) -> frozenset[CardPart]:
         if self is CardStyle.COMPACT:
-            return frozenset({CardPart.SHARE, CardPart.ROWS, CardPart.NOTES})
+            return ALL_CARD_PARTS - {CardPart.BAR, CardPart.REASON}
         return ALL_CARD_PARTS - {CardPart.BAR} if self is CardStyle.DATA else ALL_CARD_PARTS
 
 

@@ -176,7 +176,8 @@ def _lead_ink(card: Card, theme: Theme) -> QColor:
 def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMetrics, theme: Theme) -> None:
     """A question takes the last line, on a tab that may be wider than the card."""
     room, text = body.width() - 4, QColor(theme.text)
-    lines = [line for line in (card.beside, card.rows) if line]
+    counts = (f"{name}: {rows}" for name, rows in card.lines)
+    lines = [line for line in (card.beside, *counts, card.impurity, card.gain, card.rows) if line]
     y = body.center().y() - (len(lines) + bool(card.action)) * COMPACT_LINE / 2
     asks = not card.is_leaf and not card.hidden
     if asks:

@@ -183,14 +183,21 @@ def _class_names(model: Model) -> list[str]:
 def _compact_size(model: Model, figures: frozenset[CardPart]) -> tuple[float, float]:
     has_classes, actions = bool(model.classes) and model.event is None, model.tree.actions
     rows = [f"n={model.train.rows[0]:,}".translate(_BROAD_DIGITS)] if CardPart.ROWS in figures else []
-    numbers = max(_widest(_lead_texts(model), COMPACT, True), _widest(rows, COMPACT))
+    learning, counts = _learning_texts(model, figures), counted_classes(model, figures)
+    numbers = max(_widest(_lead_texts(model), COMPACT, True), _widest([*rows, *learning], COMPACT))
+    if counts:
+        most = f": {model.train.rows[0]:,}".translate(_BROAD_DIGITS)
+        others = [f"{len(model.classes):,} others"] if counts < len(model.classes) else []
+        numbers = max(numbers, _widest((name + most for name in (*_class_names(model), *others)), COMPACT))
     names = max(
         _widest(_class_names(model) if has_classes else [], COMPACT, True),
         _widest((f"{action.name} " for action in actions), COMPACT, True) + 4,
     )
-    lines = 1 + len(rows) + (has_classes and CardPart.SHARE in figures) + bool(actions)
+    # A question takes the place of the rows or the action.
+    last = max(len(rows) + bool(actions), 1)
+    lines = 1 + (has_classes and CardPart.SHARE in figures) + counts + len(learning) + last
     width = max(numbers, min(names, _WIDEST / 2), _NARROWEST_COMPACT)
-    return 2 * math.ceil(width / 2) + 10, max(lines, 2) * COMPACT_LINE + 6
+    return 2 * math.ceil(width / 2) + 10, lines * COMPACT_LINE + 6
 
 
 def _number_width(model: Model) -> float:
@@ -217,7 +224,7 @@ def _figures_width(model: Model, figures: frozenset[CardPart]) -> float:
     if has_share and not model.classes:
         spreads = _samples(np.sqrt(model.train.variance), NumberStyle.NUMBER.short_text)
         head += _widest((f"± {text}" for text in spreads), 12) + 4
-    rows = learning = 0.0
+    rows = 0.0
     if CardPart.ROWS in figures:
         rows = face(11).width(f"{model.train.rows[0]:,} rows · 44%".translate(_BROAD_DIGITS)) + 4
         if has_share and model.settings.weight is not None:
@@ -225,13 +232,17 @@ def _figures_width(model: Model, figures: frozenset[CardPart]) -> float:
         elif has_share and model.event is not None:
             lift = 1 / max(model.baseline[model.event], 1e-9)
             rows += small.width(f"lift {lift:.2f}".translate(_BROAD_DIGITS)) + 4
-    if CardPart.GAIN in figures:
-        learning += small.width("gain <0.444" if model.classes else explained_words(0.444)) + 4
+    return max(head, rows, small.width(" ".join(_learning_texts(model, figures))) + 2)
+
+
+def _learning_texts(model: Model, figures: frozenset[CardPart]) -> list[str]:
+    """As wide as the impurity and the gain can be, of those that are shown."""
+    texts = []
     if shows_impurity(model, figures):
-        learning += small.width(f"{node_measures(model)['impurity'].label} <0.444") + (
-            0 if model.classes else 16
-        )
-    return max(head, rows, learning)
+        texts.append(f"{node_measures(model)['impurity'].label} {'<0.444' if model.classes else '<0.444444'}")
+    if CardPart.GAIN in figures:
+        texts.append("gain <0.444" if model.classes else explained_words(0.444))
+    return texts
 
 
 def shows_impurity(model: Model, figures: frozenset[CardPart]) -> bool:

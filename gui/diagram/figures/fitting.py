@@ -94,7 +94,9 @@ def _views(subject: Subject, options: PictureOptions, size: Size) -> Iterator[Pi
     room = size.width * size.height / size.least_text**2
     is_chosen = not _is_free(options)
     styles = [options.cards] if options.cards else [CardStyle.RATE, CardStyle.COMPACT]
-    styles = [each for each in styles if (options.figures or frozenset()) <= each.possible_parts] or styles
+    # A bar only repeats the rate.
+    wanted = (options.figures or frozenset()) - {CardPart.BAR}
+    styles = [each for each in styles if wanted <= each.possible_parts] or styles
     if options.layout is not None:
         for cards in styles if options.layout.has_cards else styles[:1]:
             yield replace(options, cards=cards)

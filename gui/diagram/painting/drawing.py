@@ -369,7 +369,7 @@ class Drawing:
             if has_rows and has_share
             else "",
             aside=self._aside(node) if has_share else "",
-            lines=self._counts(node) + facts.lines,
+            lines=self._counts(node) + (() if metrics.style is CardStyle.COMPACT else facts.lines),
             impurity=impurity.short_phrase(model, node) if shows_impurity(model, shown) else "",
             gain=self._gain(node) if CardPart.GAIN in shown and not is_leaf else "",
             foot=reason if is_leaf else question(tree, tree.shape.column[node]),
