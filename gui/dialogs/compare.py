@@ -25,7 +25,6 @@ from gui.document.jobs import Jobs
 from gui.widgets.controls import ElidedLabel, TableView, button, label
 from gui.widgets.text_table import Cell, Heading, TextTable
 
-_MOST_WRAPPED = 200
 _HEADINGS = (Heading("Where"), Heading("Difference"), Heading("Left"), Heading("Right"))
 # The way to this many differences is unfolded at first.
 _UNFOLDED = 4
@@ -109,6 +108,9 @@ class CompareDialog(Dialog):
         self.view.setWordWrap(True)
         self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.view.selectionModel().currentRowChanged.connect(self._go_to)
+        self.view.verticalScrollBar().valueChanged.connect(self._wrap_rows)
+        self.view.verticalScrollBar().rangeChanged.connect(self._wrap_rows)
+        self.view.horizontalHeader().sectionResized.connect(self._wrap_rows)
         self._lay_out()
         for side in self.sides:
             side.chooser.currentIndexChanged.connect(self._compare)
@@ -155,15 +157,19 @@ class CompareDialog(Dialog):
             comparison.second_differing, [difference.second for difference in differences[:_UNFOLDED]]
         )
         self._table.show_rows(_HEADINGS, len(differences), partial(_cells, comparison, left.tree, right.tree))
-        # Conditions wrap in place of being cut. Measuring thousands of them would be slow.
-        modes = QHeaderView.ResizeMode
-        is_few = len(differences) <= _MOST_WRAPPED
-        self.view.verticalHeader().setSectionResizeMode(modes.ResizeToContents if is_few else modes.Fixed)
+        self._wrap_rows()
         differ = f"The trees differ in {counted(len(differences), 'place')}. What they share is faded."
         if len(comparison.first_differing) == len(left.tree.nodes):
             differ = "The trees differ from the root down."
         same = "The trees ask the same questions and predict the same."
         self.summary.setText(f"{differ if differences else same} {rows}")
+
+    def _wrap_rows(self) -> None:
+        """Conditions wrap in place of being cut. Measuring more than those in view would be slow."""
+        view, row = self.view, max(self.view.rowAt(0), 0)
+        while row < self._table.rowCount() and view.rowViewportPosition(row) < view.viewport().height():
+            view.resizeRowToContents(row)
+            row += 1
 
     def _go_to(self, index: QModelIndex) -> None:
         if self.comparison and index.isValid():

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -61,7 +61,9 @@ class Measure:
                     amount, count = _parts_of(total)
                     known[total] = known[amount] / known[count]
         values = Evaluator(Table(()), known=known).numbers(self.term)
-        return np.where(np.isnan(sums).any(axis=-1), np.nan, values).reshape(sums.shape[:-1])
+        # Part by part, since numpy is slow to reduce along so short an axis.
+        is_blank = reduce(np.logical_or, (np.isnan(known[part]) for part in self.parts))
+        return np.where(is_blank, np.nan, values).reshape(sums.shape[:-1])
 
     def check(self, table: Table) -> None:
         """Raises InputError unless it can be worked out on this table. No row is read."""

@@ -26,6 +26,8 @@ from gui.widgets.controls import breakable, button, heading, label, show_or_hide
 
 _STEPS_JOB, _DISTRIBUTION_JOB = "inspector steps", "inspector distribution"
 _STEPS_UNFOLDED = 2
+# A plot that comes later may have another height, and so move the candidates.
+_ROWS_COUNTED_AT_ONCE = 60_000
 
 
 class SplitSection(QWidget):
@@ -160,6 +162,8 @@ class SplitSection(QWidget):
 
         if self.view.distribution is not None:
             self.view.show_distribution(self.view.distribution, split)
+        elif len(model.data.roles) <= _ROWS_COUNTED_AT_ONCE:
+            self.view.show_distribution(count(None), split)
         elif not jobs.is_running(_DISTRIBUTION_JOB):
             jobs.run(_DISTRIBUTION_JOB, "", count, lambda made: self.view.show_distribution(made, split))
         if arithmetic.needs_rows(model, node) and not self._adjusted:

@@ -53,8 +53,7 @@ def _figure(
     text: Callable[[float], str],
     total: Callable[[Totals], Floats] | None = None,
 ) -> Column:
-    known = np.nan_to_num(values)
-    extremes = [known.min(), known.max()]
+    extremes = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
     return Column(
         key,
         Heading(title, tip, is_number=True),

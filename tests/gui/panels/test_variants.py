@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.learning.headline import headline_scores
-from gui.dialogs.compare import CompareDialog
+from engine.project.project import Variant
+from engine.tree.tree import Annotation
+from gui.dialogs.compare import CompareDialog, show_comparison
 from gui.panels.variants.panel import VariantChooser
 from tests.gui.tables import click_row, column
 from tests.support import grown, random_table
@@ -101,3 +105,15 @@ def test_every_selected_row_stays_selected_through_a_refresh(driver, panel):
     QTest.keyClick(panel.view, Qt.Key.Key_Shift)
     driver.trigger("dark")
     assert len(panel.view.selectionModel().selectedRows()) == 2
+
+
+def test_hundreds_of_differences_wrap_as_they_come_into_view(driver):
+    first = grown(random_table(0, 1500, classes=0), max_leaves=300)
+    shifted = {leaf: Annotation(override=99.0) for leaf in first.tree.leaves.tolist()}
+    second = first.with_tree(replace(first.tree, annotations=shifted))
+    view = show_comparison(driver.window, Variant("A", first), Variant("B", second)).view
+    driver.settle()
+    assert view.model().rowCount() == 300
+    view.scrollTo(view.model().index(250, 0), view.ScrollHint.PositionAtTop)
+    driver.settle()
+    assert view.rowHeight(250) == view.sizeHintForRow(250) > 30
