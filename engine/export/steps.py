@@ -8,13 +8,13 @@ Where even that is too much, the top levels are written side by side, with their
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from engine.data.table import ColumnSpec
 from engine.tree.conditions import Condition, Membership, branch_condition
 from engine.tree.split import Split
-from engine.tree.tree import Tree
+from engine.tree.tree import Stop, Tree
 
 # A column's position, and what its value must meet.
 Test = tuple[int, Condition]
@@ -40,6 +40,20 @@ def branch_of_label(split: Split, spec: ColumnSpec) -> dict[int, int]:
         if not condition.negated:
             branches.update(dict.fromkeys(sorted(condition.codes), branch))
     return branches
+
+
+def merged_where_alike(tree: Tree, value: Callable[[int], str]) -> tuple[Tree, dict[int, str]]:
+    """Without the splits whose leaves all have one value, and with the value of each leaf that is left."""
+    values = {leaf: value(leaf) for leaf in tree.leaves.tolist()}
+    merged = []
+    for node in tree.internal_nodes[::-1].tolist():
+        first, *others = children = tree.children(node)
+        if all(child in values for child in children) and all(
+            values[each] == values[first] for each in others
+        ):
+            values[node] = values[first]
+            merged.append(node)
+    return tree.with_stop(merged, Stop.PRUNED_BY_HAND) if merged else tree, values
 
 
 def _nesting(tree: Tree, in_groups: bool) -> tuple[dict[int, int], dict[int, list[int]]]:

@@ -111,7 +111,6 @@ def test_a_monotone_policy_goes_to_the_committee_and_to_it(driver, shared, tmp_p
     method = dict(slides["Data and method"])
     assert method["Formulas"] == "Loan to income = funded_amnt / annual_inc"
     assert "Monotone: int_rate up" in method["Settings"] and "Holdout: 25%" in method["Settings"]
-    # No leaf is mostly bad, so the accuracy is a guess's, and must not stand alone.
-    assert f"against {1 - holdout.bad.mean():.1%} for always good, AUC" in (
-        tmp_path / "policy.sql"
-    ).read_text("utf-8")
+    # Bad loans are so rare that the accuracy is a guess's, which must not stand alone.
+    query = (tmp_path / "policy.sql").read_text("utf-8")
+    assert f"against {1 - holdout.bad.mean():.1%} for always good, AUC" in query

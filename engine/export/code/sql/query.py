@@ -17,7 +17,7 @@ from engine.export.code.formulas import formula_lines
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.syntax import QUOTED, nesting
-from engine.export.steps import shallow_steps
+from engine.export.steps import merged_where_alike, shallow_steps
 from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
 from engine.notes import Note, Wording
@@ -67,12 +67,13 @@ def sql_query(
     lines = _case_lines(tree, sql)
     remarks = {leaf: f" -- {remark(tree, leaf)}" for leaf in described_nodes(tree) if tree.is_leaf[leaf]}
 
-    def case(value: Callable[[int], str | float | None], is_number: bool, remarks: Mapping[int, str]) -> str:
-        text = _case(lines, lambda leaf: literal(value(leaf)), remarks)
+    def case(value: Callable[[int], str | float | None], is_number: bool) -> str:
+        merged, values = merged_where_alike(tree, lambda leaf: literal(value(leaf)))
+        text = _case(lines if merged is tree else _case_lines(merged, sql), values.__getitem__, {})
         return f"CAST({text} AS {dialect.double_type})" if is_number else text
 
-    cases = [case(tree.predicted, not tree.classes, remarks), _case(lines, str, {})]
-    cases += [case(values.get, name == EVENT_PROBABILITY, {}) for name, values in added.items()]
+    cases = [case(tree.predicted, not tree.classes), _case(lines, str, remarks)]
+    cases += [case(values.get, name == EVENT_PROBABILITY) for name, values in added.items()]
     about = [*summary(model), *(f"Node {node}: {remark(tree, node)}" for node in described_nodes(tree))]
     about += [
         f"In {each.spec.name!r}, 12% is 12, not 0.12" for each in cleanings.values() if each.spec.unit == "%"

@@ -158,3 +158,10 @@ def test_a_disagreement_writes_no_file(tmp_path, monkeypatch, name):
     with pytest.raises(InputError, match="nothing was written"):
         write_export(grown(table_of(x=[1, 2, 3], y=list("abb"))), name, tmp_path / "tree")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("last", "answers"), [("aaab", 1), ("abbb", 2)])
+def test_the_prediction_leaves_out_splits_that_make_no_difference_to_it(last, answers):
+    model = grown(table_of(x=np.repeat([1, 2, 3], [8, 8, 4]), y=list("a" * 15 + "b" + last)))
+    predictions = query(model, "sqlite").partition('AS "prediction"')[0]
+    assert len(model.tree.leaves) == 3 and len(re.findall("'[ab]'", predictions)) == answers
