@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox
 
 from benchmarks.cases import CASES, Case
 from benchmarks.editing import open_window
@@ -98,6 +98,8 @@ def answered(window: MainWindow, case: Case) -> Iterator[Step]:
         patch.object(QFileDialog, "getOpenFileName", lambda *_: (str(case.later), "")),
         patch.object(QFileDialog, "getSaveFileName", lambda *_: (f"{case.folder}/{time.time_ns()}", "")),
         patch.object(QMessageBox, "exec", lambda box: box.buttons()[0].click()),
+        patch.object(QInputDialog, "getText", lambda *_, text: (text, True)),
+        patch.object(QDialog, "exec", lambda dialog: dialog.show()),
     ):
         yield from steps(window, case)
 
