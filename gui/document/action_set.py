@@ -86,10 +86,11 @@ class ActionSet(QObject):
         self.declared: dict[str, ActionSpec[Any]] = {action.id: action for action in actions}
         self.live = {action.id: self._made(action) for action in actions}
         self._enabled: dict[str, bool] = {}
+        self._jobs: list[str] = []
         for signal in (document.changed, document.selection_changed, document.view_changed):
             signal.connect(self.update)
         document.highlight_changed.connect(self.update)
-        document.jobs.progressed.connect(self.update)
+        document.jobs.progressed.connect(self._follow_jobs)
         document.undo_stack.indexChanged.connect(self._follow_history)
 
     def _made(self, action: ActionSpec[Any]) -> QAction:
@@ -128,6 +129,13 @@ class ActionSet(QObject):
                 self.live[action.id].setChecked(enabled and action.checked(self._window))
         if self._enabled != before:
             self.switched.emit()
+
+    def _follow_jobs(self) -> None:
+        """No action hangs on how far a job has come."""
+        jobs = [job.key for job in self._document.jobs.running if job.label]
+        if jobs != self._jobs:
+            self._jobs = jobs
+            self.update()
 
     def _follow_history(self) -> None:
         self._update(self.declared[name] for name in ("undo", "redo"))

@@ -130,13 +130,20 @@ class Jobs(QObject):
     def _deliver(self) -> None:
         for stop in list(self._unstarted):
             self._start(stop)
+        # Work can report far faster than the window draws, so only a job's last report is announced.
+        reported = set()
         while True:
             try:
                 stop, event, value = self._inbox.get_nowait()
             except Empty:
                 break
-            if job := self._running.get(stop):
+            if (job := self._running.get(stop)) and event == "report":
+                job.share, job.text = value
+                reported.add(job)
+            elif job:
                 self._handle(job, event, value)
+        for job in filter(reported.__contains__, self.running):
+            self._announce(job)
         if not self._running:
             self._timer.stop()
 
@@ -145,10 +152,7 @@ class Jobs(QObject):
             if job.partial:
                 job.partial(value)
             return
-        if event == "report":
-            job.share, job.text = value
-        else:
-            del self._running[job.stop]
+        del self._running[job.stop]
         self._announce(job)
         if event == "done":
             job.done(value)

@@ -42,3 +42,24 @@ def test_synchronous_jobs_run_on_this_thread_in_order_and_never_inside_run(qapp)
     assert results == []
     jobs.finish()
     assert results == [threading.current_thread(), "second", "third"] and not jobs.running
+
+
+@pytest.mark.threads
+def test_a_flood_of_reports_is_announced_once_with_the_last(qapp):
+    owner, shares, reported, go = QObject(), [], threading.Event(), threading.Event()
+    jobs = Jobs(owner)
+
+    def work(progress):
+        for step in range(1001):
+            progress.report(step / 1000)
+        reported.set()
+        go.wait(60)
+
+    jobs.run("key", "Counting", work, print)
+    jobs.progressed.connect(lambda: shares.extend(job.share for job in jobs.running))
+    reported.wait(60)
+    while not shares:
+        qapp.processEvents()
+    go.set()
+    jobs.finish()
+    assert shares == [1.0]
