@@ -124,14 +124,10 @@ def read_later_file(
     model: Model, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> Table:
     """It must have the columns that the tree asks about. The target and the weight may be absent."""
-    schema, settings = Schema.of(model), model.settings
-    table = schema.read(path, options, progress)
-    present = names_in_file(table)
-    extras = [settings.target, settings.weight, *_columns_in(table, settings.where)]
-    # Only needed columns are checked for stray text and other units.
-    unchecked = [name for name in extras if name and name in present and not table[name].kind.has_labels]
-    if set(unchecked) - schema.used:
-        table = schema.needing(*unchecked).read(path, options, progress)
+    settings, known = model.settings, Table(tuple(Column(spec, np.empty(0)) for spec in model.columns))
+    extras = filter(None, [settings.target, settings.weight, *_columns_in(known, settings.where)])
+    # Only needed and wanted columns are checked for stray text and other units.
+    table = Schema.of(model).wanting(*extras).read(path, options, progress)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no rows.")
     return table

@@ -335,6 +335,8 @@ def _labelled(
     findings: Findings,
 ) -> _Read:
     """`is_asked` is for a column that splits ask about, where a value must be known or have a place."""
+    if not declared.labels and (places := categories.identifier_positions(cells, spec, marks)) is not None:
+        return _Read(places, findings)
     texts, positions = labels.spellings(cells)
     # What was a value in training stays one.
     spec = with_blanks(
@@ -428,8 +430,11 @@ def _as_written(column: Column, cells: pa.Table, place: int) -> Column:
     unseen = values == len(spec.labels)
     if not unseen.any():
         return column
-    texts, positions = labels.spellings(arrow.kept(cells.column(place), unseen))
-    named = dict(Declared.of(cells.field(place)).labels)
+    strange, named = arrow.kept(cells.column(place), unseen), dict(Declared.of(cells.field(place)).labels)
+    if not named and (identifiers := categories.new_identifiers(strange, spec)):
+        spec, values[unseen] = identifiers
+        return Column(spec, values)
+    texts, positions = labels.spellings(strange)
     texts = [named.get(text, text) for text in labels.whole_numbers(texts)]
     new = {folded(text) if spec.ignores_case else text: text for text in sorted(texts, reverse=True)}
     spec = replace(spec, labels=(*spec.labels, *labels.natural_order(new.values())))

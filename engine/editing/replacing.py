@@ -30,7 +30,8 @@ def newer_table(
     counted, specs = recounted.data.table, model.columns if table is None else table.specs
     places = places_in_file(counted)
     assert counted.cells is not None
-    in_file = {name: counted.cells.column_names[place] for name, place in places.items()}
+    headers = counted.cells.column_names
+    in_file = {name: headers[place] for name, place in places.items()}
     chosen = _with_choices(options, table.options if table else ReadOptions(), in_file)
     fresh = read_again(path, chosen, progress.part(0.5, 1))
     assert fresh.cells is not None

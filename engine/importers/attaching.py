@@ -67,7 +67,8 @@ def _names_in(model: Model, table: Table) -> dict[str, str]:
     """What the table calls each of the model's columns that it has."""
     assert table.cells is not None
     places = Schema(model.columns, ()).places(table.cells)
-    return {name: table.cells.column_names[at] for name, at in places.items()}
+    headers = table.cells.column_names
+    return {name: headers[at] for name, at in places.items()}
 
 
 def with_table(model: Model, table: Table, settings: Settings, progress: Progress = SILENT) -> Model:

@@ -1,6 +1,7 @@
 """Reading one column's cells as a category or as an ordered column."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -72,6 +73,34 @@ def _identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]:
     texts = arrow.trimmed(cells)
     different, values = arrow.ranked(arrow.blanked(texts, arrow.among(texts, spec.blank_texts)))
     return replace(spec, labels=tuple(different.to_pylist())), values
+
+
+def _are_identifiers(cells: Cells, spec: ColumnSpec) -> bool:
+    """Both in training, where a copy without rows lists none of them, and in these cells."""
+    is_tidied = spec.ignores_case or spec.aliases or spec.blank_numbers
+    if spec.kind is not Kind.CATEGORY or is_tidied or 0 < len(spec.labels) <= labels.MOST_TIDIED:
+        return False
+    return is_text(cells) and _begins_with_identifiers(cells)
+
+
+def identifier_positions(cells: Cells, spec: ColumnSpec, marks: Collection[str]) -> Floats | None:
+    """Each cell's position among the labels, or past them. None unless both are of identifiers."""
+    if not _are_identifiers(cells, spec):
+        return None
+    texts = arrow.trimmed(cells)
+    places = arrow.to_floats(pc.index_in(texts, arrow.from_texts(spec.labels)))
+    is_unseen = np.isnan(places)
+    is_blank = arrow.to_bools(texts.is_null()) | arrow.among(texts, spec.blank_texts)
+    is_blank |= is_unseen & arrow.among(texts, [*ALWAYS_BLANK, *marks])
+    return np.where(is_blank, np.nan, np.where(is_unseen, len(spec.labels), places))
+
+
+def new_identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats] | None:
+    """Cells that are none of the labels, as further labels. None unless they are identifiers."""
+    if not _are_identifiers(cells, spec):
+        return None
+    different, values = arrow.ranked(arrow.trimmed(cells))
+    return replace(spec, labels=(*spec.labels, *different.to_pylist())), values + len(spec.labels)
 
 
 def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings: Findings) -> Column:
