@@ -26,7 +26,7 @@ from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.query import Query, sql_query
 from engine.export.code.sql.readings import ZONED, Reading, reading_of
 from engine.export.code.sql.syntax import Syntax
-from engine.export.code.trial_rows import trials
+from engine.export.code.trial_rows import BATCH, trials
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import Progress
@@ -186,7 +186,9 @@ def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progre
                 if (need := _need(cleaning, dialect, database))
             }
             database.execute(f"CREATE TABLE {table} ({', '.join(map(name, names)) or 'unused'})")
-            count = _compare(model, cleanings, query.added, run, engine, needs, progress)
+            # Each run of a query first builds all its lists and constants, whatever the rows.
+            batch = max(BATCH, len(model.tree.nodes) // 2)
+            count = _compare(model, cleanings, query.added, run, engine, needs, progress, batch)
         except sqlite3.Error as error:
             progress.check()
             raise InputError(
@@ -242,13 +244,14 @@ def _compare(
     engine: str,
     stored: Collection[int],
     progress: Progress,
+    batch: int = BATCH,
 ) -> int:
     tree, count = model.tree, 0
     expected = {
         leaf: (tree.predicted(leaf), leaf, *(values[leaf] for values in added.values()))
         for leaf in tree.leaves.tolist()
     }
-    for trial in trials(model, cleanings, stored):
+    for trial in trials(model, cleanings, stored, batch):
         progress.report(trial.done, "Checking the code against the tree")
         for row, leaf, got in zip(trial.rows, trial.leaves.tolist(), run(trial.rows), strict=True):
             if got != expected[leaf] and not all(map(_is_same, got, expected[leaf])):

@@ -25,7 +25,7 @@ from engine.tree.conditions import Condition, Interval, Membership, all_rules
 from engine.tree.split import Split
 
 MOST_TABLE_ROWS = 10_000
-_BATCH = 2000
+BATCH = 2000
 # Past this many, only some of a split's categories and spellings get a row of their own.
 _MOST_SPELLINGS = 40
 # Each row passes many of a split's tests, so a row for each of thousands would take quadratic time.
@@ -57,7 +57,9 @@ def tried_rows(count: int) -> Ints:
     return np.unique(np.linspace(0, count - 1, min(count, MOST_TABLE_ROWS)).astype(np.int32))
 
 
-def trials(model: Model, cleanings: Cleanings, stored: Collection[int] = ()) -> Iterator[TrialRows]:
+def trials(
+    model: Model, cleanings: Cleanings, stored: Collection[int] = (), batch: int = BATCH
+) -> Iterator[TrialRows]:
     """The table's cells come as the file has them, but in the `stored` columns as numbers or ISO text.
 
     A stray, at which code stops, comes as a blank. A row that stops at a gap of an imported tree is left out.
@@ -69,12 +71,12 @@ def trials(model: Model, cleanings: Cleanings, stored: Collection[int] = ()) -> 
         cells = [_own_cells(table, column, cleanings[column], rows, column in stored) for column in cleanings]
         raw = list(zip(*cells, strict=True)) or [()] * len(rows)
         leaves = model.tree.leaf_of(table, rows)
-        for start in range(0, len(rows), _BATCH):
-            yield TrialRows(raw[start : start + _BATCH], leaves[start : start + _BATCH], 0.0)
+        for start in range(0, len(rows), batch):
+            yield TrialRows(raw[start : start + batch], leaves[start : start + batch], 0.0)
     made: list[list[Cell]] = []
     for done, row in _made_rows(model, cleanings):
         made.append(row)
-        if len(made) == _BATCH:
+        if len(made) == batch:
             yield _routed(model, cleanings, made, done)
             made = []
     if made:
