@@ -1,6 +1,7 @@
 """An edit's effect in the analyst's terms: its leaves, each action's totals and any order that it breaks."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from engine.notes import shortened
 
 _MOST_LEAVES = 3
 _MOST_ACTIONS = 6
+_Figures = dict[str, dict[tuple[str, str], str]]
+# Every preview of an edit to a model sets out from its figures.
+_figures: WeakKeyDictionary[Model, _Figures] = WeakKeyDictionary()
 
 
 def effect_with_details(before: Model, after: Model) -> Effect:
@@ -59,10 +63,14 @@ def _leaf_parts(model: Model, leaves: Ints) -> list[str]:
     ]
 
 
-def _action_figures(model: Model) -> dict[str, dict[tuple[str, str], str]]:
+def _action_figures(model: Model) -> _Figures:
     """For each action, its figures by the words that stand before and after each."""
-    if not model.tree.actions:
-        return {}
+    if model not in _figures:
+        _figures[model] = _find_action_figures(model) if model.tree.actions else {}
+    return _figures[model]
+
+
+def _find_action_figures(model: Model) -> _Figures:
     segments = Segments.of(model)
     totals = segments.by_action.totals
     columns = [

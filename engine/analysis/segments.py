@@ -16,7 +16,6 @@ from engine.editing.typed import class_position
 from engine.learning.model import Model
 from engine.learning.problem import Role
 from engine.learning.samples import ScoredRows, no_such_rows
-from engine.tree.actions import NO_ACTION
 from engine.validation.assessment import Origin, RowSet
 from engine.validation.scores import ratio
 
@@ -236,10 +235,14 @@ class Segments:
     @cached_property
     def _action_groups(self) -> tuple[list[int | None], Ints]:
         own = self.model.tree.action_index[self.leaves]
-        used, first, groups = np.unique(own, return_index=True, return_inverse=True)
-        order = np.lexsort((first, used == NO_ACTION))
-        actions = [None if action == NO_ACTION else action for action in used[order].tolist()]
-        return actions, order.argsort()[groups]
+        # The last entry serves NO_ACTION.
+        first = np.full(len(self.model.tree.actions) + 1, len(own))
+        np.minimum.at(first, own, np.arange(len(own)))
+        order = np.append(np.argsort(first[:-1]), len(first) - 1)
+        used = order[first[order] < len(own)]
+        places = np.zeros(len(first), np.intp)
+        places[used] = np.arange(len(used))
+        return [None if action == len(first) - 1 else action for action in used.tolist()], places[own]
 
     @cached_property
     def by_action(self) -> ActionTotals:

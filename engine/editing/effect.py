@@ -104,14 +104,24 @@ class KeptLeaves:
     nodes: Ints
 
     @cached_property
-    def _chances(self) -> Floats:
-        return self.model.tree.probabilities(self.nodes)
+    def _answers(self) -> tuple[Floats, Ints]:
+        """The leaves' different answers, as probabilities and then the class, and each leaf's place there."""
+        tree = self.model.tree
+        answers = np.column_stack([tree.probabilities(self.nodes), tree.prediction[self.nodes]])
+        order = np.lexsort(answers.T)
+        is_first = np.ones(len(order), bool)
+        is_first[1:] = np.diff(answers[order], axis=0).any(axis=1)
+        return answers[order[is_first]], (np.cumsum(is_first) - 1)[np.argsort(order)]
 
     @cached_property
     def _weights(self) -> dict[str, Floats]:
-        """By a score's source."""
-        counts = {"training": self.model.train, "holdout": self.model.holdout}
-        return {source: own.class_weights(self.nodes) for source, own in counts.items() if own}
+        """By a score's source, each class's weight for each answer. A large tree has few answers."""
+        counts, places = {"training": self.model.train, "holdout": self.model.holdout}, self._answers[1]
+        return {
+            source: np.column_stack([np.bincount(places, each) for each in own.class_weights(self.nodes).T])
+            for source, own in counts.items()
+            if own
+        }
 
     def others_with(
         self, score: Score, estimates: NodeEstimates, weights: Floats
@@ -125,12 +135,13 @@ class KeptLeaves:
         tree, shape = self.model.tree, estimates.shape
         new = shape.preorder[shape.branches[shape.preorder] == 0]
         learned = estimates.train.class_weights(estimates.basis[new])
-        chances = np.vstack([self._chances, learned / learned.sum(axis=1, keepdims=True)])
+        answers = self._answers[0]
+        chances = np.vstack([answers[:, :-1], learned / learned.sum(axis=1, keepdims=True)])
         weights = np.vstack([self._weights[score.source], weights])
         group, actual = np.nonzero(weights > 0)
         outcomes = ClassOutcomes(
             len(tree.classes),
-            np.append(tree.prediction[self.nodes], estimates.value[new]).astype(np.int32),
+            np.append(answers[:, -1], estimates.value[new]).astype(np.int32),
             lambda label: (np.arange(len(chances)), chances[:, label]),
             group,
             actual,
@@ -149,11 +160,17 @@ def _differ(before: Floats, after: Floats) -> Ints:
 
 def _changed_by_statistics(before: Model, after: Model, were: Floats, are: Floats) -> int:
     old, new = before.tree, after.tree
-    # The leaves of whichever tree goes deeper at each place: each lies within one leaf of both.
-    ended = (old.is_leaf | ~old.is_current) & (new.is_leaf | ~new.is_current)
-    reached = old.shape.reached(ended)
-    finest = reached[ended[reached]]
-    changed = finest[_differ(were[_leaf_above(old, finest)], are[_leaf_above(new, finest)])]
+    is_old, is_new = old.is_leaf & old.is_current, new.is_leaf & new.is_current
+    both = np.flatnonzero(is_old & is_new)
+    # Elsewhere, the leaves of whichever tree goes deeper: each lies within one leaf of the other.
+    pruned, added = old.leaves[~new.is_current[old.leaves]], new.leaves[~old.is_current[new.leaves]]
+    changed = np.concatenate(
+        [
+            both[_differ(were[both], are[both])],
+            pruned[_differ(were[pruned], are[_leaf_above(new, pruned)])],
+            added[_differ(were[_leaf_above(old, added)], are[added])],
+        ]
+    )
     return sum(
         int(statistics.rows[changed].sum()) for statistics in (before.train, before.holdout) if statistics
     )

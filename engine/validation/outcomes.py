@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from engine.validation.scores import (
     Outcomes,
     number_outcomes,
 )
+
+# The training rows and the holdout are scored by the same ones.
+_chances: WeakKeyDictionary[Tree, Chances] = WeakKeyDictionary()
 
 
 def tree_outcomes(tree: Tree, table: Table, rows: Ints, weights: Floats | None = None) -> Outcomes:
@@ -99,12 +102,17 @@ def leaf_losses(tree: Tree, statistics: NodeStatistics) -> Floats:
 
 def _leaf_chances(tree: Tree) -> Chances:
     """Sorted only when first asked for, as most metrics need no probabilities."""
-    by_class = cache(lambda: _sorted_chances(tree))
-    return lambda label: by_class()(label)
+
+    def chances(label: int) -> tuple[Ints, Floats]:
+        if tree not in _chances:
+            _chances[tree] = _sorted_chances(tree)
+        return _chances[tree](label)
+
+    return chances
 
 
 def _sorted_chances(tree: Tree) -> Chances:
-    train, leaves = tree.train, np.sort(tree.leaves)
+    train, leaves = tree.train, np.flatnonzero(tree.is_leaf & tree.is_current)
     basis = tree.estimates.basis[leaves]
     counts = np.diff(train.entry_start)[basis]
     entries = ranges(train.entry_start[basis], counts)

@@ -86,8 +86,9 @@ def rank(
     levels, step = np.unique(np.append(probabilities, 0.0), return_inverse=True)
     total = np.bincount(step[:-1], group_weight[groups], len(levels)).astype(np.float64)
     total[0] += group_weight.sum() - total.sum()
-    own_step = np.searchsorted(levels, chance_in(groups, probabilities, own_group))
-    positive = np.bincount(own_step, own_weight, len(levels)).astype(np.float64)
+    step_of = np.zeros(len(group_weight), np.intp)
+    step_of[groups] = step[:-1]
+    positive = np.bincount(step_of[own_group], own_weight, len(levels)).astype(np.float64)
     negative = total - positive
     # Subtracting sums leaves crumbs where there are no rows.
     negative[negative < 1e-12 * np.where(levels > 0, total, total.sum())] = 0.0
