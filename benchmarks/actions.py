@@ -22,8 +22,19 @@ from gui.shell.drawer import PAGES
 from gui.shell.window import MainWindow
 
 Step = tuple[str, Callable[[], object]]
-# They leave the project, or are timed elsewhere: as commands, by `search` or by `optimising`.
-_LEFT_OUT = ("open", "paste-table", "new", "quit", "tune", "grow-forest", "optimise", "export-", "tab-")
+# They leave the project, are timed as commands or as tabs, or take as long as the many trees that they grow.
+_LEFT_OUT = (
+    "open",
+    "paste-table",
+    "new",
+    "quit",
+    "tune",
+    "grow-forest",
+    "optimise",
+    "colour-by-stability",
+    "export-",
+    "tab-",
+)
 # Longer than any timer by which a panel waits for the user to rest.
 _REST_SECONDS = 0.3
 
@@ -34,7 +45,7 @@ def measure(window: MainWindow, step: Callable[[], object]) -> tuple[float, floa
     step()
     QApplication.processEvents()
     turns, until = [time.thread_time() - own], time.perf_counter() + _REST_SECONDS
-    while time.perf_counter() < until:
+    while window.document.jobs.running or time.perf_counter() < until:
         time.sleep(0.005)
         before = time.thread_time()
         QApplication.processEvents()
@@ -66,7 +77,7 @@ def steps(window: MainWindow, case: Case) -> Iterator[Step]:
     for title in PAGES:
         yield f"tab {title}", partial(window.show_tab, title)
         if title == "Monitor":
-            yield "monitor a file", window.show_tab(title).choose.click
+            yield "monitor a file", window.show_tab(title).choose.menu().actions()[0].trigger
         yield f"prune beside {title}", window.action("prune").trigger
         reset()
     window.workspace.drawer.toggle()

@@ -14,9 +14,9 @@ from engine.data.writing import add_sheet, workbook, write_table
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.progress import SILENT, Progress
-from engine.tree.conditions import all_rules, rule_of
+from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
-from engine.tree.words import rule_sentence
+from engine.tree.words import all_sentences, rule_sentence
 
 ABOUT_PSI = (
     "The population stability index: how far the rows have shifted since training. By custom, below 0.1 is "
@@ -93,12 +93,12 @@ def drift_text(model: Model, drift: Drift) -> str:
     """The nodes that moved, and every leaf."""
     moved = drift.movement
     nodes = [["Node", "Moved", "Rows", "Share of rows", level_name(model)]]
-    rules = ["Rule"]
+    rules, sentences = ["Rule"], all_sentences(model.tree, _MOST_VALUES_LISTED)
     for at, node in enumerate(moved.nodes.tolist()):
         if at < moved.moved or model.tree.is_leaf[node]:
             changes = rows_change(moved, at), reach_change(moved, at), level_change(model, moved, at)
             nodes.append([str(node), moved.reason(at), *changes])
-            rules.append(node_label(model, node))
+            rules.append(node_name(model.tree, node) or sentences[node])
     figures = aligned([row if moved.has_outcomes else row[:-1] for row in nodes], left=2).split("\n")
     parts = [
         f"{drift.file}: {counted(drift.rows, 'row')}\n"
@@ -126,12 +126,12 @@ def write_drift(model: Model, drift: Drift, path: Path, progress: Progress = SIL
 
 def _node_cells(model: Model, moved: Movement) -> pa.Table:
     tree, nodes = model.tree, moved.nodes.tolist()
-    rules = dict(all_rules(tree))
+    sentences = all_sentences(tree)
     cells: dict[str, object] = {
         "node": nodes,
         "is_leaf": tree.is_leaf[moved.nodes],
         "name": [node_name(tree, node) for node in nodes],
-        "rule": [rule_sentence(tree, rules[node]) for node in nodes],
+        "rule": [sentences[node] for node in nodes],
         "moved": [moved.reason(at) for at in range(len(nodes))],
     }
     if moved.labels is not None:

@@ -19,7 +19,7 @@ from engine.data.names import free_names
 from engine.data.text import aligned, counted
 from engine.tree.conditions import all_rules
 from engine.tree.names import node_name
-from engine.tree.words import rule_words
+from engine.tree.words import rule_writer
 from engine.validation.intervals import LEVEL
 
 Record = dict[str, Any]
@@ -50,8 +50,8 @@ def _figures(totals: Totals) -> dict[str, Sequence[object]]:
 
 def segment_records(segments: Segments, as_in_file: bool = False) -> list[Record]:
     tree, leaves, certainty = segments.model.tree, segments.leaves.tolist(), Certainty(segments)
-    worded = tree.as_in_file() if as_in_file else tree
-    rules = {node: rule_words(worded, rule) for node, rule in all_rules(tree) if tree.is_leaf[node]}
+    write = rule_writer(tree.as_in_file() if as_in_file else tree)
+    rules = {node: write(rule) for node, rule in all_rules(tree) if tree.is_leaf[node]}
     limits = np.array([certainty.interval(place) for place in range(len(leaves))])
     figures = _figures(segments.totals)
     measures = figures.pop("measures")

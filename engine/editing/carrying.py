@@ -1,7 +1,9 @@
 """Carrying names, notes and actions from one tree to the tree that replaces it."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
@@ -12,10 +14,10 @@ from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.tree.actions import NO_ACTION
-from engine.tree.conditions import Rule, all_rules, rule_of
+from engine.tree.conditions import Condition, Rule, all_rules, rule_of
 from engine.tree.names import node_mention
 from engine.tree.tree import Tree
-from engine.tree.words import condition_words
+from engine.tree.words import condition_writer
 
 _MOST_NAMED = 3
 _DROPPED = Wording(
@@ -42,21 +44,23 @@ def with_descriptions(
 ) -> tuple[Model, tuple[Note, ...]]:
     """Names, notes and actions go to the nodes that have the same conditions. Notes tell of any left over."""
     waiting: dict[frozenset[str], list[int]] = defaultdict(list)
-    asked = set()
+    asked, rules = set(), dict(all_rules(earlier))
+    old_words, new_words = condition_writer(earlier), condition_writer(model.tree)
     for node in nodes_to_carry(earlier):
         progress.check()
-        rule = rule_of(earlier, node)
-        waiting[_conditions(earlier, rule)].append(node)
+        rule = rules[node] if node in rules else rule_of(earlier, node)
+        waiting[_conditions(old_words, rule)].append(node)
         asked.add(_columns(earlier, rule))
     tree, annotations = model.tree, dict(model.tree.annotations)
     actions, is_carried = np.full(len(tree.shape), NO_ACTION), np.zeros(len(earlier.shape), bool)
     for node, rule in all_rules(tree):
         progress.check()
         # Columns first, as words for every node of a large tree are slow.
-        if _columns(tree, rule) in asked and (same := waiting.get(_conditions(tree, rule))):
+        if _columns(tree, rule) in asked and (same := waiting.get(_conditions(new_words, rule))):
             source = same.pop(0)
             annotation = earlier.annotation(source)
-            annotations[node] = replace(tree.annotation(node), name=annotation.name, note=annotation.note)
+            if _is_described(earlier, source) or node in annotations:
+                annotations[node] = replace(tree.annotation(node), name=annotation.name, note=annotation.note)
             if earlier.action(source):
                 actions[tree.shape.subtree(node)] = earlier.action_index[source]
                 is_carried[earlier.shape.subtree(source)] = True
@@ -66,7 +70,7 @@ def with_descriptions(
 
 
 def _action_notes(tree: Tree, is_carried: Bools) -> tuple[Note, ...]:
-    lost = [leaf for leaf in tree.leaves.tolist() if tree.action(leaf) and not is_carried[leaf]]
+    lost = tree.leaves[(tree.action_index[tree.leaves] != NO_ACTION) & ~is_carried[tree.leaves]].tolist()
     if not lost:
         return ()
     return (
@@ -80,9 +84,9 @@ def _columns(tree: Tree, rule: Rule) -> frozenset[str]:
     return frozenset(tree.columns[column].name for column in rule)
 
 
-def _conditions(tree: Tree, rule: Rule) -> frozenset[str]:
+def _conditions(words: Callable[[int, Condition], str], rule: Rule) -> frozenset[str]:
     """In words, since columns and labels may have other positions in the other tree."""
-    return frozenset(condition_words(tree.columns[column], rule[column]) for column in rule)
+    return frozenset(starmap(words, rule.items()))
 
 
 def _dropped_notes(tree: Tree, nodes: list[int]) -> tuple[Note, ...]:

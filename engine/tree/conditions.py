@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from engine.data.table import ColumnSpec, Kind
 from engine.tree.split import Split
@@ -116,11 +117,13 @@ def split_above(tree: Tree, node: int) -> tuple[Split, int]:
     return split, node - int(tree.shape.first_child[parent])
 
 
-def rule_of(tree: Tree, node: int) -> Rule:
+def rule_of(tree: Tree, node: int, column: int | None = None) -> Rule:
+    """Given a column, only what the way to the node demands of that."""
     rule: Rule = {}
-    for step in tree.shape.path(node)[1:]:
-        split, branch = split_above(tree, step)
-        rule = _extended(rule, int(tree.shape.parent[step]), split, branch, tree.columns[split.column])
+    for parent, step in pairwise(tree.shape.path(node)):
+        if column is None or tree.shape.column[parent] == column:
+            split, branch = split_above(tree, step)
+            rule = _extended(rule, parent, split, branch, tree.columns[split.column])
     return rule
 
 

@@ -8,7 +8,7 @@ Rules that programs read have a grammar of their own, in `rule_words` and `branc
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from engine.arrays import Ints
@@ -19,6 +19,7 @@ from engine.tree.conditions import (
     Interval,
     Membership,
     Rule,
+    all_rules,
     branch_condition,
     rule_of,
     split_above,
@@ -102,11 +103,26 @@ def condition_words(spec: ColumnSpec, condition: Condition) -> str:
     return f"{spec.heading} {_exact_membership(spec, condition)}"
 
 
+def condition_writer(tree: Tree) -> Callable[[int, Condition], str]:
+    """`condition_words` by a column's position. Rules share conditions, and each is put in words once."""
+    return cache(lambda column, condition: condition_words(tree.columns[column], condition))
+
+
 def rule_words(tree: Tree, rule: Rule) -> str:
-    parts = [condition_words(tree.columns[column], rule[column]) for column in rule]
-    if len(parts) > 1:
-        parts = [f"({part})" if part.endswith(("or blank", "or is blank")) else part for part in parts]
-    return " and ".join(parts) or "all rows"
+    return rule_writer(tree)(rule)
+
+
+def rule_writer(tree: Tree) -> Callable[[Rule], str]:
+    """`rule_words` for many rules."""
+    words = condition_writer(tree)
+
+    def write(rule: Rule) -> str:
+        parts = [words(column, condition) for column, condition in rule.items()]
+        if len(parts) > 1:
+            parts = [f"({part})" if part.endswith(("or blank", "or is blank")) else part for part in parts]
+        return " and ".join(parts) or "all rows"
+
+    return write
 
 
 def branch_words(spec: ColumnSpec, split: Split, branch: int, path: Condition | None = None) -> str:
@@ -191,6 +207,8 @@ def _membership_sentence(tree: Tree, spec: ColumnSpec, membership: Membership, l
     if spec.kind is Kind.ORDERED:
         return f"is {_one_of(spec, taken, bool(blank), limits)}"
     order = tree.largest_first(membership.node) if len(spec.labels) > 2 or len(taken) > 1 else []
+    if not spec.has_unlisted and 2 * len(taken) <= len(spec.labels):
+        return f"is {_one_of(spec, _in_order(taken, order), bool(blank), limits)}"
     others = _in_order(list(set(range(len(spec.labels))).difference(taken)), order)
     # A shared copy lacks the labels that no split names, so it can only say what the splits say.
     if spec.has_unlisted and membership.negated:
@@ -209,16 +227,32 @@ def rule_sentence(tree: Tree, rule: Rule, most: int | None = None) -> str:
 
 def rule_clauses(tree: Tree, rule: Rule, most: int | None = None) -> list[str]:
     """The parts of `rule_sentence`, one for each column."""
-    parts = []
-    for column, condition in rule.items():
-        spec = tree.columns[column]
-        if isinstance(condition, Interval):
-            words = _interval_sentence(spec, condition, spec.has_blanks)
-        else:
-            words = _membership_sentence(tree, spec, condition, _Limits(most))
-        clause = f"{spec.shown_name} {words}"
-        parts.append(f"({clause})" if " or " in words and len(rule) > 1 else clause)
-    return parts
+    return [_clause(tree, column, condition, most, len(rule) > 1) for column, condition in rule.items()]
+
+
+def all_sentences(tree: Tree, most: int | None = None) -> dict[int, str]:
+    """Every current node's `rule_sentence`. A node differs from its parent in one clause."""
+    sentences, clauses = {}, {0: dict[int, str]()}
+    for node, rule in all_rules(tree):
+        if node:
+            parent = int(tree.shape.parent[node])
+            column = int(tree.shape.column[parent])
+            clauses[node] = {**clauses[parent], column: _clause(tree, column, rule[column], most, True)}
+        is_joined = len(rule) > 1
+        sentences[node] = (
+            " and ".join(clauses[node].values()) if is_joined else rule_sentence(tree, rule, most)
+        )
+    return sentences
+
+
+def _clause(tree: Tree, column: int, condition: Condition, most: int | None, is_joined: bool) -> str:
+    spec = tree.columns[column]
+    if isinstance(condition, Interval):
+        words = _interval_sentence(spec, condition, spec.has_blanks)
+    else:
+        words = _membership_sentence(tree, spec, condition, _Limits(most))
+    clause = f"{spec.shown_name} {words}"
+    return f"({clause})" if " or " in words and is_joined else clause
 
 
 def branch_label(
@@ -261,7 +295,7 @@ def edge_label(
     split, branch = split_above(tree, node)
     spec, parent, limits = tree.columns[split.column], int(tree.shape.parent[node]), _Limits(most, longest)
     if spec.kind is Kind.ORDERED:
-        return _label(spec, split, branch, limits, (rule or rule_of(tree, node))[split.column])
+        return _label(spec, split, branch, limits, (rule or rule_of(tree, node, split.column))[split.column])
     if spec.kind is not Kind.CATEGORY or len(split.groups[branch]) < 2:
         return _label(spec, split, branch, limits)
     order = tree.largest_first(parent)
@@ -271,7 +305,8 @@ def edge_label(
 
 def _names_all(tree: Tree, node: int, spec: ColumnSpec, named: Sequence[int]) -> bool:
     """Whether the node's split names every value of the table that the way there lets through."""
-    way = rule_of(tree, node).get(int(tree.shape.column[node]), Membership(frozenset(), True, True))
+    column = int(tree.shape.column[node])
+    way = rule_of(tree, node, column).get(column, Membership(frozenset(), True, True))
     assert isinstance(way, Membership)
     return not (way.negated and spec.has_unlisted) and set(named).issuperset(way.admitted(spec))
 

@@ -29,7 +29,7 @@ from engine.progress import SILENT, Progress
 from engine.tree.conditions import Membership, Rule, all_rules
 from engine.tree.names import described_nodes, node_name
 from engine.tree.tree import Tree
-from engine.tree.words import list_item, rule_words
+from engine.tree.words import list_item, rule_writer
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<|&~$#]")
 _CELL_FORMATS = {NumberStyle.COUNT: "#,##0", NumberStyle.SHARE: "0.0%", NumberStyle.RATIO: "0.00"}
@@ -103,6 +103,7 @@ class RuleBook:
         self.notes = [] if len(self.leaves) else [_NO_RULES()]
         wanted = {leaf: place for place, leaf in enumerate(self.leaves.tolist())}
         self.entries: list[_Entry] = []
+        write = rule_writer(self.tree)
         gaps = gaps_of(model.maker, self.tree)
         for node, rule in all_rules(self.tree):
             if node in wanted:
@@ -111,7 +112,7 @@ class RuleBook:
                 if gaps:
                     refused = {self.tree.shape.column[at] for at in self.tree.shape.path(node) if at in gaps}
                     rule = rule | {at: replace(rule[at], blank=False) for at in refused}
-                self.entries.append(_Entry(node, rule_words(self.tree, rule), also_takes(self.tree, rule)))
+                self.entries.append(_Entry(node, write(rule), also_takes(self.tree, rule)))
         self.entries.sort(key=lambda entry: wanted[entry.leaf])
 
     @cached_property

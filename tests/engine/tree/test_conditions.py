@@ -10,7 +10,7 @@ from engine.settings import Algorithm
 from engine.tree.conditions import Interval, Membership, all_rules, rule_of
 from engine.tree.shape import Shape
 from engine.tree.split import Split
-from engine.tree.words import rule_sentence, rule_words
+from engine.tree.words import all_sentences, rule_sentence, rule_words, rule_writer
 from tests.support import grown, random_table, table_of
 
 
@@ -85,3 +85,16 @@ def test_a_sentence_sets_each_list_of_values_apart():
 def test_no_rule_claims_an_ordered_columns_unseen_values():
     tree = grown(with_kind(table_of(size=["S", "L"], y=list("ab")), "size", Kind.ORDERED)).tree
     assert not any("unseen" in also_takes(tree, rule) for _, rule in all_rules(tree))
+
+
+@pytest.mark.parametrize("most", [None, 1])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_words_for_all_nodes_are_those_for_each_alone(seed, most):
+    tree = grown(random_table(seed)).tree
+    rules, write = {node: rule_of(tree, node) for node in tree.nodes.tolist()}, rule_writer(tree)
+    assert all_sentences(tree, most) == {
+        node: rule_sentence(tree, rule, most) for node, rule in rules.items()
+    }
+    for node, rule in rules.items():
+        assert write(rule) == rule_words(tree, rule)
+        assert all(rule_of(tree, node, column) == {column: rule[column]} for column in rule)
