@@ -46,6 +46,15 @@ def from_column_menu(driver, name, *entries):
     driver.settle()
 
 
+def grow_each_branch(driver):
+    window = driver.window
+    for node in driver.document.tree.children(0):
+        window.canvas.fit()
+        driver.settle()
+        driver.click_node(node)
+        driver.click(window.inspector.buttons["grow-here"])
+
+
 def add_money(driver, panel, amount, name, of_events):
     driver.click(panel.measure)
     dialog = opened(driver, MeasureDialog)

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 
 from gui.dialogs.split.editor import SplitDialog
 from gui.panels.segments.swap import ConditionDialog
-from tests.gui.jobs.analyst import add_money, assign, export_sql, money, opened, type_into
+from tests.gui.jobs.analyst import add_money, assign, export_sql, grow_each_branch, money, opened, type_into
 from tests.gui.tables import choose_from, click_row, column
 
 
@@ -21,11 +21,7 @@ def grow_below_a_policy_rule(driver):
     driver.choose(dialog.column, "Records")
     driver.settle()
     driver.click(dialog.apply)
-    for node in driver.document.tree.children(0):
-        window.canvas.fit()
-        driver.settle()
-        driver.click_node(node)
-        driver.click(window.inspector.buttons["grow-here"])
+    grow_each_branch(driver)
 
 
 def make_policy(driver, path):

@@ -15,6 +15,7 @@ from tests.gui.jobs.analyst import (
     assign,
     export_sql,
     from_column_menu,
+    grow_each_branch,
     money,
     opened,
     pick,
@@ -44,11 +45,7 @@ def grow_below_the_ratio(driver):
     type_into(dialog.cuts.fields[0], "0.2")
     driver.settle()
     driver.click(dialog.apply)
-    for node in driver.document.tree.children(0):
-        window.canvas.fit()
-        driver.settle()
-        driver.click_node(node)
-        driver.click(window.inspector.buttons["grow-here"])
+    grow_each_branch(driver)
 
 
 def make_policy(driver):
