@@ -42,7 +42,7 @@ def forest_of(table, trees=12, columns=None, **choices):
 def test_a_forest_is_the_mean_of_its_trees_and_scores_rows_by_those_that_missed_them(classes, choices):
     table = random_table(1, 300, classes)
     forest = forest_of(table, **choices)
-    problem, votes = forest.data, []
+    problem, table, votes = forest.data, forest.data.table, []
     for number in range(12):
         tree = member_as_grown(forest, number).tree
         leaves = tree.leaf_of(table)
@@ -161,7 +161,7 @@ def test_a_tree_is_compared_only_on_the_same_rows():
 def test_with_costs_the_tree_and_the_forest_are_compared_by_cost():
     table, costs = random_table(6), (Cost("class 1", "class 0", 5.0),)
     forest, model = forest_of(table, costs=costs), grow_model(table, Settings("y", costs=costs))
-    held = forest.data.rows(Role.HOLDOUT)
+    held, table = forest.data.rows(Role.HOLDOUT), forest.data.table
     actual = table["y"].codes[held]
     guesses = model.tree.prediction[model.tree.leaf_of(table, held)], forest.predict(table, held)[0]
     tree_cost, forest_cost = (np.mean((actual != guess) * (1 + 4 * actual)) for guess in guesses)

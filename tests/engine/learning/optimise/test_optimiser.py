@@ -157,9 +157,11 @@ def test_limits_are_named():
 
 def test_the_command_line_optimises(shared, treewright, tmp_path):
     command = ("grow", shared / "data" / "mushroom.csv", "--target", "class", "--holdout", "0", "--json")
-    greedy = json.loads(treewright(*command)[1])
+    greedy = json.loads(treewright(*command, "--algorithm", "cart")[1])
+    usual = json.loads(treewright(*command)[1])
     better = json.loads(treewright(*command, "--optimise", "-o", tmp_path / "m.treewright")[1])
-    assert len(better["nodes"]) < len(greedy["nodes"])
+    assert len(better["nodes"]) < len(greedy["nodes"]) and len(better["nodes"]) <= len(usual["nodes"])
+    assert any(node["impurity"] > 0 for node in usual["nodes"] if node["column"] is None)
     assert all(node["impurity"] == 0 for node in better["nodes"] if node["column"] is None)
     assert json.loads(treewright("show", tmp_path / "m.treewright", "--json")[1]) == better
 

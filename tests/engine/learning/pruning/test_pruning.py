@@ -118,7 +118,7 @@ def test_no_learner_looks_at_the_holdout(algorithm, prune):
     other = grow_model(Table(tuple(map(spoiled, table.columns))), settings).tree
     tree = model.tree
     assert [other.split(node) for node in other.nodes] == [tree.split(node) for node in tree.nodes]
-    reached = np.bincount(tree.leaf_of(table, model.problem.rows()), minlength=len(tree.shape))
+    reached = np.bincount(tree.leaf_of(model.data.table, model.data.rows()), minlength=len(tree.shape))
     assert reached[tree.leaves].tolist() == tree.train.rows[tree.leaves].tolist()
     assert tree.nodes.max() == len(tree.nodes) - 1
 
