@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -17,6 +17,7 @@ from gui.widgets import theme
 # Line breaks, and whatever XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+_MOST_WIDTHS = 20_000
 _shortened: ContextVar[dict[str, str] | None] = ContextVar("shortened", default=None)
 
 
@@ -37,9 +38,8 @@ class Face:
         self.font.setFeature(QFont.Tag("calt"), 0)
         self._metrics = QFontMetricsF(self.font)
         self._drop = self._metrics.capHeight() / 2
-
-    def width(self, text: str) -> float:
-        return self._metrics.horizontalAdvance(text)
+        # Fitting a view tries the same words again and again, and Qt shapes them anew each time.
+        self.width: Callable[[str], float] = lru_cache(_MOST_WIDTHS)(self._metrics.horizontalAdvance)
 
     def fitted(self, text: str, room: float, keep_end: bool = False) -> tuple[str, float]:
         """The text on one line, shortened to the room, and its width."""
