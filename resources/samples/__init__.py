@@ -47,6 +47,7 @@ SAMPLES = (
         "Gorman, Palmer Station LTER",
         "ph.bird",
         target="species",
+        algorithm="cart",
     ),
     Sample(
         "weather.parquet",

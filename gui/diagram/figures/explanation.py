@@ -57,7 +57,7 @@ class ExplanationSheet:
         steps, changes = explained.step_lines, explained.change_lines
         units = POINTS_A_MM / points
         self._y = self._margin = _MARGIN if final is None else final.margin * units
-        self._divide([*steps, *changes], final and final.width * units - 2 * self._margin)
+        self._divide([*steps, *changes], None if final is None else final.width * units - 2 * self._margin)
         self._span = self._axis_span([line.rate for line in (*steps, *changes) if not math.isnan(line.rate)])
         self._paragraph(explained.title, _TEXT + 2 if self._is_narrow else _TITLE, theme.text, bold=True)
         self._paragraph(explained.subtitle, _TEXT, theme.muted)

@@ -84,6 +84,14 @@ def test_one_click_on_a_sample_gives_a_tree(window, driver, sample):
     assert window.canvas.centre_of(0) is not None and not window.isWindowModified()
 
 
+def test_the_penguins_are_told_apart_by_what_their_tile_names(window, driver):
+    driver.click(window.start_page.samples["Penguins"])
+    tree = window.document.tree
+    assert len(window.canvas.drawing.scene.drawn) == len(tree.nodes)
+    assert {tree.columns[at].name.split("_")[0] for at in tree.used_columns} == {"bill", "flipper", "island"}
+    assert {tree.predicted(leaf) for leaf in tree.leaves} == {"Adelie", "Chinstrap", "Gentoo"}
+
+
 def test_a_dropped_file_opens_and_shows_its_rows_until_it_has_a_tree(window, driver):
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(SAMPLES[1].path)])
