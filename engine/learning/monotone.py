@@ -142,15 +142,15 @@ def _find_broken(model: Model) -> dict[int, str]:
     for leaf in boxes.leaves():
         for _, other, split in boxes.clashes(leaf):
             if split.node not in broken:
-                name = tree.columns[split.column].shown_name
+                spec = tree.columns[split.column]
                 first, second = sorted((leaf, other), key=lambda box: box.sides[split.column].low)
                 start, end = (
                     f"{box.value:.1%}" if tree.classes else rounded_number(box.value)
                     for box in (first, second)
                 )
                 broken[split.node] = (
-                    f"{name} is monotone {asked[name]}, but as it rises {what} goes from {start} "
-                    f"in node {first.node} to {end} in node {second.node}."
+                    f"{spec.shown_name} is monotone {asked[spec.name]}, but as it rises {what} goes from "
+                    f"{start} in node {first.node} to {end} in node {second.node}."
                 )
     return broken
 

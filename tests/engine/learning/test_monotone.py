@@ -17,6 +17,8 @@ from engine.learning.fit import grow_model
 from engine.learning.forest.bagging import ForestPlan, grow_forest
 from engine.learning.monotone import broken_splits
 from engine.learning.problem import prepare
+from engine.project.operations.displays import display_name
+from engine.project.project import Project
 from engine.settings import Algorithm, Direction, Monotone, Pruning, Settings
 from tests.support import grown, random_table, table_of
 
@@ -107,6 +109,8 @@ def test_a_tree_that_is_monotone_already_is_unchanged_and_the_mark_names_both_le
     assert broken_splits(applied(model, table, down).model)[1] == (
         "x is monotone down, but as it rises the mean goes from 1.5 in node 3 to 2.5 in node 4."
     )
+    shown = display_name("x", "Age")(Project(table, down, applied(model, table, down).model)).project.shown
+    assert broken_splits(shown)[1].startswith("Age is monotone down")
 
 
 @pytest.mark.parametrize(
