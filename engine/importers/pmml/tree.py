@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -31,6 +33,8 @@ from engine.settings import Criterion
 _NOT_SCORED_HERE = ("Regression", "DecisionTree")
 _NO_PREDICTION = "which leads to no prediction"
 _RESCALING = {"rescaleFactor": 1.0, "rescaleConstant": 0.0, "min": None, "max": None, "castInteger": None}
+_is_same = partial(math.isclose, rel_tol=1e-13)
+_is_close = partial(math.isclose, rel_tol=1e-5, abs_tol=1e-8)
 
 
 @dataclass(eq=False)
@@ -119,22 +123,25 @@ class _Target:
             return Node(value, rows)
         classes = [self._classes[needed(entry, "value")] for entry in entries]
 
-        def by_class(attribute: str) -> Any:
-            figures = [number(entry.get(attribute, "0")) for entry in entries]
-            return np.bincount(classes, figures, len(self.spec.labels))
+        def by_class(attribute: str) -> list[float]:
+            """In plain floats, since numpy takes far longer over so few."""
+            sums = [0.0] * len(self.spec.labels)
+            for at, entry in zip(classes, entries, strict=True):
+                sums[at] += number(entry.get(attribute, "0"))
+            return sums
 
         counts = weights = by_class("recordCount")
-        rows = float(counts.sum()) if rows is None else rows
+        total = sum(counts)
+        rows = total if rows is None else rows
         if all("probability" in entry.attrib for entry in entries):
-            stated = by_class("probability") * (counts.sum() or 1.0)
-            weights = counts if np.allclose(stated, counts, 1e-13, 0) else stated
-        if value is None and weights.any():
+            stated = [share * (total or 1.0) for share in by_class("probability")]
+            weights = counts if all(map(_is_same, stated, counts)) else stated
+        if value is None and any(weights):
             value = float(max(classes, key=weights.__getitem__))
-        total = counts.sum()
-        if total and not np.isclose(total, rows):
+        if total and not _is_close(total, rows):
             # Some makers write shares or weights here.
-            counts = counts * (rows / total)
-        return Node(value, rows, counts, weights)
+            counts = [count * (rows / total) for count in counts]
+        return Node(value, rows, np.array(counts), np.array(weights))
 
 
 def _read_nodes(model: Element, fields: Fields, target: _Target, progress: Progress) -> list[_Child]:
@@ -176,7 +183,7 @@ class _Forks:
         if own.value is not None:
             staying = replace(own, rows=0.0, counts=None if own.counts is None else own.counts * 0)
         last = staying if self._falls_back else None
-        is_total = own.rows is not None and None not in below and np.isclose(own.rows, sum(below))  # type: ignore[arg-type]
+        is_total = own.rows is not None and None not in below and _is_close(own.rows, sum(below))  # type: ignore[arg-type]
         if last and (len(runs) > 1 or not is_total) and self._lets_values_through(runs[-1]):
             # JPMML folds the last leaf into its parent, whose figures are then that leaf's.
             last = own
