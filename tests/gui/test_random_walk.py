@@ -3,39 +3,84 @@
 import gc
 import os
 import random
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent
+import skops.io
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QMenu, QMessageBox, QPushButton
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.analysis.explanation import node_figures
 from engine.data.text import counted
-from engine.project.operations.settings import change_settings
+from engine.errors import InputError
+from engine.project.operations import columns, displays, edits, measures
+from engine.project.operations.settings import change_settings, set_monotone
 from engine.project.project import Project
-from engine.settings import Algorithm, Settings
+from engine.settings import Algorithm, Direction, Settings
+from gui.diagram.plots.split import SplitPlot
+from gui.dialogs.cluster import ClusterDialog
+from gui.dialogs.reading.database import DatabaseDialog
 from gui.shell.actions import ALL_ACTIONS
+from tests.engine.importers.test_pmml import TWO, document
 from tests.support import random_table
 
-STEPS = int(os.environ.get("TREEWRIGHT_WALK_STEPS", "150"))
+STEPS = int(os.environ.get("TREEWRIGHT_WALK_STEPS", "100"))
 SEED = int(os.environ.get("TREEWRIGHT_WALK_SEED", "0"))
+LEFT = Qt.MouseButton.LeftButton
+# Any other action must be taken, or the test fails.
+LEFT_OUT = {"quit": "ends the walk", "open-database": "connects elsewhere", "cluster": "connects elsewhere"}
+ACTIONS = [each for each in ALL_ACTIONS if each.id not in LEFT_OUT]
+# What must come first, on a new tree with a split selected: mostly other actions.
+NEEDS = {
+    "redo": ["prune", "undo"],
+    "restore": ["prune"],
+    "restore-all": ["prune"],
+    "override": ["prune"],
+    "unfold": ["fold"],
+    "unfold-below": ["fold"],
+    "unfold-all": ["fold"],
+    "unfocus": ["focus"],
+    "compare-variants": ["keep-variant", "prune"],
+    "colour-by-measure": ["a measure"],
+    "browse-forest": ["grow-forest"],
+}
+FORMULAS = ["amount / count", "amount * 2 + 1", "count > 2", "colour = 'red'", "made + 1", ""]
+MEASURES = ["SUM(amount)", "AVG(count)", "SUM(amount) / SUM(count)", "SUM(made)", ""]
 
 
 class Walk:
     def __init__(self, driver, folder):
         self.driver, self.window, self.document = driver, driver.window, driver.document
         self.random, self.folder = random.Random(SEED), folder
+        self.taken, self.classes = set(), 2
+        self.moves = {
+            self.act: 28,
+            self.select: 8,
+            self.point: 4,
+            self.change_settings: 2,
+            self.driver.settle: 4,
+            self.press_a_button: 3,
+            **dict.fromkeys((self.choose_event, self.change_measure, self.assign, self.move_cut_off), 1),
+            **dict.fromkeys((self.derive, self.rename, self.constrain, self.drag_a_cut, self.explain), 1),
+            self.import_tree: 0.7,
+        }
 
-    def open_table(self):
-        table = random_table(self.random.randrange(99), 300, classes=self.random.choice([0, 2, 4]))
+    def table(self):
+        return random_table(self.random.randrange(99), 300, classes=self.classes)
+
+    def open_table(self, classes=None):
+        self.classes = classes or self.random.choice([0, 2, 4])
+        table = self.table()
         self.document.open(Project(table, Settings(target="y")))
         self.window.action("grow").trigger()
         self.driver.settle()
 
     def enabled(self):
-        return [each for each in ALL_ACTIONS if each.id != "quit" and self.window.action(each.id).isEnabled()]
+        return [each for each in ACTIONS if self.window.action(each.id).isEnabled()]
 
     def act(self):
         actions = self.enabled()
@@ -43,13 +88,102 @@ class Walk:
         weights = [
             0.2 if each.id == "dark" else 3 if each.preview or each.id == "undo" else 1 for each in actions
         ]
-        action = self.random.choices(actions, weights)[0]
+        self.take(self.random.choices(actions, weights)[0].id, self.random.random() < 0.3)
+
+    def take(self, name, cancels=False):
+        path = self.folder / ("work.treewright" if name == "open" or name.startswith("save") else "out")
+        if name in ("replace-table", "recount-file", "score-file"):
+            self.table().cells.to_pandas().to_csv(path := self.folder / "newer.csv", index=False)
         # A patch of its own for each step, or the record of patches would look like a leak.
         with pytest.MonkeyPatch.context() as patch:
             user = type(self.driver)(self.window, None, patch)
-            user.answer_files_with(self.folder / ("work.treewright" if action.menu == "File" else "out"))
-            user.answer_questions_with("Cancel" if self.random.random() < 0.3 else None)
-            self.window.action(action.id).trigger()
+            user.answer_files_with(path)
+            user.answer_questions_with("Cancel" if cancels else None)
+            self.window.action(name).trigger()
+        self.taken.add(name)
+
+    def press_a_button(self):
+        """Of any panel. Those with a menu would wait for it to close."""
+        buttons = self.window.workspace.findChildren(QPushButton)
+        if buttons := [each for each in buttons if each.isVisible() and each.isEnabled() and not each.menu()]:
+            self.random.choice(buttons).click()
+
+    def perform(self, operation, *arguments):
+        """As a dialog would. It would show a refusal in place."""
+        if self.document.model is not None:
+            with suppress(InputError):
+                self.document.perform(operation(*arguments))
+
+    def choose_event(self):
+        self.perform(measures.choose_event, self.random.choice(["", "class 0", "class 1", "red"]))
+
+    def add_measure(self):
+        self.perform(measures.typed_measure, "Sum=SUM(amount)")
+
+    def change_measure(self):
+        name = self.random.choice(["Sum", "<b>rows"])
+        self.perform(measures.typed_measure, f"{name}={self.random.choice(MEASURES)}")
+
+    def assign(self):
+        if self.document.selected is not None:
+            self.perform(edits.action, self.document.selected, self.random.choice(["Go", "<i>a & b", ""]))
+
+    def derive(self):
+        name = self.random.choice(["made", "more"])
+        self.perform(columns.typed_column, f"{name}={self.random.choice(FORMULAS)}")
+
+    def rename(self):
+        text, column = self.random.choice(["<b>a & b", "$", ""]), self.random.choice(["amount", "made", "y"])
+        self.perform(self.random.choice([displays.display_name, displays.unit]), column, text)
+        self.perform(displays.relabel, *self.random.choice([("colour", "red"), ("y", "class 0")]), text)
+
+    def constrain(self):
+        if self.document.table is not None:
+            self.perform(set_monotone, "amount", self.random.choice([None, *Direction]))
+
+    def move_cut_off(self):
+        if self.document.model is not None and (chart := self.window.show_tab("Segments").chart).isVisible():
+            QTest.mouseClick(
+                chart, LEFT, pos=QPoint(self.random.randrange(chart.width()), chart.height() // 2)
+            )
+
+    def drag_a_cut(self):
+        canvas = self.window.canvas
+        if not self.window.action("cards-data").isEnabled():
+            return
+        self.take("cards-data")
+        self.driver.settle()
+        if self.document.model is None or canvas.drawing is None:
+            return
+        drawn = canvas.drawing.scene.drawn.nodes.tolist()
+        plots = [(node, canvas.drawing.card(place).plot) for place, node in enumerate(drawn[:7])]
+        if plots := [each for each in plots if isinstance(each[1], SplitPlot) and each[1].split.cuts]:
+            node, plot = self.random.choice(plots)
+            at = QPointF(plot.x_of(plot.split.cuts[0]), plot.area.center().y()) * canvas.camera.zoom
+            start = (canvas.centre_of(node) + at).toPoint()
+            end = start + QPoint(self.random.randrange(-40, 40), 0)
+            for event, place in ((QTest.mousePress, start), (QTest.mouseRelease, end)):
+                QTest.mouseMove(canvas, place)
+                QApplication.processEvents()
+                event(canvas, LEFT, pos=place)
+
+    def explain(self):
+        if self.window.action("try-row").isEnabled():
+            self.take("try-row")
+            self.window.show_tab("Rows").what_if.explain.click()
+
+    def import_tree(self):
+        """Onto the open table, or alone. The PMML file has gaps, and lacks its spreads."""
+        frame = self.table().cells.to_pandas()
+        if self.random.random() < 0.3:
+            self.document.open(None)
+        if self.random.random() < 0.3:
+            (path := self.folder / "theirs.pmml").write_text(document(*TWO).replace('"x"', '"count"'))
+        else:
+            kind = DecisionTreeClassifier if self.classes else DecisionTreeRegressor
+            tree = kind(max_depth=3, random_state=0).fit(frame[["amount", "count"]], frame.y)
+            skops.io.dump(tree, path := self.folder / "theirs.skops")
+        self.driver.open(path)
 
     def select(self):
         if self.document.tree is not None:
@@ -77,7 +211,8 @@ class Walk:
             popup.hide()
         for dialog in [each for each in self.window.findChildren(QDialog) if each.isVisible()]:
             assert not (isinstance(dialog, QMessageBox) and dialog.detailedText()), dialog.detailedText()
-            if dialog.isModal() and self.random.random() < 0.5:
+            connects = isinstance(dialog, DatabaseDialog | ClusterDialog)
+            if dialog.isModal() and not connects and self.random.random() < 0.5:
                 QTest.keyClick(dialog, "\r")
             dialog.close()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -95,14 +230,37 @@ class Walk:
         for action in ALL_ACTIONS:
             assert window.action(action.id).isEnabled() == action.enabled(self.document), action.id
 
-    def step(self):
+    def step(self, move=None):
         if self.document.project is None or self.random.random() < 0.01:
             self.open_table()
-        moves = (self.act, self.select, self.point, self.change_settings, self.driver.settle)
-        self.random.choices(moves, (14, 4, 2, 1, 2))[0]()
+        move = move or self.random.choices(list(self.moves), list(self.moves.values()))[0]
+        move()
+        self.taken.add(move.__name__)
+        self.look()
+
+    def look(self):
         QApplication.processEvents()
         self.dismiss()
         self.check()
+
+    def take_the_rest(self):
+        """Whatever chance has passed over."""
+        for move in self.moves:
+            if move.__name__ not in self.taken:
+                self.step(move)
+        for name in (each.id for each in ACTIONS if each.id not in self.taken):
+            if not self.window.action(name).isEnabled():
+                self.open_table(classes=2)
+                self.document.set_view(frozenset(), 0)
+                self.document.select(self.random.choice(self.document.tree.internal_nodes[1:].tolist()))
+                for first in NEEDS.get(name, ()):
+                    self.add_measure() if first == "a measure" else self.take(first)
+                    self.driver.settle()
+                if name == "cancel":
+                    self.take("grow")
+            assert self.window.action(name).isEnabled(), f"Add {name} to NEEDS or to LEFT_OUT."
+            self.take(name)
+            self.look()
 
 
 @pytest.mark.threads
@@ -121,5 +279,7 @@ def test_a_random_walk_meets_no_fault_and_no_stale_panel(driver, tmp_path, monke
             print(
                 f"step {step + 1}: {len(QApplication.allWidgets())} widgets, {len(gc.get_objects())} objects"
             )
+    walk.take_the_rest()
     driver.settle()
     walk.check()
+    assert {each.id for each in ALL_ACTIONS} - walk.taken == LEFT_OUT.keys()

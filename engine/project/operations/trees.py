@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.analysis.evaluation import sealed_rows, seen_words
+from engine.data.text import quoted
 from engine.editing import growing, optimising, recount
 from engine.editing.carrying import nodes_to_carry, with_descriptions
 from engine.learning.fit import NOTHING_BETTER, fit_model, grow_model
@@ -15,11 +16,12 @@ from engine.progress import Progress
 from engine.project.displays import displays_of, with_displays
 from engine.project.in_force import in_force
 from engine.project.operations.base import EDITING, Operation, Result, no_change, quick
-from engine.project.operations.variants import keep_variant, with_variant
+from engine.project.operations.variants import keep_variant, with_import_kept, with_variant
 from engine.project.project import Project
 
 _GROWING = "grow"
 _CAN_BE_UNDONE = Wording("replaced-edits", "Undo brings back the tree that you edited.")
+_KEPT = Wording("kept-import", "The imported tree that you edited is kept as the variant {name}.")
 _OPTIMISED = Wording("optimised", "Optimising found a tree with {size}, where there were {before}.")
 
 
@@ -63,14 +65,15 @@ def _in_place_of_shown(label: str, model: Model, source: Project) -> Operation:
             if project.model is not earlier:
                 # It was edited meanwhile.
                 return Operation(label, start)
-            made = with_displays(
-                replace(project, model=_measured_like(carried, earlier)), displays_of(project)
-            )
+            kept = with_import_kept(project)
+            made = with_displays(replace(kept, model=_measured_like(carried, earlier)), displays_of(project))
             if project.table is not source.table or project.settings != source.settings:
                 made = in_force(made)
             seen = seen_words(model, [earlier] if earlier else [])
             resealed = [Note("sealed-rows-seen", seen)] if seen else []
             undo = [_CAN_BE_UNDONE()] if dropped or (earlier and earlier.edited) else []
+            if kept is not project:
+                undo = [_KEPT(name=quoted(kept.variants[-1].name))]
             return Result(made, (*dropped, *resealed, *model.notes, *undo))
 
         return Operation(label, step)

@@ -33,6 +33,14 @@ def _with_shown_kept(project: Project, name: str) -> Project:
     return with_variant(project, name, project.model)
 
 
+def with_import_kept(project: Project) -> Project:
+    """Before a tree is grown in its place: an imported tree is there to be compared with ours."""
+    if project.model is None or project.model.maker is None:
+        return project
+    sources = (each.name for each in project.variants if each.model.lineage is project.shown.lineage)
+    return _with_shown_kept(project, f"{next(sources, project.model.maker.name)}, edited")
+
+
 def keep_variant(name: str, model: Model, show: bool = False) -> Operation:
     return quick(f"Keep variant {name}", lambda project: with_variant(project, name, model, show))
 

@@ -1,6 +1,7 @@
-"""Another tool's tree, from opening it to exporting it."""
+"""A scikit-learn tree is opened, pruned and compared with ours, and the better one goes back to pandas."""
 
 import pickle
+import runpy
 
 import pandas as pd
 import pytest
@@ -8,16 +9,18 @@ import skops.io
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from sklearn.compose import make_column_transformer
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from engine.importers.opening import read_model
 from engine.learning.headline import headline_scores
+from engine.learning.problem import Role
+from engine.tree.words import edge_label
 from gui.dialogs.compare import CompareDialog
 from gui.shell.drawer import TABS
 from resources.samples import SAMPLES
-from tests.engine.importers.scoring import scored
+from tests.gui.jobs.analyst import opened, pick
 
 
 @pytest.fixture
@@ -37,36 +40,62 @@ def predictions(model):
     return [model.classes[int(value)] for value in model.predict(model.data.table).values]
 
 
-def test_their_tree_is_pruned_and_compared_and_the_better_is_exported(window, driver, churn, tmp_path):
+def test_their_tree_is_pruned_and_compared_and_the_better_goes_to_pandas(window, driver, churn, tmp_path):
+    table, model, expected = churn
+    document = window.document
+    for path in (model, table):
+        driver.answer_files_with(path)
+        driver.press("Ctrl+O")
+    assert predictions(document.model) == expected
+    cuts = [edge_label(document.tree, node) for node in document.tree.nodes[1:].tolist()]
+    assert "≤ 3.5" in cuts and max(map(len, cuts)) < 10
+
+    size = window.show_tab("Size")
+    driver.settle()
+    assert not size.best.isVisible() and "Only scikit-learn" in size.caption.text()
+    for _ in range(3):
+        driver.trigger("prune-weakest")
+    theirs = document.model
+    assert len(theirs.tree.leaves) < 9 and headline_scores(theirs)[1].caveat.endswith("its maker")
+
+    driver.grow()
+    ours = document.model
+    assert [variant.name for variant in document.project.variants] == ["theirs", "theirs, edited"]
+    assert (theirs.data.roles == ours.data.roles).all()
+    driver.trigger("compare-variants")
+    dialog = opened(driver, CompareDialog)
+    pick(driver, dialog.sides[0].chooser, "theirs, edited")
+    assert [side.tree for side in dialog.sides] == [theirs.tree, ours.tree]
+    frame = pd.read_csv(table)
+    differing = sum(one != other for one, other in zip(predictions(theirs), predictions(ours), strict=True))
+    assert f"They disagree on {differing:,} of 5,000 rows" in dialog.summary.text()
+    held = ours.data.rows(Role.HOLDOUT)
+    areas = [
+        roc_auc_score(frame.churn[held] == "yes", each.predict(each.data.table, held).probabilities[:, 1])
+        for each in (theirs, ours)
+    ]
+    assert areas[1] > areas[0]
+    for side, area in zip(dialog.sides, areas, strict=True):
+        assert f"AUC {area:.3f}" in side._scores.toolTip()
+    dialog.reject()
+
+    driver.answer_files_with(tmp_path / "churn_tree.py")
+    driver.trigger("export-python")
+    assert "agrees on" in " ".join(driver.messages())
+    assert runpy.run_path(str(tmp_path / "churn_tree.py"))["predict"](frame).tolist() == predictions(ours)
+
+
+def test_a_tree_joins_the_open_table_and_undo_takes_it_away(window, driver, churn):
     table, model, expected = churn
     document = window.document
     driver.open(table)
     driver.grow("churn")
     ours = document.model
-    driver.answer_files_with(model)
-    driver.trigger("open")
+    driver.open(model)
     assert [variant.name for variant in document.project.variants] == ["Original", "theirs"]
     assert predictions(document.model) == expected and (document.model.data.roles == ours.data.roles).all()
-
-    driver.click_node(2)
-    driver.trigger("prune")
-    assert len(document.tree.leaves) < 9 and headline_scores(document.model)[1].caveat.endswith("its maker")
-    driver.trigger("compare-variants")
-    dialog = window.findChild(CompareDialog)
-    driver.choose(dialog.sides[0].chooser, "Original")
-    assert {side.model for side in dialog.sides} == {ours, document.model}
-    driver.settle()
-    assert "They disagree on" in dialog.summary.text()
-    dialog.reject()
-    assert headline_scores(ours)[1].value > headline_scores(document.model)[1].value
-
-    driver.trigger("undo")
     driver.trigger("undo")
     assert document.model is ours and not document.project.variants and not driver.messages()
-    driver.answer_files_with(tmp_path / "better.pmml")
-    driver.trigger("export-pmml")
-    better = read_model(tmp_path / "better.pmml")
-    assert scored(better, pd.read_csv(table), tmp_path)[0] == predictions(ours)
 
 
 def test_a_dropped_tree_opens_alone_and_then_takes_a_table(window, driver, churn):
