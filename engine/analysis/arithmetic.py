@@ -85,6 +85,8 @@ def impurity_step(tree: Tree, node: int) -> WorkedStep | None:
 
 def steps(model: Model, node: int) -> list[WorkedStep]:
     """What can be worked out from the counts alone."""
+    if model.lacks_figures:
+        return []
     tree, criterion = model.tree, model.tree.estimates.criterion
     worked = list(filter(None, [impurity_step(tree, node)]))
     children = _filled_children(tree, node)

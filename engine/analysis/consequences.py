@@ -66,7 +66,9 @@ def _leaf_parts(model: Model, leaves: Ints) -> list[str]:
 def _action_figures(model: Model) -> _Figures:
     """For each action, its figures by the words that stand before and after each."""
     if model not in _figures:
-        _figures[model] = _find_action_figures(model) if model.tree.actions else {}
+        _figures[model] = (
+            _find_action_figures(model) if model.tree.actions and not model.lacks_figures else {}
+        )
     return _figures[model]
 
 

@@ -174,6 +174,7 @@ def _histogram(table: Table, rows: Ints, weight: str | None, name: str, bins: Bi
 
 
 def drift_of(model: Model, later: LaterRows, progress: Progress) -> Drift:
+    model.check_figures("Monitoring")
     table, tally = later.table, later.tally
     settings, shape, notes = model.settings, model.tree.shape, list(table.notes)
     usable = _passing(model, later, notes)

@@ -76,7 +76,7 @@ def node_figures(model: Model, node: int) -> list[FigureLine]:
         lines.append(
             FigureLine(measure.heading, measure.meaning, tuple(text(measure, role) for role in counts))
         )
-        if measure.key == "rows" and model.tree.classes:
+        if measure.key == "rows" and model.tree.classes and not model.lacks_figures:
             lines += _class_lines(model, node, list(counts.values()))
     return lines
 
@@ -121,6 +121,8 @@ def prediction_remark(model: Model, node: int) -> str:
         fitted = float(tree.estimates.value[node])
         text = tree.shown_classes[int(fitted)] if tree.classes else rounded_number(fitted)
         return f"Set by hand. The rows alone give {text}."
+    if model.maker and model.lacks_figures:
+        return f"The file from {model.maker.name} lacks some figures. Open the table to count them."
     if tree.estimates.stated is not None and model.maker:
         counts = "The counts are this table's." if model.has_rows else ""
         return f"The prediction, the impurity and the gain are from {model.maker.name}. {counts}".rstrip()

@@ -169,7 +169,16 @@ def node_measures(model: Model, event: str | None = None) -> dict[str, NodeMeasu
     measures += _class_measures(model, position) if model.tree.classes else _NUMBER_MEASURES
     measures += added_measures(model)
     measures += _learner_measures(model)
+    if model.lacks_figures:
+        known = ["mean"] if model.lacks_counts else ["mean", "rows"]
+        measures = [each if each.key in known else _unknown(each) for each in measures]
     return {measure.key: measure for measure in measures}
+
+
+def _unknown(measure: NodeMeasure) -> NodeMeasure:
+    """Files keep its key, with no value."""
+    listed = measure.listed & Listing.RECORDS
+    return replace(measure, compute=lambda at: np.full(len(at.nodes), np.nan), listed=listed)
 
 
 def leading_measure(model: Model, event: str | None = None) -> NodeMeasure:
@@ -207,9 +216,8 @@ def listed_measures(model: Model, listing: Listing, event: str | None = None) ->
 def phrases(model: Model, listing: Listing, nodes: Ints | Sequence[int]) -> list[tuple[str, ...]]:
     """For each node, the listed measures of its training rows, such as ("14 rows", "weight 6.5")."""
     measures = listed_measures(model, listing)
-    return list(
-        zip(*(map(each.phrase, each.values(model, nodes).tolist()) for each in measures), strict=True)
-    )
+    columns = [map(each.phrase, each.values(model, nodes).tolist()) for each in measures]
+    return list(zip(*columns, strict=True)) if columns else [()] * len(nodes)
 
 
 def _rows(at: NodeRows) -> Ints:
@@ -378,7 +386,7 @@ def _gain(at: NodeRows) -> Floats:
 
 
 def _explained(at: NodeRows) -> Floats:
-    return ratio(_gain(at), _impurity(at))
+    return np.full(len(at.nodes), np.nan) if at.model.lacks_figures else ratio(_gain(at), _impurity(at))
 
 
 EXPLAINED = NodeMeasure(

@@ -67,9 +67,8 @@ class Explanation:
         by_hand = " Its prediction was set by hand." if tree.is_overridden(self.leaf) else ""
         own = _value_words(tree, self.row, tree.target)
         actual = "" if math.isnan(self.row.columns[tree.target].values[0]) else f" Its actual value is {own}."
-        return (
-            f"It reaches leaf {self.leaf}{f' ({name})' if name else ''}, which has {rows}.{by_hand}{actual}"
-        )
+        size = "" if self.model.lacks_counts else f", which has {rows}"
+        return f"It reaches leaf {self.leaf}{f' ({name})' if name else ''}{size}.{by_hand}{actual}"
 
     @property
     def rate_heading(self) -> str:

@@ -282,7 +282,7 @@ def tally_suits(counted: Model, model: Model) -> bool:
 
 def action_phrases(model: Model, source: OwnRows = OwnRows.TRAINING) -> dict[str, str]:
     """For each action's name, such as "58% of rows, 14.0% bad". Empty if no leaf has an action."""
-    if not model.tree.actions:
+    if not model.tree.actions or model.lacks_figures:
         return {}
     segments = Segments.of(model, source)
     totals, whole = segments.by_action.totals, segments.whole_words

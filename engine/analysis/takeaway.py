@@ -20,6 +20,8 @@ def proposed_title(model: Model, folded: Collection[int] = ()) -> str:
 
     A folded node counts as one segment, so that a reader finds the title's figures in the picture.
     """
+    if model.lacks_figures:
+        return f"A tree for {model.target_spec.shown_name}"
     if ends := [node for node in folded if node in model.tree and not model.tree.is_leaf[node]]:
         model = model.with_tree(model.tree.with_stop(ends, Stop.PRUNED_BY_HAND))
     segments = Segments.of(model)

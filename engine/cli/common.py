@@ -161,7 +161,9 @@ def print_model(model: Model) -> None:
         indent = "  " * min(int(tree.shape.depth[node]), _DEEPEST_INDENT)
         name = f" {node_mention(tree, node)}" if node_name(tree, node) else ""
         branch = edge_words(tree, node, _MOST_VALUES_LISTED, rule)
-        lines.append(f"{indent}[{node}]{name} {branch}{outcome} ({', '.join(facts)})")
+        lines.append(
+            f"{indent}[{node}]{name} {branch}{outcome}" + (f" ({', '.join(facts)})" if facts else "")
+        )
     print_lines(lines)
 
 

@@ -63,6 +63,8 @@ def run(arguments: Namespace) -> None:
     else:
         parts.append(f"{predictor.title} for {report.evaluation_text(evaluation, label)}")
     if arguments.importance:
+        if isinstance(predictor, Model):
+            predictor.check_figures("Importance")
         if sample is None and predictor.has_rows:
             sample = sample_to_permute(predictor, source)
         permutation = permutation_importance(predictor, sample, progress) if sample else None

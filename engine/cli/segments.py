@@ -66,6 +66,7 @@ def run(arguments: Namespace) -> None:
         check_table_path(output)
     project = load_project(arguments.project, progress, with_rows=arguments.data is None, with_forest=False)
     model, notes = model_in(project, arguments.project), []
+    model.check_figures("A list of segments")
     if output is not None:
         check_identifiers(model, arguments)
     if arguments.data:

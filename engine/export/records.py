@@ -99,6 +99,8 @@ def node_records(model: Model) -> list[Record]:
         }
         for place, node in enumerate(tree.nodes.tolist())
     }
+    for record in records.values() if model.lacks_figures else ():
+        record["counts"] = {}
     for node in described_nodes(tree):
         records[node].update(description(tree, node))
     for measure in added_measures(model):
@@ -134,7 +136,7 @@ def json_text(model: Model) -> str:
     reasons = {stop.value: stop.words for stop in Stop}
     for record in whole["nodes"]:
         node = record["id"]
-        record["weight"] = weights[node]
+        record["weight"] = None if model.lacks_figures else weights[node]
         if split := splits.get(node):
             record["split"] = _split_json(split, tree.columns[split.column], list(tree.children(node)))
         else:

@@ -31,10 +31,9 @@ TRACE = 2.0**-40
 
 LACKS_FIGURES = Wording(
     "lacks-figures",
-    "The file lacks some of its nodes' counts or spreads, so those shown stand in for them, and there is "
-    "no score. The predictions are exact.",
-    command="Give the table as DATA for true figures.",
-    window="Open the table for true figures.",
+    "The file lacks some of its nodes' counts or spreads, so the tree shows no rates or scores.",
+    command="Give the table as DATA for those.",
+    window="Open the table for those.",
 )()
 _IN_32_BITS = Wording("cuts-in-32-bits", "Its cuts compare numbers in 32 bits, as its maker does.")
 
@@ -58,11 +57,13 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     nodes, splits, gaps = _walk(foreign, progress)
     shape, columns = Shape.of(splits), foreign.columns
     classes = len(columns[-1].labels)
+    lacks_counts = any(node.rows is None and split is None for node, split in zip(nodes, splits, strict=True))
     lacks_figures = _fill_in(nodes, shape, classes) or foreign.lacks_figures
     counted, weighted = _statistics(nodes, shape, classes)
     # Some makers write each leaf's shares in place of its counts.
     is_one_row = counted.rows[counted.entry_node] == 1
-    lacks_figures |= has_no_counts(shape, counted) and bool((counted.entry_weight[is_one_row] < 1).any())
+    lacks_counts |= has_no_counts(shape, counted) and bool((counted.entry_weight[is_one_row] < 1).any())
+    lacks_figures |= lacks_counts
     shape = _naming_blanks(shape, counted, gaps)
     with_blanks = set(shape.column[shape.saw_blanks].tolist())
     specs = tuple(replace(spec, has_blanks=at in with_blanks) for at, spec in enumerate(columns))
@@ -72,7 +73,7 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     tree = Tree(specs, len(specs) - 1, estimates, stop)
     settings = Settings(columns[-1].name, criterion=foreign.criterion, prune=Pruning.NONE, holdout=0.0)
     named_gaps = {columns[column].name: gap for column, gap in gaps.values()}
-    maker = Maker(foreign.maker, lacks_figures, tuple(named_gaps.items()))
+    maker = Maker(foreign.maker, lacks_figures, tuple(named_gaps.items()), lacks_counts)
     notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree), *_single_notes(tree))
     resolved = settings.resolved(classes, int(counted.rows[0]))
     return Model(tree, resolved, None, counted, None, notes=notes, maker=maker)

@@ -118,7 +118,7 @@ def headline_scores(model: Model, by_cost: bool = True) -> list[Score]:
 
 
 def _find_scores(model: Model, by_cost: bool) -> list[Score]:
-    if model.maker and model.maker.lacks_figures:
+    if model.lacks_figures:
         return []
     tree, curve, settings = model.tree, model.curve, model.settings
     scores = [first := headline_of(model, "training", leaf_outcomes(tree, model.train), "", by_cost)]

@@ -21,6 +21,12 @@ _GAPS = Wording(
     "For a blank in {columns}, its maker uses {causes}. Treewright cannot reproduce that, so it refuses to "
     "score such a row, and so does exported code.",
 )
+NEEDS_FIGURES = Wording(
+    "needs-figures",
+    "{what} needs figures that the imported file lacks.",
+    command="Import it with its table as DATA.",
+    window="Open its table.",
+)
 _BLANK_IN_GAP = Wording(
     "blank-in-gap",
     "{table} has {rows} with a blank in {column} at a split where the tree's maker uses {cause}. "
@@ -35,10 +41,12 @@ class Maker:
     """Projects store these fields."""
 
     name: str
-    # Whether some counts or spreads stand in for those that its file lacks, so that it has no score.
+    # Whether its file lacks some figures. Those that stand in for them are for pruning, and are never shown.
     lacks_figures: bool = False
     # (column, what the maker does with its blanks), for that column's splits that have not `saw_blanks`.
     gaps: tuple[tuple[str, str], ...] = ()
+    # With `lacks_figures`: whether even the nodes' numbers of rows are among them.
+    lacks_counts: bool = False
 
 
 def gaps_of(maker: Maker | None, tree: Tree) -> dict[int, str]:

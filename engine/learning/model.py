@@ -13,8 +13,9 @@ from engine.arrays import Floats, Ints
 from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure, Sums, sums_by_group
 from engine.data.table import ColumnSpec, Table
+from engine.errors import InputError
 from engine.jit import kernel
-from engine.learning.maker import Maker, check_blanks, gaps_of
+from engine.learning.maker import NEEDS_FIGURES, Maker, check_blanks, gaps_of
 from engine.learning.predictor import Predictions, Predictor
 from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
@@ -96,6 +97,23 @@ class Model(Predictor):
     def holdout_caveat(self) -> str:
         """Why the holdout may flatter the tree, if it may."""
         return MAYBE_SEEN_BY_MAKER if self.maker else SEEN_WHILE_EDITING if self.edited else ""
+
+    @property
+    def lacks_figures(self) -> bool:
+        """If so, only its predictions may be shown and, unless it `lacks_counts`, its nodes' rows."""
+        return self.maker is not None and self.maker.lacks_figures
+
+    @property
+    def lacks_counts(self) -> bool:
+        return self.maker is not None and self.maker.lacks_figures and self.maker.lacks_counts
+
+    def check_figures(self, what: str) -> None:
+        if self.lacks_figures:
+            raise InputError(NEEDS_FIGURES(what=what))
+
+    @property
+    def event(self) -> int | None:
+        return None if self.lacks_figures else super().event
 
     @property
     def learner_name(self) -> str:

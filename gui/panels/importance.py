@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.analysis.importance import PermutationImportance, permutation_importance
 from engine.data.text import counted
+from engine.learning.maker import NEEDS_FIGURES
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
+from engine.notes import window_text
 from engine.progress import Progress
 from engine.tree.column_use import splitting_nodes
 from gui.document.document import Document
@@ -73,10 +75,12 @@ class ImportancePanel(Panel):
 
     def refresh(self) -> None:
         model = self.document.model
-        has_splits = model is not None and bool(model.tree.used_columns)
+        has_splits = model is not None and bool(model.tree.used_columns) and not model.lacks_figures
         self.message.setText(
             "This tree has no splits." if model else "Grow a tree to see which columns matter."
         )
+        if model and model.lacks_figures:
+            self.message.setText(window_text([NEEDS_FIGURES(what="Importance")]))
         self.message.setVisible(not has_splits)
         self.chart.setVisible(has_splits)
         if model is None or not has_splits:

@@ -144,7 +144,7 @@ class RuleBook:
 
     def _measure_texts(self) -> Iterator[tuple[str, ...]]:
         texts = (map(cache(column.style.text), column.values.tolist()) for column in self.measured)
-        return zip(*texts, strict=True)
+        return zip(*texts, strict=True) if self.measured else iter([()] * len(self.entries))
 
     def _prediction(self, leaf: int) -> str:
         predicted = self.tree.predicted(leaf)
@@ -169,9 +169,8 @@ class RuleBook:
             lines.append(one_line(f"  THEN {target} = {self._prediction(entry.leaf)}"))
             if action := self.tree.action_name(entry.leaf):
                 lines.append(one_line(f"  ACTION {action}"))
-            lines.append(
-                "  " + " · ".join([f"{name} {text}" for name, text in zip(headings, texts, strict=True)])
-            )
+            if figures := [f"{name} {text}" for name, text in zip(headings, texts, strict=True)]:
+                lines.append("  " + " · ".join(figures))
             if entry.also:
                 lines.append(one_line(f"  also takes {entry.also}"))
         if remarks := self._branch_remarks():

@@ -18,7 +18,7 @@ from engine.analysis.segments import Segments
 from engine.analysis.takeaway import proposed_title
 from engine.arrays import Floats, Ints
 from engine.data.text import rounded_number
-from engine.export.captions import heading, method_facts, settings_rows, title
+from engine.export.captions import heading, method_facts, settings_rows
 from engine.export.marks import Artwork, Palette
 from engine.export.pictures import CardPart, Colours, Layout, PictureOptions, Scope, TooLargeError
 from engine.export.records import branch_labels, class_entries
@@ -53,17 +53,17 @@ _OUTLINES = {"wide": (960, 13, None), "narrow": (343, 12, frozenset({CardPart.BA
 
 def write_report(export: Export) -> list[Note]:
     model, colouring = export.model, export.options.colouring
+    model.check_figures("The report")
     segments, scores, ends = Segments.of(model), headline_scores(model), _outline_ends(model.tree)
     folded = frozenset(ends[~model.tree.is_leaf[ends]].tolist())
     outlines = _outlines(export, folded) if len(ends) > 1 else {}
     scale = (colouring(model) if colouring else None) or lead_scale(model)
     palettes = {each: export.diagram().palette(each, scale.middle is not None) for each in _SCHEMES}
     colour_of = _colour_names(scale, palettes[Colours.LIGHT])
-    # A tree has no scores if its counts only stand in for those that its file lacks. They prove nothing.
-    top_heading, top = leading_segments(segments) if scores else ("", [])
+    top_heading, top = leading_segments(segments)
     page = render(
         "report/page.html",
-        title=proposed_title(model) if scores else title(model),
+        title=proposed_title(model),
         facts=method_facts(model),
         weight=model.settings.weight,
         top_heading=top_heading,
@@ -77,9 +77,9 @@ def write_report(export: Export) -> list[Note]:
         scale_style=NumberStyle.SHARE if scale.is_share else NumberStyle.NUMBER,
         action_colours={action.name: action.colour for action in model.tree.actions},
         actions=action_table(segments),
-        verdict=verdict(model, scores) if scores else "",
-        scores=score_table(scores) if scores else [],
-        metrics=[scores[0].metric, *(metric for metric, _ in scores[0].others)] if scores else [],
+        verdict=verdict(model, scores),
+        scores=score_table(scores),
+        metrics=[scores[0].metric, *(metric for metric, _ in scores[0].others)],
         settings=settings_rows(model.settings),
         notes=[note.text for note in model.notes],
         caveat=model.holdout_caveat if model.holdout is not None else "",

@@ -21,7 +21,7 @@ def node_tip(drawing: Drawing, place: int) -> str:
         ", ".join(filter(None, lead_words(model, node))),
         f"Action: {card.action[0]}" if card.action else "",
         f"Predicts {tree.prediction_text(node)}{by_hand}",
-        counted(int(model.train.rows[node]), "training row"),
+        "" if model.lacks_counts else counted(int(model.train.rows[node]), "training row"),
     ]
     for figure in node_figures(model, node)[1:]:
         value, _, share = figure.values[0].partition("  ")
@@ -33,7 +33,7 @@ def node_tip(drawing: Drawing, place: int) -> str:
         lines.append(weighting)
     if card.is_leaf:
         lines.append(f"A leaf: {Stop(tree.stop[node]).words}")
-    else:
+    elif not model.lacks_figures:
         gain = node_measures(model)["gain"] if tree.classes else EXPLAINED
         joint, amount = "of" if tree.classes else "by", gain.style.text(gain.value(model, node))
         lines.append(f"{gain.heading} {joint} “{card.foot}”: {amount}. {gain.meaning}")

@@ -106,6 +106,8 @@ def metrics_of(
         raise InputError("Data cards plot the training rows, and this project has none. Choose other cards.")
     tree = model.tree
     figures = style.parts if figures is None else figures & style.possible_parts
+    if model.lacks_figures:
+        figures &= {CardPart.REASON, CardPart.NOTES, *([] if model.lacks_counts else [CardPart.ROWS])}
     questions = [question(tree, column) for column in tree.estimates.split_columns]
     crown = NAME if any(node_name(tree, node) for node in tree.remarks) else 0.0
     facts = (

@@ -70,7 +70,9 @@ class OutlineColumns:
     @cached_property
     def heading(self) -> str:
         model, name = self.model, self.model.target_spec.heading
-        if self.of_classes:
+        if model.lacks_figures:
+            words = f"predicted {name}"
+        elif self.of_classes:
             words = f"prediction, and shares of {name}"
         elif model.event is not None:
             words = f"rate of {class_words(model.shown_event or '')}, with 95% interval"

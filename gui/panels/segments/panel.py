@@ -33,6 +33,7 @@ from engine.arrays import Ints
 from engine.data.location import Database
 from engine.data.text import counted, percent
 from engine.data.writing import TABLE_FILES
+from engine.learning.maker import NEEDS_FIGURES
 from engine.learning.model import Model
 from engine.learning.samples import ScoredRows
 from engine.notes import shortened, window_text
@@ -50,6 +51,7 @@ from gui.widgets import theme
 from gui.widgets.controls import Choice, ElidedLabel, button, empty_state, menu_button, plain_tip, tool_button
 from gui.widgets.messages import ask_save_path
 
+_NO_TREE = "Grow a tree to see its segments."
 _CHART_WIDTH, _SOURCE_WIDTH = 200, 160
 _JOB = "segments in a database"
 # Beside OwnRows, what the list of rows to count offers.
@@ -85,7 +87,7 @@ class SegmentsPanel(Panel):
         self._parts.setCollapsible(0, False)
         self._parts.setStretchFactor(0, 1)
         self._parts.setSizes([1, _CHART_WIDTH, 0])
-        self._content, self._empty = QWidget(), empty_state("Grow a tree to see its segments.")
+        self._content, self._empty = QWidget(), empty_state(_NO_TREE)
         content, layout = QVBoxLayout(self._content), QVBoxLayout(self)
         content.setContentsMargins(0, 0, 0, 0)
         content.addLayout(self._make_bar())
@@ -219,9 +221,10 @@ class SegmentsPanel(Panel):
 
     def refresh(self) -> None:
         model, before = self.document.model, self.segments
-        self._content.setVisible(model is not None)
-        self._empty.setVisible(model is None)
-        if model is None:
+        self._content.setVisible(model is not None and not model.lacks_figures)
+        self._empty.setVisible(model is None or model.lacks_figures)
+        if model is None or model.lacks_figures:
+            self._empty.setText(window_text([NEEDS_FIGURES(what="This tab")]) if model else _NO_TREE)
             self._drop_segments()
             return
         self._offer_classes(dict(zip(model.classes, model.shown_classes, strict=True)))

@@ -47,8 +47,9 @@ class SizeChart(Pictured):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_curves(self, sizes: Sizes, curve: SizeCurve | None, measure: str) -> None:
+        """Without a measure there are no errors to show, and only the slider and its axis."""
         if measure != self._measure:
-            self.slider.setToolTip(plain_tip(_TIP.format(measure=measure.lower())))
+            self.slider.setToolTip(plain_tip(_TIP.format(measure=measure.lower())) if measure else "")
         self.sizes, self.curve, self._measure = sizes, curve, measure
         errors = [sizes.train_error]
         if curve is not None:
@@ -99,6 +100,8 @@ class SizeChart(Pictured):
             return
         painter.setFont(theme.font(11))
         self._paint_axes(painter)
+        if not self._measure:
+            return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         (train,) = self._lines(sizes.leaves[sizes.steps], sizes.train_error[sizes.steps])
         names = {"training error": colours.muted}
@@ -133,7 +136,7 @@ class SizeChart(Pictured):
     def _paint_axes(self, painter: QPainter) -> None:
         area, colours, middle = self._area(), theme.current(), Qt.AlignmentFlag.AlignCenter
         painter.setPen(QColor(colours.muted))
-        errors, counts = self._error_ticks(), self._leaf_ticks()
+        errors, counts = self._error_ticks() if self._measure else [], self._leaf_ticks()
         for tick, y in zip(errors, self._ys(errors).tolist(), strict=True):
             painter.fillRect(QRectF(area.left(), round(y), area.width(), 1), QColor(colours.canvas))
             side = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

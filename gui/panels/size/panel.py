@@ -102,7 +102,7 @@ class SizePanel(Panel):
 
     def _cross_validate(self, model: Model) -> None:
 
-        jobs, problem = self.document.jobs, model.data if model.has_rows else None
+        jobs, problem = self.document.jobs, model.data if model.has_rows and not model.maker else None
         if problem is self._validated:
             # Work that was cancelled does not start again with each edit.
             return
@@ -126,7 +126,7 @@ class SizePanel(Panel):
         self.invalidate()
 
     def _curve(self, model: Model) -> SizeCurve | None:
-        return model.curve or (self._curves.get(model.data) if model.has_rows else None)
+        return model.curve or (self._curves.get(model.data) if model.has_rows and not model.maker else None)
 
     def _show(self, model: Model, sizes: Sizes) -> None:
 
@@ -137,7 +137,7 @@ class SizePanel(Panel):
             self.chart.slider.offer(sizes.leaves[sizes.steps], len(model.tree.leaves))
         self._sizes, self._sized, self._has_compiled = sizes, model, True
         curve, leaves = self._curve(model), len(model.tree.leaves)
-        self.chart.show_curves(sizes, curve, error_name(model))
+        self.chart.show_curves(sizes, curve, "" if model.lacks_figures else error_name(model))
         best = self._best_leaves()
         self.best.setVisible(best is not None)
         if best is not None:
@@ -151,10 +151,12 @@ class SizePanel(Panel):
             return
 
         curve, is_running = self._curve(model), self.document.jobs.is_running(_CURVE_JOB)
-        can_validate = model.has_rows and model.train.rows[0] > 1
+        can_validate = model.has_rows and not model.maker and model.train.rows[0] > 1
         self.validate.setVisible(bool(curve is None and can_validate and not is_running))
         lines = []
-        if not model.has_rows and curve is None:
+        if model.maker:
+            lines.append(f"Only {model.maker.name} could cross-validate this tree.")
+        elif not model.has_rows and curve is None:
             lines.append("Cross-validation needs the rows.")
         elif curve is None:
             lines.append("Cross-validating…" if is_running else self._failure)

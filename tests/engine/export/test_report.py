@@ -12,6 +12,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from engine.analysis.colourings import prediction_scale, scale_by
+from engine.errors import InputError
 from engine.learning.maker import Maker
 from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
@@ -71,10 +72,9 @@ def test_it_opens_with_the_top_segments_the_data_and_the_scores(page):
     assert find("#top")[0].rect["y"] < outline_in(find).rect["y"] < 768
 
 
-def test_counts_that_only_stand_in_make_no_headline(page):
-    find = page(replace(loans(), maker=Maker("another tool", lacks_figures=True)))
-    assert texts(find("h1")) == ["another tool tree for y: 3 leaves"] and not find("#top, #scores")
-    assert "only stand in" in find("#data")[0].text
+def test_a_tree_without_figures_gets_no_report(page):
+    with pytest.raises(InputError, match="The report needs figures that the imported file lacks"):
+        page(replace(loans(), maker=Maker("another tool", lacks_figures=True)))
 
 
 def test_numbers_and_costs_are_set_against_guessing_too(page):

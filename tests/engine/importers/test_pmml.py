@@ -1,5 +1,7 @@
 """Files that other tools wrote, with their own predictions, and how the standard scores rows."""
 
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,9 @@ from engine.export.writing import write_export
 from engine.importers.opening import read_model
 from engine.learning.headline import headline_scores
 from engine.project.operations.importing import alone
+from engine.project.project import Project
 from engine.project.storage.archive import save_project
 from engine.tree.words import edge_words
-from main import main
 from tests.engine.importers.scoring import on_table, scored
 from tests.support import grown, random_table
 
@@ -43,6 +45,34 @@ def test_where_the_file_has_no_counts_the_tables_weigh_its_leaves(tmp_path):
     text = document(*TWO).replace('recordCount="10"', "").replace('score="0" recordCount="20"', "")
     rows = pd.DataFrame({"x": [1, 3, 4, 5], "y": [1.5, 2.5, 2.5, 2.0]})
     assert on_table(read(text, tmp_path), rows, tmp_path).shown.tree.prediction.tolist() == [1.75, 1, 2]
+
+
+@pytest.mark.parametrize("function", ["regression", "classification"])
+@pytest.mark.parametrize("has_counts", [True, False])
+def test_no_figure_is_shown_that_the_file_lacks(function, has_counts, tmp_path, treewright):
+    text = document(*TWO).replace("regression", function)
+    model = read(text if has_counts else re.sub(r'recordCount="\d+"', "", text), tmp_path)
+    save_project(alone("Theirs", model), project := tmp_path / "theirs.treewright")
+    shown = [treewright("show", project)[1]]
+    for name in ("rules", "dot", "svg"):
+        assert not treewright("export", project, "--format", name, "-o", tmp_path / f"out.{name}")[0]
+        shown.append(re.sub(r"<[^>]*>", " ", (tmp_path / f"out.{name}").read_text("utf-8")))
+    for each in shown:
+        assert not re.search(r"%|±|deviation|impurity|gain|lift|\b1 row|rows 1\b|n=1\b", each)
+        assert bool(re.search("10 rows|rows 10|n=10", each)) == has_counts
+    leaf = json.loads(treewright("show", project, "--json")[1])["nodes"][1]
+    assert (leaf["rows"], leaf["counts"], leaf["impurity"]) == (10 if has_counts else None, {}, None)
+    write_export(model, "pmml", tmp_path / "back.pmml")
+    assert (
+        bool(re.search("<Node [^>]*recordCount", (tmp_path / "back.pmml").read_text("utf-8"))) == has_counts
+    )
+    for name in ("html", "pptx"):
+        assert (
+            "file lacks" in treewright("export", project, "--format", name, "-o", tmp_path / f"o.{name}")[2]
+        )
+    assert "file lacks" in treewright("segments", project)[2]
+    pd.DataFrame({"x": [1, 3], "y": [1, 2]}).to_csv(tmp_path / "later.csv")
+    assert "file lacks" in treewright("monitor", project, tmp_path / "later.csv")[2]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -221,7 +251,7 @@ def test_a_score_outranks_the_counts_and_probabilities_outrank_them_too(tmp_path
         (document(*TWO), "returnNullPrediction"),
     ],
 )
-def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_path, capsys):
+def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_path, treewright):
     model, rows = read(text, tmp_path), pd.DataFrame(X).assign(z=1, y=[1.5, 2.5, 3.5])
     assert said in model.notes[-1].text and said in write_export(model, "sql", tmp_path / "q.sql")[-1].text
     attached = on_table(model, rows[:2], tmp_path).shown
@@ -230,11 +260,13 @@ def test_a_blank_that_cannot_be_reproduced_is_refused_by_name(text, said, tmp_pa
         with pytest.raises(InputError, match=f"1 row with a blank in 'x'.*{said}"):
             work(own, rows, tmp_path)
     file = tmp_path / "table.csv"
-    save_project(alone("Theirs", model), project := tmp_path / "theirs.treewright")
+    save_project(
+        Project(attached.data.table, attached.settings, attached), project := tmp_path / "p.treewright"
+    )
     for command in ("monitor", "segments", "evaluate", "predict -o out.csv", "explain --row 3"):
         name, *flags = command.replace("out.csv", str(tmp_path / "out.csv")).split()
-        assert main([name, str(project), str(file), *flags]) and said in capsys.readouterr().err
-    assert not main(["explain", str(project), str(file), "--row", "1"])
+        assert said in treewright(name, project, file, *flags)[2]
+    assert not treewright("explain", project, file, "--row", 1)[0]
     # The way out that the message names.
     assert recount_on_file(model, tmp_path / "table.csv").train.rows.tolist() == [3, 2, 1]
 

@@ -150,7 +150,8 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
     def start(node: int, predicate: str) -> str:
         predicted, weight = tree.predicted(node), weights[basis[node]]
         score = text(predicted) if isinstance(predicted, str) else repr(predicted)
-        line = f'<Node id="{node}" score="{score}" recordCount="{exact_number(weight)}">'
+        count = "" if model.lacks_counts else f' recordCount="{exact_number(weight)}"'
+        line = f'<Node id="{node}" score="{score}"{count}>'
         if node in tree.annotations:
             said = description(tree, node)
             said["overridden"] = "true" if said["overridden"] else ""
@@ -158,7 +159,9 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
         # Scorers differ on a class without an entry, so there is one for each unless that would be too many.
         shares = dict.fromkeys(range(len(tree.classes) if len(tree.classes) <= 100 else 0), 0.0)
         for label, part in (shares | dict(entries[basis[node]])).items():
-            counts = f'recordCount="{exact_number(part)}" probability="{exact_number(part / weight)}"'
+            # The standard demands a count here, and allows a share in its place.
+            size = part / weight if model.lacks_figures else part
+            counts = f'recordCount="{exact_number(size)}" probability="{exact_number(part / weight)}"'
             predicate += f'<ScoreDistribution value="{text(tree.classes[label])}" {counts}/>'
         return line + predicate
 

@@ -42,6 +42,7 @@ _POOLED = Wording(
 
 
 def write_slides(export: Export) -> list[Note]:
+    export.model.check_figures("A deck of slides")
     model, artwork = export.model, export.diagram().artwork("pptx", export.progress)
     deck, segments = Deck(artwork), Segments.of(with_named_labels(model))
     add_marks(
