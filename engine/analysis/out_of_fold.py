@@ -11,28 +11,31 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, weights_of
+from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.learning.fit import fit
 from engine.learning.model import Model
 from engine.learning.problem import Problem
 from engine.progress import SILENT, Progress
-from engine.tree.tree import Tree
+from engine.tree.routing import route
+from engine.tree.shape import Shape
 
-# An edit by hand keeps the problem, and so the folds' trees.
-_FOLD_TREES: WeakKeyDictionary[Problem, list[Tree]] = WeakKeyDictionary()
+# An edit by hand keeps the problem, and so the folds' trees. A whole tree would keep its problem alive.
+_fold_shapes: WeakKeyDictionary[Problem, list[tuple[Shape, Bools]]] = WeakKeyDictionary()
 
 
-def fold_trees(problem: Problem, progress: Progress = SILENT) -> list[Tree]:
-    if problem not in _FOLD_TREES:
+def _shapes_of_folds(problem: Problem, progress: Progress) -> list[tuple[Shape, Bools]]:
+    """Each fold's tree, as its shape and which nodes are leaves."""
+    if problem not in _fold_shapes:
         folds = problem.splitter.folds(problem.rows())
         count = len(folds)
-        _FOLD_TREES[problem] = [
+        trees = (
             fit(
                 problem, fold.train, progress.part(at / count, (at + 1) / count, f"Fold {at + 1} of {count}")
             ).tree
             for at, fold in enumerate(folds)
-        ]
-    return _FOLD_TREES[problem]
+        )
+        _fold_shapes[problem] = [(tree.shape, tree.is_leaf) for tree in trees]
+    return _fold_shapes[problem]
 
 
 def flattery(model: Model, nodes: Ints, labels: Ints | None, progress: Progress = SILENT) -> Floats:
@@ -41,11 +44,11 @@ def flattery(model: Model, nodes: Ints, labels: Ints | None, progress: Progress 
     table, target, size = problem.table, problem.target.values, len(tree.shape)
     wanted = [None] if labels is None else np.unique(labels).tolist()
     gaps, evidence = np.zeros((len(wanted), size)), np.zeros(size)
-    for fold, other in zip(
-        problem.splitter.folds(problem.rows()), fold_trees(problem, progress), strict=True
+    for fold, (shape, is_leaf) in zip(
+        problem.splitter.folds(problem.rows()), _shapes_of_folds(problem, progress), strict=True
     ):
-        own, theirs = tree.leaf_of(table, fold.train), other.leaf_of(table, fold.train)
-        tested, leaves = other.leaf_of(table, fold.test), len(other.shape)
+        own, theirs = tree.leaf_of(table, fold.train), route(shape, table, fold.train, is_leaf)
+        tested, leaves = route(shape, table, fold.test, is_leaf), len(shape)
         weights, test_weights = (weights_of(problem.row_weights, rows) for rows in (fold.train, fold.test))
         learned = np.bincount(theirs, weights, leaves)
         learned[learned == 0] = 1

@@ -92,6 +92,9 @@ class Details(QWidget):
         ):
             signal.connect(self._draw)
 
+    def forget(self) -> None:
+        self._evaluation = None
+
     def show_evaluation(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
         if isinstance(evaluation.outcomes, ClassOutcomes):

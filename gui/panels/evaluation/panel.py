@@ -229,6 +229,7 @@ class EvaluationPanel(Panel):
     def _forget(self) -> None:
         self._wanted = self._path = self._read = self._shown = self._working_on = None
         self._results.clear()
+        self.details.forget()
 
     def _choose_source(self, place: int) -> None:
         source, model, jobs = list(_SOURCES)[place], self.document.model, self.document.jobs
