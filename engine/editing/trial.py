@@ -64,9 +64,7 @@ class SplitOutcome:
     stump: Tree
     # Training rows, one count a branch.
     rows: Ints
-    # For classes, each branch's share of the class that it predicts. It is never balanced.
-    confidence: Floats
-    # Shape (branches, classes): each class's share, likewise.
+    # Shape (branches, classes): each class's share, which is never balanced.
     shares: Floats
 
 
@@ -178,11 +176,9 @@ class SplitTrial:
         )
         stump = Tree(self._tree.columns, self._tree.target, estimates, skeleton.stop)
         weights = sums[_TRAIN]
-        predicted = stump.prediction[1:].astype(np.intp) if stump.classes else 0
         totals = weights.sum(axis=1, keepdims=True)
         shares = weights / np.where(totals > 0, totals, np.nan)
-        confidence = shares[np.arange(split.branches), predicted]
-        return SplitOutcome(stump, sums[_ROWS].sum(axis=1).astype(np.int64), confidence, shares)
+        return SplitOutcome(stump, sums[_ROWS].sum(axis=1).astype(np.int64), shares)
 
     def effect(self, split: Split, below: Below) -> Effect | None:
         """On the whole tree. None if only the edit itself can tell, as when it regrows or copies subtrees."""

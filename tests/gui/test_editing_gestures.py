@@ -272,6 +272,12 @@ def own_split(ui, node, column=None):
     return dialog
 
 
+def test_without_an_event_the_branches_list_classes_and_no_shares_of_different_ones(ui):
+    ui.show(grown(table_of(x=list(range(30)), y=["a"] * 15 + ["b"] * 10 + ["c"] * 5)))
+    table = own_split(ui, 0).branches.model()
+    assert [table.index(row, 2).data() for row in range(2)] == ["a", "b"]
+
+
 def test_an_own_cut_is_dragged_over_the_gain_curve_and_regrown_below(ui):
     ui.show(steps_model())
     dialog = own_split(ui, 0)

@@ -208,9 +208,7 @@ class SplitDialog(NodeDialog):
                 predicted = Cell(rate_text(rate), colour=colour, strong=True)
             elif stump.classes and outcome.rows[branch]:
                 colour = theme.current().class_colour(int(stump.prediction[branch + 1]))
-                predicted = Cell(
-                    f"{predicted.text} {outcome.confidence[branch]:.0%}", colour=colour, strong=True
-                )
+                predicted = Cell(predicted.text, colour=colour, strong=True)
             return [
                 Cell(branch_label(spec, split, branch, 6, sizes)),
                 Cell(f"{outcome.rows[branch]:,}"),
@@ -228,7 +226,7 @@ class SplitDialog(NodeDialog):
         header = self.branches.horizontalHeader()
         header.resizeSection(1, 72)
         # For the longest class, so that the column keeps still while a cut moves.
-        widest = f"{max(stump.shown_classes, key=len, default='')} 100%"
+        widest = max(stump.shown_classes, key=len, default="")
         needed = QFontMetrics(theme.font(strong=True)).horizontalAdvance(widest) + 20
         header.resizeSection(2, min(max(needed, 100), 170))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -34,8 +34,8 @@ def test_a_trial_foresees_what_the_edit_does(learner, monkeypatch):
         assert outcome.stump.gain(0) == pytest.approx(edited.tree.gain(node))
         assert outcome.stump.prediction[1:] == pytest.approx(edited.tree.estimates.value[children])
         if model.tree.classes:
-            real = edited.train.weight_of(np.array(children), outcome.stump.prediction[1:].astype(np.int64))
-            assert outcome.confidence == pytest.approx(real / edited.train.weight[children])
+            real = edited.train.class_weights(np.array(children))
+            assert outcome.shares == pytest.approx(real / edited.train.weight[children][:, None])
         if foreseen := trial.effect(split, below):
             real = effect(model, edited)
             assert (foreseen.leaves, foreseen.changed_rows) == (real.leaves, real.changed_rows)
