@@ -9,6 +9,7 @@ from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import sqlalchemy
@@ -118,7 +119,9 @@ class Session:
             query = query[: tokens.pop().start]
         starts = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.VALUES, TokenType.L_PAREN)
         kinds = [token.token_type for token in tokens]
-        if not kinds or kinds[0] not in starts or TokenType.SEMICOLON in kinds:
+        # SQL Server needs no semicolon between statements, so the query must not close its own brackets.
+        depths = accumulate((kind is TokenType.L_PAREN) - (kind is TokenType.R_PAREN) for kind in kinds)
+        if not kinds or kinds[0] not in starts or TokenType.SEMICOLON in kinds or min(depths) < 0:
             raise InputError("The query must be one SELECT. Treewright only reads from a database.")
         return query
 

@@ -72,6 +72,11 @@ def test_a_query_that_writes_is_refused(url, query):
     assert read_table(Database(url, query="SELECT id FROM loans")).rows == 1500
 
 
+def test_a_query_cannot_leave_its_brackets():
+    with pytest.raises(InputError, match="one SELECT"):
+        read_table(Database("duckdb:///:memory:", query="SELECT 1 AS a) s, (SELECT 2 AS b"))
+
+
 def test_the_database_itself_refuses_to_write(url):
     with pytest.raises(InputError, match=r"(?i)read.?only"):
         in_session(Database(url), lambda session: session.run("DELETE FROM loans"), SILENT)
