@@ -215,6 +215,13 @@ def half_lowered(lowered: Sequence[str], spellings: Sequence[str]) -> list[str]:
     return [*lowered, *sorted(forms - wide)]
 
 
+def capitals(spellings: Iterable[str]) -> str:
+    """Those beyond A to Z: the usual Latin, Greek and Cyrillic ones, and any others of these texts."""
+    usual = filter(_lowers_alike, map(chr, range(ord("Я") + 1)))
+    letters = {*usual, *"".join(spellings).upper()}
+    return "".join(sorted(c for c in letters if not c.isascii() and c.lower() != c and len(c.lower()) == 1))
+
+
 def listed_meanings(membership: Membership) -> list[int]:
     """The labels' positions, and BLANK, that pass or, if it is negated, that fail."""
     return [*membership.named, BLANK] if membership.blank != membership.negated else [*membership.named]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 
 from engine.data.table import Kind
@@ -16,6 +17,9 @@ from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
 from engine.tree.conditions import Condition, Membership, Rule, rule_of
 from engine.tree.words import rule_words
+
+# A 32-bit number is its shortest decimal, which is its text.
+_AS_DOUBLES = ".pipe(lambda x: x.astype(str) if 'float32' in str(x.dtype).lower() else x).astype(float)"
 
 
 def rule_as(model: Model, node: int, form: str, dialect: str = DEFAULT_DIALECT) -> str:
@@ -78,11 +82,27 @@ def _value(cleaning: Cleaning) -> str:
         if not spec.minutes_first:
             value += r".str.replace(r'^(-?\d+:\d\d)$', r'\1:00', regex=True)"
         value = f"pd.to_timedelta({value}).dt.total_seconds().round(6)"
+    elif cleaning.is_formatted or cleaning.spelled_numbers.keys() - {"false", "true"}:
+        steps = (f".replace({old!r}, {new!r}, regex=True)" for old, new in _respellings(cleaning))
+        value += "".join(steps) + _AS_DOUBLES
+    elif cleaning.is_source and not cleaning.is_widened:
+        value += _AS_DOUBLES
     elif has_marks:
         value = f"pd.to_numeric({value})"
     if spec.blank_numbers:
         value += f".replace({list(spec.blank_numbers)!r}, float('nan'))"
     return value
+
+
+def _respellings(cleaning: Cleaning) -> list[tuple[str, str]]:
+    """Patterns that make text such as "1.234,5 €" plain. They leave a stored number alone."""
+    spec = cleaning.spec
+    spelled = [(f"^ *{re.escape(text)} *$", str(number)) for text, number in cleaning.spelled_numbers.items()]
+    signs = [(re.escape(old), new) for old, new in ((spec.unit, ""), *cleaning.signs) if old]
+    # A mark for thousands that stands anywhere else, as in 1,5 or 0,125, stays.
+    group = r"\." if spec.decimal == "," else ","
+    marks = [(rf"(?<!^0)(?<!-0){group}(?=(\d\d{group})*\d{{3}}(?!\d))", "")]
+    return [*spelled, *signs, *marks, *([(",", ".")] if spec.decimal == "," else [])]
 
 
 def _read(cleanings: Cleanings, step: Expression) -> str:
@@ -97,4 +117,4 @@ def _read(cleanings: Cleanings, step: Expression) -> str:
         return f"{_value(cleaning)}.dt.{part}.astype(float)"
     if cleaning.spec.kind is Kind.DATE:
         return f"({_value(cleaning)} - pd.Timestamp('1970-01-01', tz='UTC')).dt.total_seconds()"
-    return f"{_value(cleaning)}.astype(float)"
+    return _value(cleaning) + ("" if _AS_DOUBLES in _value(cleaning) else ".astype(float)")

@@ -120,6 +120,8 @@ class Field(ABC):
     """One input, with the derived fields that clean it."""
 
     is_number = False
+    # Whether its numbers come in 32 bits.
+    is_single = False
     # The fields that hold a number, a time as hhmmss, or a date as yyyymmdd and hhmmss.
     numbers: Sequence[str] = ()
     # Whether the table itself has cells that get no prediction.
@@ -222,11 +224,11 @@ class _Number(_Measured):
         super().__init__(cleaning, taken)
         self.blanks += [*map(exact_number, self.spec.blank_numbers), "Infinity", "-Infinity"]
         self.numbers = [self.spec.name]
-        self._is_single = cleaning.is_single
+        self.is_single = cleaning.is_single
 
     def _compared(self, sign: str, cut: float) -> str:
         # The 32-bit 4.8 means 4.8, and reaches a scorer as 4.800000190734863.
-        if self._is_single and float(str(single := np.float32(cut))) <= cut:
+        if self.is_single and float(str(single := np.float32(cut))) <= cut:
             cut = max(cut, float(single))
         return super()._compared(sign, cut)
 

@@ -6,6 +6,7 @@ empty text and on spaces at a text's ends, so every text is held between apostro
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -152,7 +153,7 @@ class DerivedColumns:
         field = self._fields[column]
         digits = [Expression("field", detail=name) for name in field.numbers]
         if field.spec.kind is Kind.NUMBER:
-            return digits[0]
+            return _shortest(digits[0]) if field.is_single else digits[0]
         clock = step("abs", digits[-1])
         # Each hundred of hhmmss is only sixty.
         seconds = ((clock - clock // 100 * 40 - clock // 10_000 * 2400) * 1e6 + 0.5) // 1 / 1e6
@@ -168,6 +169,26 @@ class DerivedColumns:
         return parts.get(part, days * DAY + seconds)
 
 
+def _shortest(value: Expression) -> Expression:
+    """The shortest decimal of a 32-bit number, as 4.8 for 4.800000190734863. Any other number stays."""
+    size = step("abs", value)
+    logarithm = step("ln", step("nonzero", size))
+    # The hair is for exact powers, and is far less than the gap between two such numbers.
+    twos, tens = ((logarithm / math.log(base) + 1e-9) // 1 for base in (2, 10))
+    gap, whens = step("two to", twos - 23), []
+    for digits in range(6, 10):
+        places = tens * -1 + (digits - 1)
+        up, down = (step("ten to", (step("abs", places) + places * sign) / 2) for sign in (1, -1))
+        raised = size * up / down + 0.5
+        # Halves go to the even neighbour.
+        decimal = choice([(step("=", raised % 2, 1), raised - 1)], raised // 1) * down / up
+        whens.append((step("<", step("abs", decimal - size), gap / 2), decimal))
+    gaps = size / step("nonzero", gap)
+    return choice(
+        [(step("=", gaps, gaps // 1), choice(whens, size) * (value / step("nonzero", size)))], value
+    )
+
+
 def _of_present(operation: str, parts: list[str], expression: Expression) -> list[str]:
     """What else must hold for there to be a result, if anything, and then the result."""
     first, detail = parts[0], expression.detail
@@ -176,8 +197,8 @@ def _of_present(operation: str, parts: list[str], expression: Expression) -> lis
             return [applied("notEqual", first, constant(0.0)), first]
         case "finite":
             return [applied("lessOrEqual", applied("abs", first), constant(sys.float_info.max)), first]
-        case "ten to":
-            return [applied("pow", constant(10.0), first)]
+        case "ten to" | "two to":
+            return [applied("pow", constant(10.0 if operation == "ten to" else 2.0), first)]
         case "numeral":
             is_number = applied("matches", first, constant(f"^'{NUMBER.pattern}'$"))
             return [is_number, applied("replace", first, constant("^'(.*)'$"), constant("$1"))]

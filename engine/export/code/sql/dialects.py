@@ -36,9 +36,13 @@ class Dialect:
     date_parts: DateParts
     # As text in which a stored date is ISO 8601, where `text` does not promise that.
     iso_text: str = ""
+    # As text in which a stored time keeps its fractions of a second, likewise.
+    time_text: str = ""
     # Whether a number's text is its shortest decimal. If not, the next tells a 32-bit number.
     has_exact_text: bool = False
     holds_float32: str = ""
+    # A test of whether a 32-bit number's text has lost digits, where it is otherwise its shortest decimal.
+    loses_digits: str = ""
     # A test of whether a value is stored as a number, where its text may have the session's decimal comma.
     holds_number: str = ""
     # A test of a text against the regular expression {1}.
@@ -55,6 +59,8 @@ class Dialect:
     fail_one: str = "{0}"
     fail_any: str = "CAST({0} AS INTEGER)"
     lower: str = "LOWER({0})"
+    # Where `lower` knows only A to Z: the text {0} with each of the letters {1} replaced by its like in {2}.
+    translate: str = ""
     substring: str = "SUBSTR"
     # A text for comparing, where = would ignore its letter case or the spaces at its end.
     exact: str = "{0}"
@@ -101,6 +107,9 @@ DIALECTS = {
             month="(strftime('%m', {0}) + 0)",
             hour="(strftime('%H', {0}) + 0)",
         ),
+        translate="(WITH RECURSIVE lowered(so_far, place) AS (SELECT {0}, 1 UNION ALL "
+        "SELECT REPLACE(so_far, SUBSTR({1}, place, 1), SUBSTR({2}, place, 1)), place + 1 FROM lowered "
+        "WHERE so_far GLOB '*[' || {1} || ']*') SELECT so_far FROM lowered ORDER BY place DESC LIMIT 1)",
         infinity="9e999",
         is_number="{0} = CAST({0} AS NUMERIC)",
         casts_quietly=True,
@@ -123,6 +132,7 @@ DIALECTS = {
         replaces_patterns=True,
         # A Turkish database would lower I to a dotless i.
         lower='LOWER({0} COLLATE "C")',
+        translate="TRANSLATE({0}, {1}, {2})",
         double="{}",
     ),
     "duckdb": Dialect(
@@ -148,6 +158,7 @@ DIALECTS = {
         date_parts=DateParts("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6", "WEEKDAY({0})"),
         exact="CAST({0} AS BINARY)",
         holds_float32="CHARSET({0}) = 'binary' AND CAST(CAST({0} AS CHAR) AS DOUBLE) <> CAST({0} AS DOUBLE)",
+        loses_digits="CAST(CAST({0} AS CHAR) AS FLOAT) <> {0}",
         regex="{0} REGEXP {1}",
         casts_quietly=True,
         # A failed cast is only a warning. An overflow is an error, which quotes its expression.
@@ -237,6 +248,7 @@ DIALECTS = {
         infinity="CAST('inf' AS DOUBLE)",
         iso_text="IFF(IS_VARCHAR(TO_VARIANT({0})), CAST({0} AS VARCHAR), "
         "TO_VARCHAR(CAST({0} AS TIMESTAMP_NTZ), 'YYYY-MM-DD HH24:MI:SS.FF6'))",
+        time_text="COALESCE(TO_VARCHAR(AS_TIME(TO_VARIANT({0})), 'HH24:MI:SS.FF6'), CAST({0} AS VARCHAR))",
         regex="REGEXP_INSTR({0}, {1}) > 0",
         double="CAST('{}' AS DOUBLE)",
         capitalises=True,

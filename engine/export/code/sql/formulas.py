@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from engine.errors import InputError
-from engine.export.code.cleaning import half_lowered
+from engine.export.code.cleaning import capitals, half_lowered
 from engine.export.code.expressions import (
     ARITHMETIC,
     BLANK,
@@ -76,6 +76,8 @@ class SqlExpressions:
                 first = first[1:-1]
             return f"({first} {operation} {parts[1]})"
         if operation in COMPARISONS:
+            if arguments[0].operation == "lower":
+                parts = list(map(self._wholly_lowered, parts))
             return f" {operation} ".join(map(dialect.exact.format, parts) if arguments[0].is_text else parts)
         match operation:
             case "constant" if detail is None:
@@ -125,14 +127,28 @@ class SqlExpressions:
             return not self._readings[expression.column].cleaning.spelled_numbers
         return expression.operation in _DOUBLES
 
+    @property
+    def _spellings(self) -> list[str]:
+        return [text for reading in self._readings.values() for text in reading.cleaning.meanings]
+
+    def _wholly_lowered(self, text: str) -> str:
+        """For comparing two columns, whose spellings cannot be listed."""
+        sql, letters = self._sql, capitals(self._spellings)
+        if self._dialect.translate:
+            lowered = "".join(map(str.lower, letters))
+            text = self._dialect.translate.format(text, sql.text(letters), sql.text(lowered))
+        if "Σ" in letters:
+            # No database gives it the form that it has at a word's end.
+            text = f"REPLACE({text}, {sql.text('ς')}, {sql.text('ς'.upper().lower())})"
+        return text
+
     def _among(self, value: Expression, text: str, listed: tuple[str | float, ...], negated: bool) -> str:
         sql, exact = self._sql, self._dialect.exact.format
         if not value.is_text:
             return sql.among(text, [sql.number(float(number)) for number in listed], negated)
         texts = list(map(str, listed))
         if value.operation == "lower":
-            known = [text for reading in self._readings.values() for text in reading.cleaning.meanings]
-            texts = half_lowered(texts, known)
+            texts = half_lowered(texts, self._spellings)
         return sql.among(exact(text), [exact(sql.text(each)) for each in texts], negated)
 
     def _like(self, text: str, pattern: str) -> str:

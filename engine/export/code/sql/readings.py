@@ -41,7 +41,7 @@ class Reading:
     def __init__(self, sql: Syntax, cleaning: Cleaning, qualifier: str) -> None:
         self.sql, self.dialect, self.cleaning, self.spec = sql, sql.dialect, cleaning, cleaning.spec
         self.column = qualifier + sql.name(self.spec.name)
-        as_text = self.dialect.iso_text if self.spec.kind is Kind.DATE else ""
+        as_text = {Kind.DATE: self.dialect.iso_text, Kind.TIME: self.dialect.time_text}.get(self.spec.kind)
         self.text = f"TRIM({(as_text or self.dialect.text).format(self.column)})"
         self.holds_text = self.dialect.holds_text.format(self.column)
         self.read()
@@ -122,17 +122,30 @@ class NumberReading(Reading):
             # Quicker than making text of each number. Zero times infinity is NULL.
             whens.append((sql.is_number(self.column), f"{self.column} + 0.0 * {self.column}"))
         else:
-            whens.append((has_digit, self._stored_number()))
+            whens.append((has_digit, sql.double(text) if self._goes_by_text else self._stored_number()))
         self.value = case(whens)
         if blanks := list(map(self.bound, self.spec.blank_numbers)):
             self.value = case([(sql.among(self.value, blanks, negated=True), self.value)])
         refusal = f"NOT ({self._is_number(bare)})"
         if self.cleaning.is_formatted:
             refusal = either(refusal, f"{self.holds_text} AND {self._has_odd_groups()}")
+        if self._needs_decimals:
+            self.needs = "a numeric type other than a 32-bit float"
+            tests = filter(None, (self.dialect.holds_float32, self.dialect.loses_digits))
+            refusal = either(refusal, " AND ".join(tests).format(self.column))
         self.refusal = self._unless_blank(refusal)
 
+    @property
+    def _needs_decimals(self) -> bool:
+        """A cut can be moved to suit a 32-bit number, but a formula needs the decimal that it stands for."""
+        return bool(self.dialect.holds_float32) and self.cleaning.is_source and not self.cleaning.is_widened
+
+    @property
+    def _goes_by_text(self) -> bool:
+        return self._needs_decimals and bool(self.dialect.loses_digits)
+
     def bound(self, number: float) -> str:
-        return self._narrowed(number)
+        return super().bound(number) if self._needs_decimals else self._narrowed(number)
 
     def _bare(self) -> str:
         """Text such as "1.234,5 €" or "$15.8M" as a program would write it."""

@@ -31,7 +31,7 @@ from engine.settings import Algorithm
 from engine.tree.split import Split
 from tests.engine.export import judges
 from tests.engine.export.samples import deep_tree
-from tests.support import grown, table_of
+from tests.support import deriving, grown, table_of
 
 
 def query(model, dialect):
@@ -437,3 +437,37 @@ def test_random_files_as_text_and_in_the_usual_types(database, tmp_path, seed):
     kinds = {name: str(random.choice(types)) for name, (_, types) in COLUMNS.items()}
     typed = [[stored(table[name], value) for value in table[name].values.tolist()] for name in COLUMNS]
     assert database.run(query(model, database.dialect), kinds, list(zip(*typed, strict=True))) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["$1,200", "$950.50", "($3,000)", "$-", "$1,234,567"], {}),
+        (["1.200,5 €", "950 €", "1.500 €", "0,125 €"], {"decimal": ","}),
+        (["12%", "0.5%", "?", "100%"], {}),
+        (["$15.8M", "$622K", "$900", "$2B"], {}),
+    ],
+)
+def test_a_pandas_filter_reads_the_files_own_numbers(cells, options):
+    model, _ = one_leaf_each(cells, **options)
+    for column in (cells, model.data.table["x"].values):
+        frame = {"df": pd.DataFrame({"x": column}), "pd": pd}
+        for row, leaf in enumerate(model.tree.leaf_of(model.data.table).tolist()):
+            assert eval(rule_as(model, leaf, "pandas"), frame).index.tolist() == [row]
+
+
+@pytest.mark.parametrize("cell", ["$1,5", "$0,125", "12 kg"])
+def test_a_pandas_filter_stops_at_a_number_that_it_could_misread(cell):
+    model, _ = one_leaf_each(["$1,200.50", "$950"])
+    with pytest.raises(ValueError, match="convert"):
+        eval(rule_as(model, 1, "pandas"), {"df": pd.DataFrame({"x": [cell]}), "pd": pd})
+
+
+def test_a_formula_stops_at_a_32_bit_number_whose_digits_are_hidden(database):
+    table = deriving(table_of(x=[0.5, 512.3292], y=list("ab")), f="x * 2")
+    model = grown(table, use=("f",), ignore=("x",))
+    if database.name == "mariadb":
+        with stops("a numeric type other than a 32-bit float"):
+            on_cells(database, model, ["512.3292"], "single")
+    else:
+        assert on_cells(database, model, ["512.3292"], "single") == "b"

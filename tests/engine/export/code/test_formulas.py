@@ -22,6 +22,7 @@ from engine.export.code.cleaning import cleanings
 from engine.export.code.filters import rule_as
 from engine.export.code.formulas import Formulas
 from engine.export.code.pmml.model import pmml
+from engine.export.code.pmml.scorer import Scorer
 from engine.export.code.python import python_module
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import DIALECTS
@@ -145,8 +146,7 @@ def test_trees_on_random_formulas(judge, seed):
 def test_copied_rules_select_the_leafs_rows(seed):
     trial = trial_of(seed)
     model, frame = trial.model, trial.cells.to_pandas()
-    # A filter leaves the spelling of numbers and dates to pandas.
-    frame["money"] = trial.table["money"].values
+    # A filter leaves the spelling of dates to pandas.
     frame["day"] = pd.to_datetime(frame["day"], dayfirst=True)
     leaves = model.tree.leaf_of(trial.table)
     with sqlite_with(trial.cells) as database:
@@ -265,3 +265,37 @@ def test_what_sql_cannot_hold_is_refused_by_name(formula, dialect, words, tmp_pa
     with pytest.raises(InputError, match=words):
         exported(model, "sql", tmp_path, dialect=dialect)
     assert exported(model, "python", tmp_path) and exported(model, "pmml", tmp_path)
+
+
+def test_a_formula_takes_a_32_bit_number_as_its_shortest_decimal(judge):
+    cells = pa.table({"x": pa.array([4.8, 4.7, -0.1, 0, None], pa.float32())})
+    table = table_from_cells(cells.append_column("y", pa.array(list("abcde"))))
+    model = grown_on(deriving(table, f="IF(x = 4.8 OR x = -0.1, x, x + 100)"), "f")
+    # These two are handed Python's floats, which have 64 bits.
+    given = pa.table({"x": table["x"].values}) if judge.name in ("sqlite", "python") else cells
+    assert [each for each, _ in judge(model, given)] == list("abcde")
+    for row, leaf in enumerate(model.tree.leaf_of(model.data.table).tolist()):
+        assert eval(rule_as(model, leaf, "pandas"), {"df": cells.to_pandas(), "pd": pd}).index.tolist() == [
+            row
+        ]
+
+
+def test_pmml_finds_the_shortest_decimal_of_any_32_bit_number():
+    random = np.random.default_rng(0)
+    singles = np.float32(
+        [*random.normal(size=300) * 10.0 ** random.integers(-9, 7, 300), 131072.125, 1e3, 1e10]
+    )
+    table = table_from_cells(pa.table({"x": singles, "y": np.sign(singles)}))
+    model = grown_on(deriving(table, f="x + 0"), "f")
+    output = '<OutputField name="got" dataType="double"><FieldRef field="f"/></OutputField></Output>'
+    scorer = Scorer(pmml(model, cleanings(model), {}).text.replace("</Output>", output))
+    assert [scorer({"x": float(each)})["got"] for each in singles] == [float(str(each)) for each in singles]
+    assert scorer({"x": 0.123456789012})["got"] == 0.123456789012
+
+
+def test_two_columns_are_compared_in_any_letter_case(judge):
+    one = ["Évora", "МОСКВА", "Łódź", "ΒΟΛΟΣ", "Huế", "Évora", "Paris", "Köln"]
+    other = ["évora", "Москва", "ŁÓDŹ", "Βολος", "HUẾ", "Evora", "Rome", "Kiln"]
+    table = deriving(table_of(a=one, b=other, y=list("sssssddd")), f="a = b")
+    later = pa.table({"a": [*one, "Århus"], "b": [*other, "århus"]})
+    assert [each for each, _ in judge(grown_on(table, "f"), later)] == list("sssssddds")
