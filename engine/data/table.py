@@ -67,6 +67,8 @@ class ColumnSpec:
     # Typed cells count as the file stores them: a sheet's 12% as 0.12, a 32-bit 4.7 as 4.699999809265137,
     # a duration as its seconds. So it is in projects of format 1, and in no column that is read now.
     as_stored: bool = True
+    # For such a column, what its training file was, if that is known: "text", a "sheet" or otherwise "typed".
+    stored_in: str = ""
     # Two-digit years lie in the hundred years from this one. 0, in projects of format 1, means 1969, and that
     # neither May-07 nor a day number among dates is read.
     first_year: int = 0
@@ -87,6 +89,11 @@ class ColumnSpec:
     # Whether the numbers are 0 and 1, and no others.
     is_flag: bool = field(default=False, compare=False)
     display: Display = field(default=Display(), compare=False)
+
+    @property
+    def widens(self) -> bool:
+        """Whether a 32-bit number counts as it is stored. Text and sheets have none."""
+        return self.as_stored and self.stored_in not in ("text", "sheet")
 
     @property
     def shown_name(self) -> str:

@@ -29,6 +29,7 @@ def bare(spec: ColumnSpec) -> ColumnSpec:
         spec.name,
         spec.kind,
         as_stored=spec.as_stored,
+        stored_in=spec.stored_in,
         formula=spec.formula and WITHHELD,
         display=replace(spec.display, labels=()),
     )

@@ -112,7 +112,7 @@ class Cleaning:
     @property
     def is_single(self) -> bool:
         """Whether its values are 32-bit numbers, each taken as its shortest decimal."""
-        return bool(pa.types.is_float32(self.cells.type)) and not self.spec.as_stored
+        return bool(pa.types.is_float32(self.cells.type)) and not self.spec.widens
 
     @property
     def first_year(self) -> int:
@@ -272,7 +272,7 @@ def cleanings(model: Model, columns: Iterable[int] | None = None) -> Cleanings:
         internal_nodes = shape.column == position
         cuts = shape.keys[ranges(shape.key_start[internal_nodes], shape.key_count[internal_nodes])]
         is_fine = spec.kind is not Kind.NUMBER and bool(np.any(np.append(values, cuts) % 1 > 0))
-        is_widened = spec.as_stored and _fit_32_bits(values if len(values) else cuts)
+        is_widened = spec.widens and _fit_32_bits(values if len(values) else cuts)
         measured = _measured(spec, cells, values, without_strays(spec, model).blank_texts)
         found[position] = replace(measured, is_fine=is_fine, is_widened=is_widened, is_source=is_source)
     return found

@@ -103,7 +103,7 @@ def _reader(cleaning: Cleaning, named: Collection[int]) -> str:
         rules.append("has_suffixes=True")
     if cleaning.needs_percent_sign:
         rules.append("takes_bare=False")
-    if spec.as_stored:
+    if spec.widens:
         rules.append("widens=True")
     reader = f"_number({', '.join(rules)})"
     return f"_either(_time({spec.minutes_first}, ()), {reader})" if spec.unit == SECONDS else reader

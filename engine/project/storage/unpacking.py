@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.formulas.measures import Measure, Sums
+from engine.data.stored import decimal_cuts, with_origin
 from engine.data.table import Column, ColumnSpec, Table
 from engine.learning.forest.forest import Forest
 from engine.learning.forest.member import Member
@@ -64,7 +65,8 @@ class Unpacker:
 
     def __init__(self, manifest: records.Manifest, read: Callable[[Part], bytes], progress: Progress) -> None:
         self._manifest, self._read, self._progress = manifest, read, progress
-        self._specs = list(manifest.columns)
+        self._file_names = [table.name for table in manifest.tables]
+        self._specs = [with_origin(spec, self._file_names) for spec in manifest.columns]
         self._problems: list[Problem] | None = None
         self._spent, self._spending = 0, threading.Lock()
         # Whatever the file names twice is one object again.
@@ -138,7 +140,7 @@ class Unpacker:
                 self._read(manifest.details), type=records.Details
             ).items():
                 require(_at(self._specs, index).name == spec.name, "its lists of columns disagree")
-                self._specs[index] = spec
+                self._specs[index] = with_origin(spec, self._file_names)
         wanted: dict[Part, set[tuple[int, int]]] = {}
         for record in manifest.tables:
             for values in record.values:
@@ -221,9 +223,8 @@ class Unpacker:
 
     def _read_shape(self, nodes: Part, keys: Part, count: int) -> Shape:
         stored = self._arrays(keys, records.KEYS)
-        shape = Shape(
-            **self._arrays(nodes, records.NODES, count), keys=stored["key"], key_branch=stored["branch"]
-        )
+        cuts = decimal_cuts(stored["key"]) if all(spec.widens for spec in self._specs) else stored["key"]
+        shape = Shape(**self._arrays(nodes, records.NODES, count), keys=cuts, key_branch=stored["branch"])
         checks.check_shape(shape)
         return shape
 

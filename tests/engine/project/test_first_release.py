@@ -6,12 +6,18 @@ lists, class codes, a sheet's percentages, 32-bit floats, SPSS's measures, and a
 
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import xlsxwriter
 
+from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
+from engine.settings import Algorithm
 from tests.engine.project.same import assert_same
+from tests.support import grown, table_of
 
 FOLDER = Path(__file__).parent / "fixtures" / "release-0.1"
 PREDICTED = json.loads((FOLDER / "predicted.json").read_text(encoding="utf-8"))
@@ -44,3 +50,30 @@ def test_it_can_be_recounted_on_its_own_file(treewright, tmp_path, name):
     before, after = load_project(old).model.tree, load_project(new).model.tree
     assert after.train.rows.tolist() == before.train.rows.tolist()
     assert after.prediction.tolist() == pytest.approx(before.prediction.tolist())
+
+
+def leaves(treewright, project, data, *flags):
+    out = data.with_name("out.csv")
+    code, _, error = treewright("predict", project, data, "-o", out, *flags)
+    return error if code else pd.read_csv(out)["leaf"].tolist()
+
+
+def test_grown_on_32_bit_numbers_it_predicts_alike_on_their_text(treewright, tmp_path):
+    frame = pd.read_parquet(FOLDER / "narrow.parquet")
+    frame["dose"] = frame["dose"].astype(str)
+    frame.to_parquet(tmp_path / "text.parquet")
+    found = leaves(treewright, FOLDER / "narrow.treewright", tmp_path / "text.parquet")
+    assert list(map(str, found)) == PREDICTED["narrow.parquet"]["leaf"]
+
+
+def test_grown_on_text_it_takes_typed_cells_as_they_show(treewright, tmp_path):
+    table = table_of(x=[4.8, 12.0] * 4, y=list("ab") * 4)
+    columns = tuple(replace(each, spec=replace(each.spec, as_stored=True)) for each in table.columns)
+    model = grown(replace(table, name="old.csv", columns=columns), algorithm=Algorithm.C45)
+    save_project(Project(model.data.table, model.settings, model), old := tmp_path / "old.treewright")
+    pd.DataFrame({"x": [4.8, 12]}, dtype="float32").to_parquet(tmp_path / "new.parquet")
+    assert leaves(treewright, old, tmp_path / "new.parquet") == [1, 2]
+    with xlsxwriter.Workbook(sheet := tmp_path / "new.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["x", 0.04, 0.12], book.add_format({"num_format": "0%"}))
+    assert "--percent" in leaves(treewright, old, sheet)
+    assert leaves(treewright, old, sheet, "--percent", "12") == [1, 2]
