@@ -27,6 +27,8 @@ class _Cells(TextTable):
         classes, is_weighted = evaluation.shown_classes, evaluation.origin.weight is not None
         counts = outcomes.confusion(weighted=False)
         weights = outcomes.confusion() if is_weighted else counts
+        # The cells outlive the project while the tab is hidden, so they keep figures and not the outcomes.
+        class_weight = outcomes.class_weight
 
         def cell(actual: int, predicted: int) -> Cell:
             rows, weight, colours = (
@@ -34,7 +36,7 @@ class _Cells(TextTable):
                 weights[actual, predicted],
                 theme.current(),
             )
-            share = float(ratio(weight, outcomes.class_weight[actual]))
+            share = float(ratio(weight, class_weight[actual]))
             text = {ROWS: f"{rows:,}", WEIGHTS: rounded_number(weight), SHARES: RECALL.text(share)}[unit]
             weighing = f", weighing {rounded_number(weight)}," if is_weighted else ""
             tip = f"{counted(rows, 'row')} of {classes[actual]}{weighing} predicted as {classes[predicted]}"
