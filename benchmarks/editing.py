@@ -216,7 +216,9 @@ def main() -> None:
                 figures = [statistics.median(clock), max(clock), statistics.median(own)]
                 print_row([f"{len(model.tree.nodes):,}", name, *figures])
             clock, own = driver.frame(lambda model=model: rounded(model, 0))
-            print_row([f"{len(model.tree.nodes):,}", "round every cut, once", clock, clock, own])
+            print_row(
+                [f"{len(model.tree.nodes):,}", "round every cut, once", round(clock), round(clock), own]
+            )
 
 
 if __name__ == "__main__":
