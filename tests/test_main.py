@@ -154,12 +154,19 @@ def test_output_is_utf8_and_free_of_control_codes_in_any_locale(tmp_path):
     assert "\x1b" not in out
 
 
+def sections_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def test_the_manual_names_every_setting_and_its_links_lead_somewhere():
     manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
     assert [name for name in ABOUT if f"`{flag(name)}" not in manual] == []
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, section in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not section or section in sections_of(target), f"{page.name} links to {name}#{section}"
 
 
 def test_columns_may_be_named_in_any_letter_case(treewright):
