@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.learning.growth.assembly import Subtrees, assemble
 from engine.learning.growth.kernels.layout import Record
-from engine.learning.growth.kernels.steps import BEST_ONLY, CHOOSE, DIVIDE, NO_MORE, PARTITION, WHOLE_SUBTREE
+from engine.learning.growth.kernels.steps import BEST_ONLY, CHOOSE, DIVIDE, NO_MORE, ONE_SPLIT, PARTITION, WHOLE_SUBTREE
 from engine.learning.growth.workspace import SHARED_WORK, GrowthWorkspace, Subtree
 from engine.learning.problem import Problem
 from engine.parallel import parallel_map, thread_count
@@ -78,7 +78,9 @@ def _size(node: Record) -> int:
 
 def _split_once(workspace: GrowthWorkspace, node: Record) -> Subtree:
     subtree = workspace.start_subtree(node)
-    if workspace.search(subtree, BEST_ONLY):
+    if len(workspace.column_parts(_size(node))) == 1 and not workspace.is_chaid:
+        workspace.take(ONE_SPLIT, subtree)
+    elif workspace.search(subtree, BEST_ONLY):
         workspace.take(CHOOSE | DIVIDE, subtree)
         workspace.share(PARTITION, subtree)
     return workspace.finish_subtree(subtree)

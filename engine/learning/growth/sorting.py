@@ -11,6 +11,7 @@ from engine.learning.growth.kernels.ordering import (
     NEW_VALUE,
     Order,
     mend_order,
+    order_by_counting,
     pack_for_sorting,
     unpack_order,
 )
@@ -31,6 +32,7 @@ class SortedColumn:
 
 _FEW = 30
 _MANY = 2**15
+_SCALES = 10.0 ** np.arange(7)[:, None]
 _sorted: WeakKeyDictionary[Column, SortedColumn] = WeakKeyDictionary()
 
 
@@ -71,7 +73,7 @@ def _as_whole_numbers(values: Floats) -> Floats:
     """Rounded decimals, scaled up. They then lose no bits to the row, so their many ties need no mending."""
     some = values[len(values) // 2 :][:200]
     some = some[np.abs(some) < 1e9]
-    scale = next((10.0**digits for digits in range(7) if (some.round(digits) == some).all()), 1.0)
+    scale = _SCALES[(np.rint(some * _SCALES) / _SCALES == some).all(axis=1).argmax(), 0]
     if scale == 1:
         return values
     with np.errstate(over="ignore"):
@@ -84,12 +86,14 @@ def _as_whole_numbers(values: Floats) -> Floats:
 
 def _sort(values: Floats) -> SortedColumn:
     values = _as_whole_numbers(values) if len(values) > _MANY else values
+    order = np.empty(len(values), np.uint32)
+    if (present := order_by_counting(values, order)) >= 0:
+        return SortedColumn(order, present)
     row_mask = (1 << len(values).bit_length()) - 1
     words = np.empty(len(values), np.int64)
     present, lost_bits = pack_for_sorting(values.view(np.int64), row_mask, words)
     words.sort()
     if lost_bits and not mend_order(words[:present], row_mask, values):
         words[:present] = np.argsort(values, kind="stable")[:present]
-    order = np.empty(len(values), np.uint32)
     unpack_order(words, row_mask, values, lost_bits, order)
     return SortedColumn(order, present)

@@ -79,13 +79,14 @@ class GrowthWorkspace:
         if problem.settings.algorithm is Algorithm.C45:
             described["is_averaged"] = self._averaged_columns()
             by_rank = parallel_map(self._values_if_close, self.columns)
-            counts = np.array([len(values) for values in by_rank])
-            described["has_close_values"], described["value_start"] = counts > 0, np.cumsum(counts) - counts
+            sizes = np.array([len(values) for values in by_rank])
+            described["has_close_values"], described["value_start"] = sizes > 0, np.cumsum(sizes) - sizes
             close_values = np.concatenate(by_rank)
         weights = problem.weights if weights is None else weights
-        levels, step = _levels(problem, rows)
+        counts = _counts(problem, rows, weights)
+        levels, step = _levels(problem, rows, 1 if counts is None else counts)
         self.data = Data(
-            rules=_rules(problem, step if weights is None else 0.0),
+            rules=_rules(problem, step if weights is None or counts is not None else 0.0, counts is not None),
             columns=described,
             entries=self._entries(levels),
             target=kernel_view(np.empty(0) if problem.classes else problem.target.values),
@@ -171,7 +172,7 @@ class GrowthWorkspace:
         if not hasattr(self._own, "focus"):
             self._own.focus = Focus(
                 state=np.zeros(1, layout.STATE),
-                slot=np.zeros(self._slots, np.int32),
+                slot=(np.arange(layout.CLASS_MASK + 1) > layout.COUNT_MASK).astype(np.int32),
                 totals=np.zeros(self._slots),
                 scale=np.zeros(self._slots),
                 findings=np.zeros(len(self.columns), layout.FINDING),
@@ -257,17 +258,29 @@ def _measure(problem: Problem) -> int:
     return _MEASURES[problem.settings.criterion]
 
 
-def _levels(problem: Problem, rows: Ints) -> tuple[Floats, float]:
+def _counts(problem: Problem, rows: Ints, weights: Floats | None) -> Floats | int | None:
+    """The weights of two classes' rows, if the levels can hold them."""
+    if len(problem.classes) != 2:
+        return None
+    if weights is None:
+        return 1
+    own = weights[rows]
+    return own if own.max() <= layout.COUNT_MASK and (own == np.floor(own)).all() else None
+
+
+def _levels(problem: Problem, rows: Ints, counts: Floats | int) -> tuple[Floats, float]:
     """Each row's level, and the step between levels if they say how good a cut is, or else 0."""
     values = problem.target.values[rows]
+    if len(problem.classes) == 2:
+        return (values * layout.COUNT_MASK + 1) * counts, 0.0 if _measure(problem) == layout.ENTROPY else 1.0
     if problem.classes:
-        return values, 1.0 if len(problem.classes) == 2 and _measure(problem) != layout.ENTROPY else 0.0
+        return values, 0.0
     values -= values.min()
     step = max(float(values.max()) / layout.CLASS_MASK, _LEAST_STEP)
     return np.rint(values / step), step
 
 
-def _rules(problem: Problem, level_step: float) -> Records:
+def _rules(problem: Problem, level_step: float, is_counted: bool) -> Records:
     settings = problem.settings
     assert settings.min_leaf and settings.min_split
     values = {
@@ -285,6 +298,7 @@ def _rules(problem: Problem, level_step: float) -> Records:
         "is_random": settings.splitter is CutSearch.RANDOM,
         "counts_mistakes": settings.prune_by is PruneBy.COST,
         "is_fair": settings.algorithm is Algorithm.AUTO,
+        "is_counted": is_counted,
         "copies": 1.0,
         "significance": settings.significance,
         "level_step": level_step,

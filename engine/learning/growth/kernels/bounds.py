@@ -1,6 +1,6 @@
 """Proofs that no cut in a stretch of entries can beat a bar, so that the exact scan may pass over it.
 
-They read only the entries' own low bits, a block at a time, which is vectorised. Rows must have no weights.
+They read only the entries' levels, a block at a time, which is vectorised. Any weights must be there too.
 A cut's merit grows as excess^2 / (left rows * right rows). So the furthest that the excess can get from 0
 within a block, over the least that product is there, bounds the merit of every cut in the block.
 """
@@ -11,6 +11,8 @@ from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
     CLASS_MASK,
+    COUNT_BITS,
+    COUNT_MASK,
     RANK_END,
     RANK_SHIFT,
     SQUARES,
@@ -18,7 +20,8 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Record,
 )
-from engine.learning.growth.kernels.merit import count_up_to, level_sum
+from engine.learning.growth.kernels.merit import count_up_to, level_sums
+from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 LEAST_BLOCK = 32
 # Classes are counted several to a word, and each word takes a pass over the block.
@@ -35,7 +38,7 @@ def block_size(rows: int) -> int:
 
 @inlined
 def _least_sizes(weight: float, size: int, whole: float) -> float:
-    """The least product of the two sides' rows, of all cuts in the block that follows `weight` rows."""
+    """The least product of the two sides' weights, of all cuts in a block of that size after `weight`."""
     return min((weight + 1) * (whole - weight - 1), (weight + size) * (whole - weight - size))
 
 
@@ -45,28 +48,30 @@ def _is_one_value(block: Ints) -> bool:
 
 
 @inlined
-def _levels_block(block: Ints, weight: float, total: float, whole: float, mean: float, bar: float) -> int:
-    """The sum of the block's levels or, if a cut in it might beat the bar, -1."""
-    size, below_mean, sums = len(block) - 1, int(mean * (1 << _FRACTION_BITS)), 0
-    # One word holds two sums: the levels in its low half, and their rises above the mean in its high half.
-    for index in range(size):
-        level = block[index] & CLASS_MASK
+def _sums_and_rise(rows: Ints, mean: float, is_counted: bool) -> tuple[int, int, float]:
+    """As `level_sums`, and at least the sum of how far the levels rise above the mean."""
+    for index in range(0, len(rows), LINE):
+        prefetch(rows, index + AHEAD)
+    if is_counted:
+        size, own = level_sums(rows, is_counted)
+        return size, own, own * (1 - mean)
+    below_mean, sums = int(mean * (1 << _FRACTION_BITS)), 0
+    # One word holds two sums: the levels in its low half, and their rises in its high half.
+    for index in range(len(rows)):
+        level = rows[index] & CLASS_MASK
         sums += (max((level << _FRACTION_BITS) - below_mean, 0) << 32) + level
-    own, rise = sums & 0xFFFFFFFF, (sums >> 32) / (1 << _FRACTION_BITS)
-    # No order of the rows goes further than all those above the mean first, or all those below it.
-    excess = total - weight * mean
-    furthest = max(excess + rise, rise - excess - own + size * mean)
-    return own if furthest**2 <= bar * _least_sizes(weight, size, whole) or _is_one_value(block) else -1
+    return len(rows), sums & 0xFFFFFFFF, (sums >> 32) / (1 << _FRACTION_BITS)
 
 
 @inner
 def _best_root_at_block_ends(
-    entries: Ints, first: int, weight: float, total: float, whole: float, mean: float
+    entries: Ints, first: int, weight: float, total: float, whole: float, mean: float, is_counted: bool
 ) -> float:
     """The best of a few cuts is a bar that few others can clear."""
     best, size = 0.0, block_size(len(entries))
     for end in range(size, len(entries), size):
-        weight, total = weight + size, total + level_sum(entries[end - size :][:size])
+        added, own = level_sums(entries[end - size :][:size], is_counted)
+        weight, total = weight + added, total + own
         if end >= first and (entries[end - 1] ^ entries[end]) >> RANK_SHIFT != 0:
             best = max(best, (total - weight * mean) ** 2 / (weight * (whole - weight)))
     return math.sqrt(best)
@@ -94,7 +99,7 @@ def assured_merit(data: Data, focus: Focus, node: Record) -> float:
             entries = data.entries[column, node.start : node.end]
             count = count_up_to(entries, entries[rows // 2] | RANK_END)
             if min(count, rows - count) >= rules.min_leaf:
-                excess = level_sum(entries[:count]) - count * state.level_sum / rows
+                excess = level_sums(entries[:count], False)[1] - count * state.mean_level
                 best = max(best, excess**2 / (count * (state.weight - count)))
     unit, blur = _unit_and_blur(rules, focus)
     return unit * max(math.sqrt(best) - blur, 0.0) ** 2
@@ -109,30 +114,39 @@ def promising_cuts(
     It goes by the levels, which spares a numeric target the fetching of each row's value.
     """
     state = focus.state[0]
-    whole, mean = state.weight, state.level_sum / state.weight
+    is_counted = rules.is_counted != 0
+    whole, mean = state.weight, state.mean_level
     unit, blur = _unit_and_blur(rules, focus)
-    weight, total = float(len(carried)), float(level_sum(carried))
+    added, own = level_sums(carried, is_counted)
+    weight, total = float(added), float(own)
     root = math.sqrt(bar / unit) - blur
     is_raised = root <= 0
     if is_raised:
-        root = _best_root_at_block_ends(entries, first, weight, total, whole, mean) - 2 * blur
+        root = _best_root_at_block_ends(entries, first, weight, total, whole, mean, is_counted) - 2 * blur
         if root <= 0:
             return first, len(entries) - 1
     bar, size, lowest, highest = root * root, block_size(len(entries)), 0, -1
     for start in range(0, len(entries) - 1, size):
         block = entries[start : start + size + 1]
-        own = _levels_block(block, weight, total, whole, mean, bar)
-        if own >= 0:
-            weight, total = weight + len(block) - 1, total + own
+        added, own, rise = _sums_and_rise(block[:-1], mean, is_counted)
+        # No order of the rows goes further than all those above the mean first, or all those below it.
+        excess = total - weight * mean
+        furthest = max(excess + rise, rise - excess - own + added * mean)
+        if furthest**2 <= bar * _least_sizes(weight, added, whole) or _is_one_value(block):
+            weight, total = weight + added, total + own
             continue
         before = weight, total
         for index in range(len(block) - 1):
-            weight, total = weight + 1, total + (block[index] & CLASS_MASK)
+            level = block[index] & CLASS_MASK
+            own = level >> COUNT_BITS if is_counted else level
+            weight, total = weight + (own + (level & COUNT_MASK) if is_counted else 1), total + own
             count = start + index + 1
             is_cut = ((block[index] ^ block[index + 1]) >> RANK_SHIFT != 0) & (count >= first)
             if ((total - weight * mean) ** 2 > bar * weight * (whole - weight)) & is_cut:
                 if not is_raised:
-                    best = _best_root_at_block_ends(entries[start:], first - start, *before, whole, mean)
+                    best = _best_root_at_block_ends(
+                        entries[start:], first - start, *before, whole, mean, is_counted
+                    )
                     bar, is_raised = max(root, best - 2 * blur) ** 2, True
                     if (total - weight * mean) ** 2 <= bar * weight * (whole - weight):
                         continue

@@ -1,6 +1,7 @@
 """Carrying out a split: making its children, and moving every column's entries to them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Ints
 from engine.jit import inlined
@@ -14,6 +15,9 @@ from engine.learning.growth.kernels.layout import (
     Records,
 )
 from engine.learning.growth.kernels.merit import count_up_to, row_of, weight_of
+from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
+
+_SHORT = 8000
 
 
 @inlined
@@ -75,6 +79,17 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
 
 
 @inlined
+def _deal(
+    entries: Ints, index: np.uint64, spare: Ints, branch_of: NDArray[np.uint16], kept: np.uint64, moved: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """Keeps an entry or moves it. Both writes always happen, so that there is no branch to mispredict."""
+    entry = entries[index]
+    side = np.uint64(branch_of[row_of(entry)])
+    entries[kept] = spare[moved] = entry
+    return kept + (side ^ np.uint64(1)), moved + side
+
+
+@inlined
 def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int, last: int) -> None:
     """Sorts these columns' entries by branch, keeping their order within each."""
     rules, node, branch_of = data.rules[0], nodes[focus.state[0].node], focus.branch_of
@@ -90,13 +105,15 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
             continue
         kept = moved = np.uint64(0)
         if len(children) == 2:
-            # Both writes always happen, so that there is no branch to mispredict.
-            for index in range(len(entries)):
-                entry = entries[index]
-                side = np.uint64(branch_of[row_of(entry)])
-                entries[kept] = spare[moved] = entry
-                moved += side
-                kept += side ^ np.uint64(1)
+            # A short stretch is soon over, so what comes next is the next column's.
+            ahead = AHEAD if len(entries) > _SHORT else data.entries.shape[1]
+            in_lines = len(entries) // LINE * LINE
+            for line in range(0, in_lines, LINE):
+                prefetch(entries, line + ahead)
+                for index in range(LINE):
+                    kept, moved = _deal(entries, np.uint64(line + index), spare, branch_of, kept, moved)
+            for index in range(in_lines, len(entries)):
+                kept, moved = _deal(entries, np.uint64(index), spare, branch_of, kept, moved)
         else:
             free = spare[len(entries) :]
             for branch in range(len(children)):

@@ -2,7 +2,8 @@
 
 entry   One row in one column, packed in 64 bits: the value's rank, the row, and the row's level.
         Each column's entries are sorted, with blanks last, and a node owns one stretch of them.
-level   A row's class, or its numeric target rounded to one of 1,024 even steps.
+level   A row's class, or its numeric target rounded to one of 1,024 even steps. With two classes it is the
+        row's count, in the lower or the upper half of the bits: its weight if all are small and whole, or 1.
 slot    A class's position among those that the node has. A numeric target has one slot.
 bucket  The rows of a node that share one value of a column.
 merit   A split's gain times the node's weight or, for chi-square, the statistic.
@@ -26,6 +27,8 @@ Record = Any
 
 CLASS_BITS = 10
 CLASS_MASK = (1 << CLASS_BITS) - 1
+COUNT_BITS = CLASS_BITS // 2
+COUNT_MASK = (1 << COUNT_BITS) - 1
 ROW_MASK = (1 << 27) - 1
 RANK_SHIFT = 37
 # With these bits set, an entry is the greatest that its rank can have.
@@ -53,8 +56,8 @@ def _record(whole: str, real: str) -> np.dtype[Any]:
 
 RULES = _record(
     "measure classes max_depth min_split min_leaf columns_per_split seed "
-    # Flags.
-    "one_branch_a_value by_ratio is_c45 is_random counts_mistakes is_fair",
+    # Flags. `is_counted` says that there are two classes, whose levels hold the weights.
+    "one_branch_a_value by_ratio is_c45 is_random counts_mistakes is_fair is_counted",
     # `copies` is how many of the rows stand for one real row.
     "min_gain least_error significance level_step copies",
 )
@@ -72,7 +75,7 @@ NODE_BYTES = np.dtype((np.void, NODE.itemsize))
 # The node in hand. Numeric targets are taken less `origin`, so that sums stay small.
 STATE = _record(
     "node top node_count key_count slots",
-    "weight error origin tolerance entropy_sum most_merit level_sum floor",
+    "weight error origin tolerance entropy_sum most_merit mean_level floor",
 )
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
 FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score")
@@ -99,7 +102,7 @@ class Focus(NamedTuple):
     """What is known about the node in hand. Threads that share a node share this."""
 
     state: Records
-    # By class.
+    # By level, for classes.
     slot: Ints
     # By slot: the weight of each class, or the sum of a numeric target; and each one's factor in merit.
     totals: Floats

@@ -9,6 +9,8 @@ from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
     CLASS_BITS,
     CLASS_MASK,
+    COUNT_BITS,
+    COUNT_MASK,
     FIRST_BLANK_ENTRY,
     ROW_MASK,
     Data,
@@ -44,27 +46,27 @@ def present_count(entries: Ints) -> int:
 
 
 @inlined
-def is_plain_pair(data: Data) -> bool:
-    """With two classes and no weights, a stretch's totals are a count of bits, which is vectorised."""
-    return data.rules[0].classes == 2 and not len(data.weights)
-
-
-@inlined
-def level_sum(entries: Ints) -> int:
-    total = 0
+def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
+    """The weight, and the sum of the levels or, of two classes, the second one's weight. It is vectorised."""
+    sums = 0
+    if not is_counted:
+        for index in range(len(entries)):
+            sums += entries[index] & CLASS_MASK
+        return len(entries), sums
     for index in range(len(entries)):
-        total += entries[index] & CLASS_MASK
-    return total
+        level = entries[index] & CLASS_MASK
+        sums += (level >> COUNT_BITS << 32) + (level & COUNT_MASK)
+    return (sums >> 32) + (sums & 0xFFFFFFFF), sums >> 32
 
 
 @inlined
 def add_rows(totals: Floats, entries: Ints, data: Data, slot: Ints, origin: float) -> float:
     """Adds the entries to the slots' totals, and returns their weight."""
-    if is_plain_pair(data):
-        ones = level_sum(entries)
-        totals[0] += len(entries) - ones
-        totals[1] += ones
-        return float(len(entries))
+    if data.rules[0].is_counted:
+        both, second = level_sums(entries, True)
+        totals[0] += both - second
+        totals[1] += second
+        return float(both)
     weight = total = 0.0
     for entry in entries:
         own = weight_of(entry, data.weights)

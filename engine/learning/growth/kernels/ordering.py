@@ -4,14 +4,50 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.jit import kernel
+from engine.jit import inlined, kernel
 from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_SHIFT, ROW_MASK
 
 Order = NDArray[np.uint32]
 # In an order, the top bit marks a row whose value differs from the one before.
 NEW_VALUE = 1 << 31
+_SPAN = 4096
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
+
+
+@kernel
+def order_by_counting(values: Floats, order: Order) -> int:
+    """For whole numbers that lie close together, as categories' do. Returns how many are present, or -1."""
+    lowest = 0.0
+    for value in values:
+        if value == value:
+            lowest = np.floor(value) - _SPAN // 2
+            break
+    # The last place is for blanks.
+    free = np.zeros(_SPAN + 1, np.uint32)
+    is_whole = abs(lowest) < 1e15
+    for row in range(len(values)):
+        value = values[row]
+        is_whole &= (value != value) | ((value == np.floor(value)) & (value >= lowest) & (value < lowest + _SPAN))
+        if not is_whole:
+            return -1
+        free[_place(value, lowest)] += 1
+    start = 0
+    for place in range(len(free)):
+        free[place], start = start, start + free[place]
+    for row in range(len(values)):
+        place = _place(values[row], lowest)
+        order[free[place]] = row
+        free[place] += 1
+    for end in free[:_SPAN]:
+        if 0 < end < len(order):
+            order[end] |= NEW_VALUE
+    return int(free[_SPAN - 1])
+
+
+@inlined
+def _place(value: float, lowest: float) -> np.uint32:
+    return np.uint32(np.fmin(value - lowest, _SPAN))
 
 
 @kernel
@@ -61,7 +97,7 @@ def unpack_order(words: Ints, row_mask: int, values: Floats, lost_bits: bool, or
 
 @kernel
 def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> None:
-    """`labels` has each table row's class, or -1 to leave it out. `entries` needs one place to spare."""
+    """`labels` has each table row's level, or -1 to leave it out. `entries` needs one place to spare."""
     rank, count = np.int64(0), np.uint64(0)
     for index in range(len(order)):
         word = np.int64(order[index])

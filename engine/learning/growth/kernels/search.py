@@ -24,7 +24,7 @@ from engine.learning.growth.kernels.layout import (
 )
 from engine.learning.growth.kernels.merit import (
     add_rows,
-    level_sum,
+    level_sums,
     present_count,
     random_below,
     row_of,
@@ -78,14 +78,17 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
             state.most_merit = _best_in_two(entries, data, state.origin, total / weight, weight)
         is_pure, state.error = error == 0, error
     else:
+        # The low levels of two classes are all the first one's counts.
+        is_pair = rules.classes == 2
         for label in range(rules.classes):
-            totals[label], focus.slot[label] = 0.0, label
+            totals[label] = 0.0
+            focus.slot[label] = 0 if is_pair else label
         add_rows(totals, entries, data, focus.slot, 0.0)
         slots, heaviest = 0, 0.0
         for label in range(rules.classes):
             if totals[label] > 0:
                 weight, heaviest = weight + totals[label], max(heaviest, totals[label])
-                focus.slot[label], totals[slots] = slots, totals[label]
+                focus.slot[label], totals[slots] = 0 if is_pair else slots, totals[label]
                 slots += 1
         state.slots, state.entropy_sum = slots, -x_log_x(weight, data.x_log_x)
         for slot in range(slots):
@@ -96,7 +99,7 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
         state.most_merit = error if rules.measure == GINI else weight * slots
         is_pure, state.error = slots == 1, error
         error = weight - heaviest if rules.counts_mistakes else error
-    state.weight, state.level_sum = weight, level_sum(entries)
+    state.weight, state.mean_level = weight, level_sums(entries, rules.is_counted != 0)[1] / weight
     if is_pure:
         return PURE
     if node.depth >= rules.max_depth:

@@ -10,7 +10,8 @@ from engine.learning.growth.kernels.search import choose_column, draw_columns, o
 OPEN, SEARCH, CHOOSE, DIVIDE, PARTITION = 1, 2, 4, 8, 16
 # With OPEN and SEARCH: a column that cannot be the best may be left without a finding.
 BEST_ONLY = 32
-WHOLE_SUBTREE = OPEN | SEARCH | BEST_ONLY | CHOOSE | DIVIDE | PARTITION
+ONE_SPLIT = OPEN | SEARCH | BEST_ONLY | CHOOSE | DIVIDE | PARTITION
+WHOLE_SUBTREE = ONE_SPLIT | 64
 NO_MORE = -1
 # A kernel cannot be interrupted, so it hands back after about this many entries.
 _ENTRIES_A_CALL = 20_000_000
