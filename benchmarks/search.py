@@ -65,7 +65,7 @@ def forest_speed(arguments: argparse.Namespace) -> None:
             compute_oob_performances=False,
             num_threads=thread_count(),
         )
-        peers = (partial(first.estimates, *as_numbers(cells)), partial(second.train, cells.to_pandas()))
+        peers = (partial(first.fit, *as_numbers(cells)), partial(second.train, cells.to_pandas()))
         ratios = [
             f"{seconds:.3g} s, {seconds / ours:.1f}×" for seconds in (best_seconds(own, 1) for own in peers)
         ]
@@ -93,7 +93,7 @@ def grid_speed(arguments: argparse.Namespace) -> None:
         def search(cells=cells):
             return tune(prepare(table_from_cells(cells), EVERY_ROW), plan).best.score
 
-        ours, seconds = best_seconds(search), best_seconds(partial(peer.estimates, *as_numbers(cells)), 1)
+        ours, seconds = best_seconds(search), best_seconds(partial(peer.fit, *as_numbers(cells)), 1)
         ratio = f"{seconds:.3g} s, {seconds / ours:.0f}×"
         print_row([f"{rows:,} rows", f"{ours:.3g} s", ratio, search(), float(peer.best_score_)])
 

@@ -6,7 +6,6 @@ Usage: python -m scripts.call_kernels
 import sys
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
 from engine.data.formulas.measures import Measure
@@ -14,7 +13,7 @@ from engine.data.reading import read_table
 from engine.data.values.singles import shortest_decimals
 from engine.learning.fit import grow_model, warm_up
 from engine.learning.forest.bagging import ForestPlan, grow_forest
-from engine.learning.growth.kernels.tails import log_chi_square_tail, log_f_tail, log_groupings
+from engine.learning.growth.kernels.tails import log_chi_square_tail, log_f_tail
 from engine.settings import Algorithm, Pruning, Settings
 from resources import FOLDER
 
@@ -34,7 +33,6 @@ def call_the_engine() -> None:
     shortest_decimals(pa.array([0.1], pa.float32()))
     log_chi_square_tail(1.0, 1)
     log_f_tail(1.0, 1, 1)
-    log_groupings(3, 2, False, False, np.empty(4))
 
 
 def call_the_diagram() -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.profile import set_aside
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.learning.growth.grower import grow
+from engine.learning.growth.sorting import sorted_column
 from engine.learning.many_values import many_values_notes
 from engine.learning.model import Model
 from engine.learning.monotone import checked_signs, obeying
@@ -21,12 +23,14 @@ from engine.learning.pruning.reduced_error import grow_with_reduced_error
 from engine.learning.recommended.learner import recommended_tree
 from engine.learning.single_leaf import single_leaf_notes
 from engine.notes import Note, Wording
+from engine.parallel import parallel_map
 from engine.progress import SILENT, Progress
 from engine.settings import Algorithm, Pruning, Settings
 from engine.tree.tree import Tree
 
 # In standard errors. It is high because the best of many sizes is compared.
 _BEYOND_CHANCE = 3
+_ROWS_TO_SORT_AHEAD = 30_000
 NOTHING_BETTER = Wording("nothing-better", "Optimising found no tree that is smaller or more accurate.")()
 
 
@@ -72,7 +76,23 @@ def fit_model(problem: Problem, progress: Progress = SILENT) -> Model:
 
 
 def grow_model(table: Table, settings: Settings, progress: Progress = SILENT) -> Model:
-    return fit_model(prepare(table, settings), progress)
+    return fit_model(_prepared_and_sorted(table, settings, progress), progress)
+
+
+def _prepared_and_sorted(table: Table, settings: Settings, progress: Progress) -> Problem:
+    """Preparing takes one thread, so the others meanwhile sort the columns that a tree is likely to use."""
+
+    def work(column: Column | None) -> Problem | None:
+        if column is None:
+            return prepare(table, settings)
+        progress.check()
+        if column.name not in (settings.target, *settings.ignore) and not set_aside(column):
+            sorted_column(column)
+        return None
+
+    problem = parallel_map(work, [None, *(table.columns if table.rows > _ROWS_TO_SORT_AHEAD else ())])[0]
+    assert problem is not None
+    return problem
 
 
 def _recommended(problem: Problem, rows: Ints, progress: Progress) -> Fit:
@@ -110,7 +130,8 @@ def _grown_and_pruned(problem: Problem, rows: Ints, progress: Progress) -> Fit:
         if settings.prune is Pruning.PESSIMISTIC:
             tree = prune_pessimistically(problem, tree, rows, progress)
     # The grower numbers level by level already, so only pruning leaves gaps in the current tree's ids.
-    return Fit(problem, tree if len(tree.nodes) == len(tree.shape) else tree.renumbered(), curve)
+    is_whole = 1 + (tree.shape.branches * ~tree.is_leaf).sum() == len(tree.shape)
+    return Fit(problem, tree if is_whole else tree.renumbered(), curve)
 
 
 # A learner reads only the rows that it is given, and divides them only by `problem.splitter`.

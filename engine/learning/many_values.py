@@ -24,7 +24,7 @@ _MANY_VALUES = Wording(
 
 def many_values_notes(problem: Problem, tree: Tree) -> list[Note]:
     algorithm = problem.settings.algorithm
-    if algorithm is Algorithm.AUTO:
+    if algorithm is Algorithm.AUTO or all(len(spec.labels) < _SEVERAL for spec in tree.columns):
         return []
     rows, notes = problem.rows(), []
     many = min(_MANY, max(_SEVERAL, len(rows) / _FEW_ROWS_EACH))

@@ -106,7 +106,9 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
     hashes = _hashes(compared)
     firsts = _first_equal(hashes)
     repeats = np.count_nonzero(firsts != alone)
-    if 0 < repeats < STRAY_SHARE * table.rows and any(hidden):
+    if not repeats:
+        return alone
+    if repeats < STRAY_SHARE * table.rows and any(hidden):
         # A few rows that are alike but for a name or a number are different cases.
         others = _hashes((at, column.values) for at, column in enumerate(table.columns) if hidden[at])
         firsts = _first_equal(hashes + others)

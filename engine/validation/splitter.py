@@ -117,10 +117,12 @@ class Splitter:
         target, groups = self._target, None if is_sample else self.groups_of(rows)
         is_test = self._dealt(rows, groups, deal, self.settings.seed + purpose, _SHARES) > 0
         labels = target.codes[rows] if target.kind.has_labels else np.zeros(len(rows), np.int32)
-        for label in np.flatnonzero((np.bincount(labels, ~is_test) == 0) & (np.bincount(labels) > 0)):
+        trained, tested = np.bincount(2 * labels + is_test, minlength=2 * labels.max() + 2).reshape(-1, 2).T
+        for label in np.flatnonzero((trained == 0) & (tested > 0)):
             first = np.argmax(labels == label)
             is_test[first if groups is None else groups == groups[first]] = False
-        return Division(rows[~is_test], rows[is_test])
+        # This is several times as quick as indexing by a random mask.
+        return Division(rows.compress(~is_test), rows.compress(is_test))
 
     def hold_out_matching(self, rows: Ints, matches: Bools) -> Division:
         """Tests on the rows that match. Their copies, and the rest of a named group, are on neither side."""
@@ -149,7 +151,8 @@ class Splitter:
         places = (raw >> np.uint64(32)) * np.uint64(size) >> np.uint64(32)
         counts = np.bincount(places.view(np.int64), minlength=size)
         counts = counts if groups is None else counts[groups]
-        return Bootstrap(rows[counts > 0], rows[counts == 0], counts[counts > 0], self.table.rows)
+        drawn = np.flatnonzero(counts > 0)
+        return Bootstrap(rows[drawn], rows.compress(counts == 0), counts[drawn], self.table.rows)
 
     def halves(self, rows: Ints, most: int) -> tuple[Division, ...]:
         """Two folds of a sample, for a quick check whose answer should not hang on the seed."""
@@ -223,12 +226,11 @@ class Splitter:
         order = np.random.default_rng(seed).permutation(len(values))
         if sizes is not None:
             order = order[np.argsort(sizes[order], kind="stable")]
-        strata = values[order]
         if not self._target.kind.has_labels:
-            edges = np.sort(strata[:2000])[:: max(1, min(len(values), 2000) // 10)]
-            strata = np.searchsorted(edges, strata).astype(np.float64)
+            edges = np.sort(values[order[:2000]])[:: max(1, min(len(values), 2000) // 10)]
+            values = np.searchsorted(edges, values).astype(np.float64)
         parts = np.empty(len(values), np.int32)
-        parts[order[np.argsort(strata.astype(np.int16), kind="stable")]] = deal(len(values))
+        parts[order[np.argsort(values.astype(np.int16)[order], kind="stable")]] = deal(len(values))
         return parts
 
 

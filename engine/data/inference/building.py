@@ -170,7 +170,7 @@ def _compacted(cells: pa.Table, columns: Sequence[Column]) -> pa.Table:
 
     if cells.num_rows <= _MOST_ROWS_AS_TEXT:
         return cells
-    arrays = [smaller(source, column) for source, column in zip(cells.columns, columns, strict=True)]
+    arrays = parallel_map(lambda pair: smaller(*pair), zip(cells.columns, columns, strict=True))
     fields = [field.with_type(array.type) for field, array in zip(cells.schema, arrays, strict=True)]
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 

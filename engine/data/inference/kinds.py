@@ -67,8 +67,10 @@ def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     if not arrow.holds_any(texts, _IN_NUMERALS):
         return Kind.CATEGORY
     # Each test costs more than the last, so codes such as v12 and "level 3" are turned away early.
-    is_word = arrow.matches(texts, r"^[A-Za-z]{4}") & ~arrow.matches(texts, f"(?i)^({dates.FIRST_WORDS})")
-    is_code = is_word | arrow.matches(texts, r"^[A-Za-z]{1,2}\d*$")
+    is_code = arrow.matches(texts, r"^[A-Za-z]{1,2}\d*$")
+    if 2 * np.count_nonzero(is_code) >= len(texts):
+        return Kind.CATEGORY
+    is_code |= arrow.matches(texts, r"^[A-Za-z]{4}") & ~arrow.matches(texts, f"(?i)^({dates.FIRST_WORDS})")
     if 2 * np.count_nonzero(arrow.matches(texts, rf"\pN|{numbers.DASH_FOR_ZERO}") & ~is_code) > len(texts):
         if times.are_times(texts):
             return Kind.TIME

@@ -13,6 +13,7 @@ _PLACES = np.ceil((150 - np.arange(256)) * np.log10(2)).astype(np.int64)
 _POWERS = np.array([float(10**power) if power <= 22 else np.nan for power in range(50)])
 _UP, _DOWN = (_POWERS[np.maximum(sign * np.array([_PLACES - 1, _PLACES]), 0)] for sign in (1, -1))
 _UP[1, np.isnan(_DOWN[0])] = np.nan
+_TILE = 248
 
 
 @kernel
@@ -21,14 +22,22 @@ def _shorten(values: Floats, bits: Ints, up: Floats, down: Floats, missed: Bools
 
     `bits` are the values' own as 32-bit floats. `up` and `down` scale by exponent, for the two lengths.
     """
-    for index in range(len(values)):
-        wide, exponent = values[index], bits[index] >> 23 & 255
-        found = np.rint(wide * up[0, exponent] / down[0, exponent]) * down[0, exponent] / up[0, exponent]
-        longer = np.rint(wide * up[1, exponent] / down[1, exponent]) * down[1, exponent] / up[1, exponent]
-        found = found if np.float32(found) == np.float32(wide) else longer
-        reads_back = np.float32(found) == np.float32(wide)
-        values[index] = found if reads_back else wide
-        missed[index] = not reads_back and np.isfinite(wide) and wide != 0
+    ups, downs = np.empty((2, _TILE)), np.empty((2, _TILE))
+    for start in range(0, len(values), _TILE):
+        own, own_bits, own_missed = values[start : start + _TILE], bits[start:], missed[start:]
+        # The scales are looked up first, so that the divisions can be vectorised.
+        for index in range(len(own)):
+            exponent = own_bits[index] >> 23 & 255
+            for length in range(2):
+                ups[length, index], downs[length, index] = up[length, exponent], down[length, exponent]
+        for index in range(len(own)):
+            wide = own[index]
+            found = np.rint(wide * ups[0, index] / downs[0, index]) * downs[0, index] / ups[0, index]
+            longer = np.rint(wide * ups[1, index] / downs[1, index]) * downs[1, index] / ups[1, index]
+            found = found if np.float32(found) == np.float32(wide) else longer
+            reads_back = np.float32(found) == np.float32(wide)
+            own[index] = found if reads_back else wide
+            own_missed[index] = (not reads_back) & (abs(wide) < np.inf) & (wide != 0)
 
 
 def shortest_decimals(cells: arrow.Cells) -> Floats:

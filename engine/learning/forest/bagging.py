@@ -83,6 +83,11 @@ class _Grown:
     ends: Ints
 
 
+def _places(problem: Problem, rows: Ints) -> Ints:
+    """Of some training rows, among them all."""
+    return np.cumsum(problem.roles == Role.TRAIN.value, dtype=np.int32)[rows] - 1
+
+
 def _grow_member(context: WorkerContext, order: tuple[int, int]) -> _Grown:
     problem, (number, columns_per_split) = context.problem, order
     draw = draw_of(problem, number)
@@ -92,7 +97,7 @@ def _grow_member(context: WorkerContext, order: tuple[int, int]) -> _Grown:
     own = replace(problem, settings=replace(problem.settings, seed=seed), features=features)
     weights = draw.weights(problem.weights)
     tree = grow(own, draw.train, context.progress, weights=weights, columns_per_split=columns_per_split)
-    left_out = np.searchsorted(problem.rows(), draw.test).astype(np.int32)
+    left_out = _places(problem, draw.test)
     return _Grown(Member.of(tree), gain_importance(tree), left_out, tree.leaf_of(problem.table, draw.test))
 
 
@@ -117,9 +122,10 @@ class _Ballot:
         return self.rows[self._voters > 0]
 
     def outcomes(self) -> Outcomes:
-        problem, voted = self.problem, np.flatnonzero(self._voters)
-        own = slice(None) if len(voted) == len(self.rows) else voted
-        rows, votes = self.rows[own], self._sums[own] / self._voters[own, None]
+        problem, rows, sums, voters = self.problem, self.rows, self._sums, self._voters
+        if self.counted < len(rows):
+            rows, sums, voters = (each.compress(self._voters > 0, axis=0) for each in (rows, sums, voters))
+        votes = sums / voters[:, None]
         actual, weights = problem.target.values[rows], weights_of(problem.row_weights, rows)
         return voted_outcomes(actual, votes, bool(problem.classes), problem.costs, weights)
 
@@ -148,7 +154,8 @@ def grow_forest(
         if not members:
             _check_size(grown.member, plan.trees)
         out_of_bag.add(grown.member, grown.ends, grown.left_out)
-        holdout.add(grown.member, grown.member.ends(problem.table, holdout.rows))
+        if len(holdout.rows):
+            holdout.add(grown.member, grown.member.ends(problem.table, holdout.rows))
         members.append(grown.member)
         scores.append(out_of_bag.score())
         gain[:] += grown.gain
@@ -201,7 +208,7 @@ def out_of_bag_outcomes(forest: Forest, progress: Progress = SILENT) -> Outcomes
     for number, member in enumerate(forest.members):
         progress.report(number / len(forest.members), "Scoring")
         left_out = draw_of(problem, number).test
-        ballot.add(member, member.ends(problem.table, left_out), np.searchsorted(ballot.rows, left_out))
+        ballot.add(member, member.ends(problem.table, left_out), _places(problem, left_out))
     if not ballot.counted:
         raise InputError("Every tree drew every training row, so there is no out-of-bag score.")
     return in_groups(ballot.outcomes(), problem.groups, ballot.voted_rows, problem.row_weights)

@@ -10,7 +10,15 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.learning.growth.assembly import Subtrees, assemble
 from engine.learning.growth.kernels.layout import Record
-from engine.learning.growth.kernels.steps import BEST_ONLY, CHOOSE, DIVIDE, NO_MORE, ONE_SPLIT, PARTITION, WHOLE_SUBTREE
+from engine.learning.growth.kernels.steps import (
+    BEST_ONLY,
+    CHOOSE,
+    DIVIDE,
+    NO_MORE,
+    ONE_SPLIT,
+    PARTITION,
+    WHOLE_SUBTREE,
+)
 from engine.learning.growth.workspace import SHARED_WORK, GrowthWorkspace, Subtree
 from engine.learning.problem import Problem
 from engine.parallel import parallel_map, thread_count
@@ -21,6 +29,8 @@ from engine.tree.tree import Stop, Tree
 
 # Large nodes are split level by level until there are about this many subtrees for the threads.
 _SUBTREES = 32
+# With one thread, a tree is divided only to report progress.
+_ENTRIES_FOR_PROGRESS = 2_000_000
 # In best-first growth, it is quicker to grow a subtree this small whole than to steer it node by node.
 _TRIFLING_ENTRIES = 10_000
 
@@ -105,9 +115,9 @@ def _split_each(workspace: GrowthWorkspace, nodes: list[Record]) -> Iterable[Sub
 
 
 def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
-    # The division depends on the data alone, so the number of threads cannot change the tree.
     rows = _size(root)
-    large = 0 if workspace.is_chaid else max(rows // _SUBTREES, 2 * SHARED_WORK // len(workspace.columns))
+    least = 2 * SHARED_WORK if thread_count() > 1 else _ENTRIES_FOR_PROGRESS
+    large = 0 if workspace.is_chaid else max(rows // _SUBTREES, least // len(workspace.columns))
     subtrees, waiting, small, finished, rows_split = Subtrees(), [(0, root)], [], [], 0
     while waiting:
         waiting.sort(key=lambda pair: -_size(pair[1]))

@@ -101,6 +101,8 @@ def assured_merit(data: Data, focus: Focus, node: Record) -> float:
             if min(count, rows - count) >= rules.min_leaf:
                 excess = level_sums(entries[:count], False)[1] - count * state.mean_level
                 best = max(best, excess**2 / (count * (state.weight - count)))
+    if best == 0:
+        return 0.0
     unit, blur = _unit_and_blur(rules, focus)
     return unit * max(math.sqrt(best) - blur, 0.0) ** 2
 
@@ -142,7 +144,7 @@ def promising_cuts(
             weight, total = weight + (own + (level & COUNT_MASK) if is_counted else 1), total + own
             count = start + index + 1
             is_cut = ((block[index] ^ block[index + 1]) >> RANK_SHIFT != 0) & (count >= first)
-            if ((total - weight * mean) ** 2 > bar * weight * (whole - weight)) & is_cut:
+            if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and is_cut:
                 if not is_raised:
                     best = _best_root_at_block_ends(
                         entries[start:], first - start, *before, whole, mean, is_counted
@@ -163,13 +165,15 @@ def classes_block(
     # Enough bits to count a whole block, so that several classes' counters fit in one word.
     bits = 9 if size >= 256 else 8 if size >= 128 else 7 if size >= 64 else 6
     counters = 63 // bits
-    for slot in range(classes):
+    for slot in range(state.slots):
         counts[slot] = 0.0
+    for index in range(0, size, LINE):
+        prefetch(block, index + AHEAD)
     for lowest in range(0, classes, counters):
         word = 0
         for index in range(size):
-            counter = (block[index] & CLASS_MASK) - lowest
-            word += int((counter >= 0) & (counter < counters)) << (counter * bits & 63)
+            # Other words' classes are counted above the last counter.
+            word += 1 << min(((block[index] & CLASS_MASK) - lowest) * bits & 0xFFFF, 63)
         for label in range(lowest, min(classes, lowest + counters)):
             counts[focus.slot[label] & CLASS_MASK] += word & ((1 << bits) - 1)
             word >>= bits

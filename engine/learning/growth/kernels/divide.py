@@ -14,7 +14,7 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Records,
 )
-from engine.learning.growth.kernels.merit import count_up_to, row_of, weight_of
+from engine.learning.growth.kernels.merit import count_up_to, row_of, weight_sum
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 _SHORT = 8000
@@ -55,12 +55,11 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
             keys[state.key_count, 1] = branch if is_category else row_of(entries[start])
             state.key_count += 1
         rows = count_up_to(entries[start:], last_entry)
-        weight = 0.0
-        for entry in entries[start : start + rows]:
-            focus.branch_of[row_of(entry)] = branch
-            weight += weight_of(entry, data.weights)
+        own = entries[start : start + rows]
+        for index in range(len(own)):
+            focus.branch_of[row_of(own[index])] = branch
         children[branch].end += rows
-        children[branch].weight += weight
+        children[branch].weight += weight_sum(own, data)
         start += rows
         run += 1
     node.key_count = state.key_count - node.key_start
@@ -80,7 +79,12 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
 
 @inlined
 def _deal(
-    entries: Ints, index: np.uint64, spare: Ints, branch_of: NDArray[np.uint16], kept: np.uint64, moved: np.uint64
+    entries: Ints,
+    index: np.uint64,
+    spare: Ints,
+    branch_of: NDArray[np.uint16],
+    kept: np.uint64,
+    moved: np.uint64,
 ) -> tuple[np.uint64, np.uint64]:
     """Keeps an entry or moves it. Both writes always happen, so that there is no branch to mispredict."""
     entry = entries[index]

@@ -75,7 +75,7 @@ NODE_BYTES = np.dtype((np.void, NODE.itemsize))
 # The node in hand. Numeric targets are taken less `origin`, so that sums stay small.
 STATE = _record(
     "node top node_count key_count slots",
-    "weight error origin tolerance entropy_sum most_merit mean_level floor",
+    "weight error origin tolerance entropy_sum square_sum most_merit mean_level floor",
 )
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
 FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score")

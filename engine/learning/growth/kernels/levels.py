@@ -3,7 +3,9 @@
 from engine.arrays import Ints
 from engine.jit import kernel
 from engine.learning.growth.kernels.layout import SPLIT, Records
+from engine.learning.growth.kernels.prefetch import prefetch
 
+_AHEAD = 16
 # The rows of the result.
 FIELDS = (
     *("parent", "first_child", "branches", "column", "blank", "unseen", "saw_blanks"),
@@ -17,6 +19,7 @@ def in_level_order(nodes: Records, order: Ints, fields: Ints) -> int:
     order[0], fields[0, 0] = 0, -1
     count, index = 1, 0
     while index < count:
+        prefetch(nodes, order[min(index + _AHEAD, count - 1)])
         node = nodes[order[index]]
         if node.stop == SPLIT:
             own = (

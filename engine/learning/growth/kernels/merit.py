@@ -60,6 +60,18 @@ def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
 
 
 @inlined
+def weight_sum(entries: Ints, data: Data) -> float:
+    if not len(data.weights):
+        return float(len(entries))
+    if data.rules[0].is_counted:
+        return float(level_sums(entries, True)[0])
+    weight = 0.0
+    for entry in entries:
+        weight += weight_of(entry, data.weights)
+    return weight
+
+
+@inlined
 def add_rows(totals: Floats, entries: Ints, data: Data, slot: Ints, origin: float) -> float:
     """Adds the entries to the slots' totals, and returns their weight."""
     if data.rules[0].is_counted:

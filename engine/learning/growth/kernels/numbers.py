@@ -15,6 +15,7 @@ from engine.learning.growth.kernels.layout import (
     C45_LEAST_GAP,
     CLASS_MASK,
     ENTROPY,
+    GINI,
     RANK_END,
     RANK_SHIFT,
     SQUARES,
@@ -74,7 +75,8 @@ def search_number(
             continue
         # The second pass also looks at ties with the first, which a lower cut wins.
         bar = max(floor, finding.merit - 2 * state.tolerance) + state.tolerance
-        if rules.level_step > 0 and last > 2 * LEAST_BLOCK:
+        # Two classes have the tighter bounds, which pay in smaller nodes.
+        if rules.level_step > 0 and last > (2 if rules.is_counted else 10) * LEAST_BLOCK:
             first, last = promising_cuts(entries[: last + 1], carried, first, bar, rules, focus)
         if first > last:
             continue
@@ -85,10 +87,15 @@ def search_number(
             for part in (carried, entries[: first - 1]):
                 weight += add_rows(left, part, data, focus.slot, state.origin)
         scanned = entries[first - 1 : last + 1]
-        if rules.measure == SQUARES or (state.slots == 2 and rules.measure != ENTROPY):
-            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left)
+        # Each scan is compiled twice, since the plain one is nearly twice as quick.
+        if rules.measure == SQUARES and not len(data.weights):
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, True)
+        elif rules.measure == SQUARES or (state.slots == 2 and rules.measure != ENTROPY):
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, False)
+        elif rules.measure == GINI and not len(data.weights):
+            count, merit, weight = _scan_classes(scanned, weight, bar, data, focus, scratch, True)
         else:
-            count, merit, weight = _scan_classes(scanned, weight, bar, data, focus, scratch)
+            count, merit, weight = _scan_classes(scanned, weight, bar, data, focus, scratch, False)
         count += first - 1 if count else 0
         if count and (merit > finding.merit + state.tolerance or count < finding.left_count):
             finding.branches, finding.left_count, finding.blank = 2, count, 1 - blanks_left
@@ -124,12 +131,12 @@ def _count_cuts(entries: Ints, lowest: int, highest: int, wanted: int) -> int:
 
 @inlined
 def _scan_one_sum(
-    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, left: Floats
+    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, left: Floats, is_plain: bool
 ) -> tuple[int, float, float]:
     """For a numeric target, and for two classes, which act as the numbers 0 and 1.
 
     A cut's merit is factor * excess^2 / sizes, where `sizes` is the product of the two sides' weights.
-    Returns the best cut above the bar, its merit and its left weight.
+    Returns the best cut above the bar, its merit and its left weight. Plain is a number without weights.
     """
     state, target, weights, slot = focus.state[0], data.target, data.weights, focus.slot
     last_slot = state.slots - 1
@@ -141,36 +148,33 @@ def _scan_one_sum(
     bar /= factor
     for index in range(len(entries) - 1):
         entry = entries[index]
-        own = weight_of(entry, weights)
+        own = 1.0 if is_plain else weight_of(entry, weights)
         weight += own
-        total += own * (target[row_of(entry)] - origin if len(target) else float(slot[entry & CLASS_MASK]))
+        is_number = is_plain or len(target) > 0
+        total += own * (target[row_of(entry)] - origin if is_number else float(slot[entry & CLASS_MASK]))
         excess = total - weight * mean
         sizes = weight * (whole - weight)
-        # Cross-multiplied, and with one rarely taken branch for all three tests.
-        if (excess * excess > bar * sizes) & ((entry ^ entries[index + 1]) >> RANK_SHIFT != 0) & (sizes > 0):
+        # Cross-multiplied, and the test that rarely passes comes first.
+        if excess * excess > bar * sizes and (entry ^ entries[index + 1]) >> RANK_SHIFT != 0 and sizes > 0:
             best_count, best_merit, best_weight = index + 1, factor * excess**2 / sizes, weight
             bar = (best_merit + tolerance) / factor
     return best_count, best_merit, best_weight
 
 
-@inner
+@inlined
 def _scan_classes(
-    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, scratch: Scratch
+    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, scratch: Scratch, is_plain: bool
 ) -> tuple[int, float, float]:
     """Keeps each side's sum of squares, or of x log x, so a row costs the same for any number of classes.
 
     A cut's merit is above / below - unsplit. With squares, above / below is left_sum / left weight +
     right_sum / right weight, kept as a fraction to spare the division. A row of weight `own` changes a
-    class's square by (had + own)^2 - had^2 = own * (2 * had + own).
+    class's square by (had + own)^2 - had^2 = own * (2 * had + own). Plain is Gini without weights.
     """
     state, totals, scale, table = focus.state[0], focus.totals, focus.scale, data.x_log_x
-    in_bits, classes, left = data.rules[0].measure == ENTROPY, data.rules[0].classes + 0, scratch.left
-    whole, tolerance = state.weight, state.tolerance
-    unsplit = state.entropy_sum
-    if not in_bits:
-        unsplit = 0.0
-        for slot in range(state.slots):
-            unsplit += scale[slot] * totals[slot] * totals[slot] / whole
+    in_bits, classes = not is_plain and data.rules[0].measure == ENTROPY, data.rules[0].classes + 0
+    whole, tolerance, left = state.weight, state.tolerance, scratch.left
+    unsplit = state.entropy_sum if in_bits else state.square_sum
     bar += unsplit
     best_count, best_merit, best_weight = 0, 0.0, 0.0
     skips = (
@@ -193,7 +197,7 @@ def _scan_classes(
             right_sum += x_log_x(rest, table) if in_bits else scale[slot] * rest * rest
         for index in range(len(block) - 1):
             entry = block[index]
-            own = weight_of(entry, data.weights)
+            own = 1.0 if is_plain else weight_of(entry, data.weights)
             place = focus.slot[entry & CLASS_MASK] & CLASS_MASK
             had = left[place]
             rest = totals[place] - had
@@ -205,11 +209,12 @@ def _scan_classes(
                 above = left_sum + right_sum - x_log_x(weight, table) - x_log_x(whole - weight, table)
                 below = 1.0
             else:
-                left_sum += scale[place] * own * (2 * had + own)
-                right_sum -= scale[place] * own * (2 * rest - own)
+                scaled = 1.0 if is_plain else scale[place] * own
+                left_sum += scaled * (2 * had + own)
+                right_sum -= scaled * (2 * rest - own)
                 above = left_sum * (whole - weight) + right_sum * weight
                 below = weight * (whole - weight)
-            if (above > bar * below) & ((entry ^ block[index + 1]) >> RANK_SHIFT != 0) & (below > 0):
+            if above > bar * below and (entry ^ block[index + 1]) >> RANK_SHIFT != 0 and below > 0:
                 best_count, best_merit, best_weight = start + index + 1, above / below - unsplit, weight
                 bar = above / below + tolerance
     return best_count, best_merit, best_weight

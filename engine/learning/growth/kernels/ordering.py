@@ -28,7 +28,9 @@ def order_by_counting(values: Floats, order: Order) -> int:
     is_whole = abs(lowest) < 1e15
     for row in range(len(values)):
         value = values[row]
-        is_whole &= (value != value) | ((value == np.floor(value)) & (value >= lowest) & (value < lowest + _SPAN))
+        is_whole &= (value != value) | (
+            (value == np.floor(value)) & (value >= lowest) & (value < lowest + _SPAN)
+        )
         if not is_whole:
             return -1
         free[_place(value, lowest)] += 1
@@ -72,7 +74,9 @@ def mend_order(words: Ints, row_mask: int, values: Floats) -> bool:
     """Sorts the values that only their lost bits tell apart. Gives up if there are many."""
     moves_left = 4 * len(words)
     for index in range(1, len(words)):
-        word, place = words[index], index
+        word, place = words[np.uint64(index)], index
+        if (word ^ words[np.uint64(index - 1)]) & ~row_mask:
+            continue
         while place and (word ^ words[place - 1]) & ~row_mask == 0:
             if values[words[place - 1] & row_mask] <= values[word & row_mask]:
                 break

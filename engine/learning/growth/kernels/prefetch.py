@@ -5,8 +5,8 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from engine.arrays import Ints
 from engine.jit import inlined
 
 # The entries in a line of the cache, and how far ahead of a pass over them to ask.
@@ -29,6 +29,6 @@ _prefetch = intrinsic(_typed_prefetch)
 
 
 @inlined
-def prefetch(entries: Ints, index: int) -> None:
+def prefetch(array: NDArray[Any], index: int) -> None:
     """Only a hint, so the index may be beyond the end."""
-    _prefetch(numba.int64(entries.ctypes.data) + index * entries.itemsize)
+    _prefetch(numba.int64(array.ctypes.data) + index * array.itemsize)

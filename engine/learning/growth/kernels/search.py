@@ -4,6 +4,7 @@ import math
 
 from engine.arrays import Ints
 from engine.jit import inlined
+from engine.learning.growth.kernels.bounds import LEAST_BLOCK
 from engine.learning.growth.kernels.categories import fair_share, fill_buckets, split_by_value, split_in_two
 from engine.learning.growth.kernels.layout import (
     CHI_SQUARE,
@@ -29,6 +30,7 @@ from engine.learning.growth.kernels.merit import (
     random_below,
     row_of,
     weight_of,
+    weight_sum,
     x_log_x,
 )
 from engine.learning.growth.kernels.numbers import search_number
@@ -60,6 +62,8 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
     """Totals the node's rows. Returns SPLIT, or the reason not to search it."""
     rules, state, totals = data.rules[0], focus.state[0], focus.totals
     entries = data.entries[0, node.start : node.end]
+    if len(entries) == 1:
+        return PURE
     weight = error = 0.0
     if len(data.target):
         start = data.target[row_of(entries[0])]
@@ -90,22 +94,26 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
                 weight, heaviest = weight + totals[label], max(heaviest, totals[label])
                 focus.slot[label], totals[slots] = 0 if is_pair else slots, totals[label]
                 slots += 1
-        state.slots, state.entropy_sum = slots, -x_log_x(weight, data.x_log_x)
+        state.slots, state.square_sum = slots, 0.0
+        state.entropy_sum = -x_log_x(weight, data.x_log_x) if rules.measure == ENTROPY else 0.0
         for slot in range(slots):
             error += totals[slot] * (1 - totals[slot] / weight)
             state.entropy_sum += x_log_x(totals[slot], data.x_log_x) if rules.measure == ENTROPY else 0.0
             focus.scale[slot] = weight / totals[slot] if rules.measure == CHI_SQUARE else 1.0
+            state.square_sum += focus.scale[slot] * totals[slot] * totals[slot] / weight
         state.tolerance = TIE * weight
         state.most_merit = error if rules.measure == GINI else weight * slots
         is_pure, state.error = slots == 1, error
         error = weight - heaviest if rules.counts_mistakes else error
-    state.weight, state.mean_level = weight, level_sums(entries, rules.is_counted != 0)[1] / weight
+    state.weight = weight
     if is_pure:
         return PURE
     if node.depth >= rules.max_depth:
         return TOO_DEEP
     if len(entries) < rules.min_split:
         return TOO_FEW_ROWS
+    if rules.level_step > 0 and len(entries) > LEAST_BLOCK:
+        state.mean_level = (totals[1] if rules.is_counted else level_sums(entries, False)[1]) / weight
     return PRUNED if error < rules.least_error else SPLIT
 
 
@@ -154,9 +162,7 @@ def search_column(
 
     gain = finding.merit if rules.measure == CHI_SQUARE else finding.merit / state.weight
     if rules.is_c45:
-        blank_weight = 0.0
-        for entry in entries[present_count(entries) :]:
-            blank_weight += weight_of(entry, data.weights)
+        blank_weight = weight_sum(entries[present_count(entries) :], data)
         # A number's finding already holds C4.5's charge for the cuts that were tried.
         gain = gain * (1 - blank_weight / state.weight) + finding.gain
         if gain <= 0 and not by_value:

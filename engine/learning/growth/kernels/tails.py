@@ -68,7 +68,7 @@ def _log_choose(count: int, chosen: int) -> float:
     return math.lgamma(count + 1.0) - math.lgamma(chosen + 1.0) - math.lgamma(count - chosen + 1.0)
 
 
-@kernel
+@inner
 def log_groupings(values: int, groups: int, is_ordered: bool, has_blank: bool, scratch: Floats) -> float:
     """Bonferroni's multiplier: the ways to merge these values into that many groups."""
     if groups == values:

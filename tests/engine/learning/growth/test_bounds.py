@@ -1,4 +1,4 @@
-"""Passing over cuts and columns must change no tree. Weights of 1 take the scan that looks at every cut."""
+"""Passing over cuts and columns must change no tree. Halved weights take the scan of every cut."""
 
 import numpy as np
 import pytest
@@ -9,9 +9,12 @@ from tests.engine.learning.growth.test_search import with_weights
 from tests.support import grown, random_table, table_of
 
 
-def assert_same_as_the_full_scan(table, **limits):
-    skipping = grown(table, **limits).tree
-    plodding = grown(with_weights(table, np.ones(table.rows)), weight="w", **limits).tree
+def assert_same_as_the_full_scan(table, counts=None, **limits):
+    if counts is None:
+        skipping, counts = grown(table, **limits).tree, np.ones(table.rows)
+    else:
+        skipping = grown(with_weights(table, counts), weight="w", **limits).tree
+    plodding = grown(with_weights(table, counts / 2), weight="w", **limits).tree
     assert len(skipping.nodes) > 2
     assert [skipping.split(node) for node in skipping.nodes] == [
         plodding.split(node) for node in plodding.nodes
@@ -24,6 +27,15 @@ def assert_same_as_the_full_scan(table, **limits):
 def test_classes(classes, criterion, seed):
     table = random_table(seed, rows=6000, classes=classes, blanks=0.1 * (seed % 2))
     assert_same_as_the_full_scan(table, criterion=criterion, min_leaf=(1, 40)[seed % 3 == 0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("criterion", [Criterion.GINI, Criterion.CHI_SQUARE, Criterion.ENTROPY])
+@pytest.mark.parametrize("most", [4, 31, 32])
+def test_two_classes_with_whole_weights(most, criterion, seed):
+    table = random_table(seed, rows=4000, classes=2, blanks=0.1 * (seed % 2))
+    counts = np.random.default_rng(seed).integers(1, most + 1, table.rows).astype(float)
+    assert_same_as_the_full_scan(table, counts, criterion=criterion, min_leaf=(1, 40)[seed == 0])
 
 
 TARGETS = {

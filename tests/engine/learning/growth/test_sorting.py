@@ -15,3 +15,16 @@ def test_rounded_decimals_keep_their_order_and_their_ties_beside_any_other_value
     expected = np.sort(values[~np.isnan(values)])
     np.testing.assert_array_equal(values[found.present_rows], expected)
     np.testing.assert_array_equal(found.order[1 : found.present] >= NEW_VALUE, np.diff(expected) > 0)
+
+
+@pytest.mark.parametrize("first", [0.0, -7.0, 1e15, 2.0**53, -1.7e308, np.nan])
+@pytest.mark.parametrize("last", [-0.0, 0.5, -1e-20, 2047.0, 2048.0, -2048.0, -2049.0, np.nan])
+def test_whole_numbers_are_in_order_with_their_ties_by_row(first, last):
+    values = first + np.random.default_rng(0).integers(-20, 20, 500)
+    values[::17], values[1], values[-1] = np.nan, first, first + last
+    found = sorted_column(Column(ColumnSpec("x", Kind.NUMBER), values))
+    expected = np.argsort(values, kind="stable")
+    np.testing.assert_array_equal(found.order % NEW_VALUE, expected)
+    assert found.present == np.count_nonzero(~np.isnan(values))
+    rises = np.diff(values[expected[: found.present]]) > 0
+    np.testing.assert_array_equal(found.order[: found.present][1:] >= NEW_VALUE, rises)
