@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, ranges
+from engine.arrays import Floats, Ints
 from engine.data.table import Kind
 from engine.learning.growth.cuts import c45_cuts, readable_cuts
 from engine.learning.growth.kernels.layout import NODE, NODE_BYTES
@@ -16,7 +16,7 @@ from engine.settings import Algorithm
 from engine.tree.shape import CUT, Shape
 
 _SCALES = (Kind.NUMBER, Kind.DATE, Kind.TIME)
-_CUTS_A_CALL = 2**15
+_CUTS_A_CALL = 2**14
 
 
 class Subtrees:
@@ -65,36 +65,32 @@ class Grown:
 def assemble(subtree: Subtree, workspace: GrowthWorkspace) -> Grown:
     """Numbers the nodes level by level, and uses up the subtree."""
     matrix = np.empty((len(FIELDS), len(subtree.nodes)), np.int32)
-    count = in_level_order(subtree.nodes, np.empty(len(subtree.nodes), np.int32), matrix)
+    order, noted = np.empty(len(subtree.nodes), np.int32), np.empty((3, len(subtree.keys)), np.int32)
+    count, key_count = in_level_order(subtree.nodes, subtree.keys, order, matrix, noted)
     subtree.nodes = subtree.nodes[:0].copy()
     fields = dict(zip(FIELDS, matrix[:, :count], strict=True))
     stop, start, end, feature = (fields.pop(name) for name in ("stop", "start", "end", "column"))
-    keys, key_branch = _keys(subtree.keys, feature, fields["key_start"], fields["key_count"], workspace)
-    column = np.array([*workspace.problem.features, -1], np.int32)[feature]
+    keys, key_branch = _keys(noted[:, :key_count], workspace)
+    column = np.array([*workspace.problem.features, -1], np.int32).take(feature)
     saw_blanks = fields.pop("saw_blanks").astype(bool)
     shape = Shape(column=column, saw_blanks=saw_blanks, keys=keys, key_branch=key_branch, **fields)
     return Grown(shape, stop.astype(np.int8), start, end)
 
 
-def _keys(
-    pairs: Ints, feature: Ints, key_start: Ints, key_count: Ints, workspace: GrowthWorkspace
-) -> tuple[Floats, Ints]:
+def _keys(noted: Ints, workspace: GrowthWorkspace) -> tuple[Floats, Ints]:
     """Turns the rows that the kernels noted into cuts and categories."""
-    keys, key_branch = np.zeros(len(pairs)), np.full(len(pairs), CUT, np.int32)
-    internal_nodes = np.flatnonzero(feature >= 0)
+    rows, others, feature = noted
+    keys, key_branch = np.empty(len(rows)), np.full(len(rows), CUT, np.int32)
     # numpy sorts 16-bit numbers in linear time.
-    internal_nodes = internal_nodes[
-        np.argsort(feature[internal_nodes].astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
-    ]
-    counts = np.bincount(feature[internal_nodes])
+    by_column = np.argsort(feature.astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
+    counts = np.bincount(feature)
     ends = np.cumsum(counts)
 
     # Cuts are made readable for all columns of a kind at once, as each call has a cost of its own.
-    highs, scales = np.full(len(pairs), np.nan), np.full(len(pairs), -1, np.int8)
+    highs, scales = np.full(len(rows), np.nan), np.full(len(rows), -1, np.int8)
     for index in np.flatnonzero(counts):
-        nodes = internal_nodes[ends[index] - counts[index] : ends[index]]
-        column, places = workspace.columns[index], ranges(key_start[nodes], key_count[nodes])
-        keys[places], other = column.values[pairs[places, 0]], pairs[places, 1]
+        column, places = workspace.columns[index], by_column[ends[index] - counts[index] : ends[index]]
+        keys[places], other = column.values.take(rows[places]), others[places]
         if column.kind is Kind.CATEGORY:
             key_branch[places] = other
         elif workspace.problem.settings.algorithm is Algorithm.C45:
@@ -102,7 +98,7 @@ def _keys(
             keys[places] = c45_cuts(keys[places], column.values[other], known)
         else:
             scale = Kind.NUMBER if column.kind is Kind.ORDERED else column.kind
-            highs[places], scales[places] = column.values[other], _SCALES.index(scale)
+            highs[places], scales[places] = column.values.take(other), _SCALES.index(scale)
 
     def make_readable(start: int) -> None:
         part = slice(start, start + _CUTS_A_CALL)

@@ -14,10 +14,13 @@ FIELDS = (
 
 
 @kernel
-def in_level_order(nodes: Records, order: Ints, fields: Ints) -> int:
-    """Fills a column of `fields` for each node, but none for what is below a leaf. Returns the count."""
+def in_level_order(nodes: Records, pairs: Ints, order: Ints, fields: Ints, keys: Ints) -> tuple[int, int]:
+    """Fills a column of `fields` for each node, but none for what is below a leaf. Returns the counts.
+
+    Their keys go in the columns of `keys`, in the same order, each as its pair and its node's column.
+    """
     order[0], fields[0, 0] = 0, -1
-    count, index = 1, 0
+    count, index, key_count = 1, 0, 0
     while index < count:
         prefetch(nodes, order[min(index + _AHEAD, count - 1)])
         node = nodes[order[index]]
@@ -30,13 +33,17 @@ def in_level_order(nodes: Records, order: Ints, fields: Ints) -> int:
                 node.unseen + 0,
                 node.saw_blanks + 0,
             )
-            keys = (node.key_start + 0, node.key_count + 0)
+            span = (key_count, node.key_count + 0)
+            for key in range(node.key_start, node.key_start + node.key_count):
+                keys[0, key_count], keys[1, key_count] = pairs[key, 0], pairs[key, 1]
+                keys[2, key_count] = node.column
+                key_count += 1
         else:
-            own, keys = (0, 0, -1, 0, 0, 0), (0, 0)
-        for field, value in enumerate((*own, *keys, node.start + 0, node.end + 0, node.stop + 0)):
+            own, span = (0, 0, -1, 0, 0, 0), (0, 0)
+        for field, value in enumerate((*own, *span, node.start + 0, node.end + 0, node.stop + 0)):
             fields[field + 1, index] = value
         for branch in range(own[1]):
             order[count], fields[0, count] = node.first_child + branch, index
             count += 1
         index += 1
-    return count
+    return count, key_count
