@@ -63,7 +63,8 @@ Condition = Interval | Membership
 Rule = dict[int, Condition]
 
 
-def branch_condition(split: Split, branch: int, spec: ColumnSpec) -> Condition:
+def branch_condition(split: Split, branch: int, spec: ColumnSpec, way: Condition | None = None) -> Condition:
+    """Given what the `way` there demands, it may leave out ordered values that cannot come."""
     blank = branch == split.blank
     if spec.kind is Kind.CATEGORY:
         if branch != split.unseen:
@@ -73,6 +74,8 @@ def branch_condition(split: Split, branch: int, spec: ColumnSpec) -> Condition:
     low, high = _cut_before(split, branch), _cut_before(split, branch + 1)
     if spec.kind is not Kind.ORDERED:
         return Interval(low, high, blank)
+    if isinstance(way, Membership) and not way.negated:
+        return Membership(frozenset(code for code in way.codes if low < code <= high), False, blank)
     every = range(len(spec.labels))
     start, end = bisect_right(every, low), bisect_right(every, high)
     if branch == split.unseen:
@@ -101,8 +104,9 @@ def both(first: Condition, second: Condition) -> Condition:
 
 
 def _extended(rule: Rule, node: int, split: Split, branch: int, spec: ColumnSpec) -> Rule:
-    condition = branch_condition(split, branch, spec)
-    if earlier := rule.get(split.column):
+    earlier = rule.get(split.column)
+    condition = branch_condition(split, branch, spec, earlier)
+    if earlier:
         condition = both(earlier, condition)
     if isinstance(condition, Membership):
         condition = replace(condition, node=node)

@@ -127,7 +127,7 @@ def rule_writer(tree: Tree) -> Callable[[Rule], str]:
 
 def branch_words(spec: ColumnSpec, split: Split, branch: int, path: Condition | None = None) -> str:
     """One branch, such as "Pclass is 1st, 2nd". `path` is what the way there demands of the same column."""
-    condition = branch_condition(split, branch, spec)
+    condition = branch_condition(split, branch, spec, path)
     if isinstance(condition, Interval):
         return f"{spec.heading} {_exact_interval(spec, condition, split.saw_blanks)}"
     codes = _branch_codes(spec, split, branch, path or condition)
@@ -273,7 +273,7 @@ def _label(
     names_all: bool = False,
 ) -> str:
     """`names_all` says that the split names every value that can reach it."""
-    condition = branch_condition(split, branch, spec)
+    condition = branch_condition(split, branch, spec, path)
     if isinstance(condition, Interval):
         words = _interval_sentence(spec, condition, split.saw_blanks)
         # A bare 1 on a branch could be taken for a count.

@@ -131,7 +131,9 @@ def check_pmml(model: Model, cleanings: Cleanings, document: Document, progress:
     prediction, leaf, *others = scorer.outputs
     tree, classes = model.tree, len(model.tree.classes)
 
-    checked: set[int] = set()
+    unchecked = (
+        dict(zip(tree.leaves.tolist(), tree.probabilities(tree.leaves), strict=True)) if classes else {}
+    )
 
     def answers(row: tuple[Any, ...]) -> tuple[Any, ...]:
         cells = {
@@ -142,10 +144,8 @@ def check_pmml(model: Model, cleanings: Cleanings, document: Document, progress:
         if given[leaf] is None:
             return None, None
         node, rest = int(given[leaf]), [given[name] for name in others]
-        if classes and node not in checked:
-            checked.add(node)
-            if np.abs(tree.probabilities(np.array([node]))[0] - rest[:classes]).max() > 1e-12:
-                raise ValueError(f"leaf {node} has other probabilities than in the tree")
+        if node in unchecked and np.abs(unchecked.pop(node) - rest[:classes]).max() > 1e-12:
+            raise ValueError(f"leaf {node} has other probabilities than in the tree")
         return given[prediction], node, *rest[classes:]
 
     def run(rows: Rows) -> Rows:

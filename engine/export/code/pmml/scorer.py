@@ -9,7 +9,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
@@ -141,8 +141,15 @@ def _input(field: Element) -> Getter:
 
 
 def _derived(field: Element, types: Mapping[str, str | None]) -> Getter:
+    """Worked out once for each set of its inputs, since the rows that are tried differ in few cells."""
     value, data_type = _expression(field[0], types), field.get("dataType")
-    return lambda row: _typed(value(row), data_type)
+    names = list({each.attrib["field"] for each in field.iter() if "field" in each.attrib})
+
+    @lru_cache(maxsize=1024)
+    def of_inputs(*inputs: Any) -> Any:
+        return _typed(value(dict(zip(names, inputs, strict=True))), data_type)
+
+    return lambda row: of_inputs(*map(row.__getitem__, names))
 
 
 def _expression(element: Element, types: Mapping[str, str | None]) -> Getter:
