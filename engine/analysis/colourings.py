@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from engine.validation.scores import ratio
 
 # Smaller nodes do not stretch a scale, or one pure leaf of a few rows would wash out all the others.
 _LEAST_SHARE = 0.01
+# By the event. A prune changes no rate, and the diagram and the inspector ask after each.
+_rates: WeakKeyDictionary[NodeStatistics, dict[int, Floats]] = WeakKeyDictionary()
 
 
 def scale_by(key: str, model: Model) -> NodeScale | None:
@@ -43,7 +46,10 @@ def lead_scale(model: Model) -> NodeScale:
     if model.event is None:
         return prediction_scale(model)
     title = f"{'Rate' if model.settings.weight is None else 'Weighted rate'} of {model.shown_event}"
-    rates = _values(model, leading_measure(model))
+    known = _rates.setdefault(model.train, {})
+    if model.event not in known:
+        known[model.event] = _values(model, leading_measure(model))
+    rates = known[model.event]
     return _around(model, title, rates, float(rates[0]), is_share=True)
 
 

@@ -1,5 +1,6 @@
 """What an edit would change: the size, the scores, and the rows' predictions and actions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -124,33 +125,39 @@ class KeptLeaves:
         }
 
     def others_with(
-        self, score: Score, estimates: NodeEstimates, weights: Floats
-    ) -> tuple[tuple[AnyMetric, float], ...]:
-        """The score's other metrics for a tree of these leaves and those of `estimates`.
+        self, scores: Sequence[Score], estimates: NodeEstimates, learned: Floats, scored: Floats
+    ) -> list[tuple[tuple[AnyMetric, float], ...]]:
+        """Each score's other metrics for a tree of these leaves and those of `estimates`.
 
-        `weights` has each class's weight among the score's rows in the new leaves, in preorder.
+        `learned` has each class's weight in the new leaves, in preorder, and `scored` that for each score.
         """
-        if not score.others:
-            return ()
-        tree, shape = self.model.tree, estimates.shape
+        if not scores[0].others:
+            return [()] * len(scores)
+        tree, shape, answers = self.model.tree, estimates.shape, self._answers[0]
         new = shape.preorder[shape.branches[shape.preorder] == 0]
-        learned = estimates.train.class_weights(estimates.basis[new])
-        answers = self._answers[0]
-        chances = np.vstack([answers[:, :-1], learned / learned.sum(axis=1, keepdims=True)])
-        weights = np.vstack([self._weights[score.source], weights])
-        group, actual = np.nonzero(weights > 0)
-        outcomes = ClassOutcomes(
-            len(tree.classes),
-            np.append(answers[:, -1], estimates.value[new]).astype(np.int32),
-            lambda label: (np.arange(len(chances)), chances[:, label]),
-            group,
-            actual,
-            np.ones(len(group), np.int64),
-            weights[group, actual],
-            None,
-            tree.estimates.costs,
-        )
-        return tuple((metric, metric.of(outcomes)) for metric, _ in score.others)
+        learned, empty = learned.T.copy(), np.flatnonzero(estimates.basis[new] != new)
+        learned[:, empty] = estimates.train.class_weights(estimates.basis[new[empty]]).T
+        chances = np.hstack([answers[:, :-1].T, learned / learned.sum(axis=0)])
+        predicted = np.append(answers[:, -1], estimates.value[new]).astype(np.int32)
+
+        def others(score: Score, weights: Floats) -> tuple[tuple[AnyMetric, float], ...]:
+            weights = np.hstack([self._weights[score.source].T, weights.T])
+            entries = np.flatnonzero(weights > 0)
+            actual, group = np.divmod(entries, len(predicted))
+            outcomes = ClassOutcomes(
+                len(tree.classes),
+                predicted,
+                lambda label: (np.arange(len(predicted)), chances[label]),
+                group,
+                actual,
+                np.ones(len(group), np.int64),
+                weights.take(entries),
+                None,
+                tree.estimates.costs,
+            )
+            return tuple((metric, metric.of(outcomes)) for metric, _ in score.others)
+
+        return list(map(others, scores, scored))
 
 
 def _differ(before: Floats, after: Floats) -> Ints:

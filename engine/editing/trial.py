@@ -210,7 +210,10 @@ class SplitTrial:
             )
             changed += int(np.count_nonzero(self._were[start:end] != now))
 
-        scores = []
+        scores, others = (
+            [],
+            self._elsewhere.others_with(self._scores, estimates, sums[_LEARNED], sums[_TRAIN:]),
+        )
         for part, (before, counts) in enumerate(
             zip(self._scores, (model.train, model.holdout), strict=False)
         ):
@@ -224,8 +227,7 @@ class SplitTrial:
                 credit = (predicted * (2 * sums[_TRAIN_SHIFT + part, :, 0] - predicted * weights[:, 0])).sum()
                 whole *= counts.variance[0]
             change = float((credit - self._credit[part]) / whole) if whole > 0 else 0.0
-            others = self._elsewhere.others_with(before, estimates, weights)
-            scores.append((before, replace(before, value=before.value + change, others=others)))
+            scores.append((before, replace(before, value=before.value + change, others=others[part])))
         leaves = len(self._tree.leaves)
         after = leaves - len(self._leaves) + len(predicted)
         return Effect((leaves, after), tuple(scores), changed, sum(score.rows for score in self._scores))
