@@ -13,7 +13,7 @@ from engine.learning.problem import essential_columns
 from engine.notes import Wording
 from engine.progress import Progress
 from engine.project.in_force import in_force
-from engine.project.operations.base import Operation, Result
+from engine.project.operations.base import EDITING, Operation, Result
 from engine.project.operations.edits import edit
 from engine.project.operations.settings import NOW_IN_FORCE, put_table, suited
 from engine.project.operations.trees import set_recounted
@@ -73,9 +73,11 @@ def typed_column(text: str) -> Operation:
 def replace_table(table: Table, recounted: Model) -> Operation:
     """With what `replacing.newer_table` gives."""
 
-    def step(project: Project, _: Progress) -> Result:
+    def step(project: Project, _: Progress) -> Operation:
         made = set_recounted(table.name, recounted)(project)
         settings = suited(made.project.settings, table)
-        return replace(made, project=in_force(replace(made.project, table=table, settings=settings)))
+        made = replace(made, project=in_force(replace(made.project, table=table, settings=settings)))
+        return Operation(slow.label, lambda now, _: made if now is project else slow)
 
-    return Operation(f"Replace the table with {table.name}", step)
+    slow = Operation(f"Replace the table with {table.name}", step, EDITING)
+    return slow
