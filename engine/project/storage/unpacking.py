@@ -221,9 +221,12 @@ class Unpacker:
         checks.check_formulas(specs)
         return specs
 
+    def _cuts(self, saved: Floats) -> Floats:
+        return decimal_cuts(saved) if all(spec.widens for spec in self._specs) else saved
+
     def _read_shape(self, nodes: Part, keys: Part, count: int) -> Shape:
         stored = self._arrays(keys, records.KEYS)
-        cuts = decimal_cuts(stored["key"]) if all(spec.widens for spec in self._specs) else stored["key"]
+        cuts = self._cuts(stored["key"])
         shape = Shape(**self._arrays(nodes, records.NODES, count), keys=cuts, key_branch=stored["branch"])
         checks.check_shape(shape)
         return shape
@@ -300,7 +303,7 @@ class Unpacker:
         def read_member(part: Part) -> Member:
             member = Member(**self._arrays(part, records.MEMBER))
             checks.check_member(member, columns, classes)
-            return member
+            return replace(member, keys=self._cuts(member.keys))
 
         require(len(set(record.members)) == len(record.members), "the forest lists the same tree twice")
         figures = self._arrays(record.figures, records.FOREST_FIGURES)
