@@ -37,6 +37,8 @@ _KNOWS_MORE, _KNOWS_ANYTHING = 1.5, 3.5
 _PRICE_OF_NUMBERS, _PRICE_OF_CLASSES, _STUDENT_PRICE = 0.00474, 0.0055, 0.00575
 # A student's leaf must also remove this many times the unexplained error of one row.
 _NOISE_OF_CLASSES, _NOISE_OF_NUMBERS = 0.5, 12.0
+# The squared error of one row that is surely put in the wrong class.
+_FENCED_ROW = 2.0
 # Targets are capped at this many times the distance from the median to this quantile of those beyond it.
 _FENCE, _FENCE_QUANTILE = 1.5, 0.99
 
@@ -144,4 +146,8 @@ def _without_idle_splits(tree: Tree, min_gain: float) -> Tree:
     """Prunes what the teacher saw a reason for, but the real rows do not."""
     tree = tree.with_stop(np.flatnonzero(~tree.is_leaf & (tree.estimates.gain < min_gain)), Stop.PRUNED)
     errors = node_errors(tree, PruneBy.PROBABILITY)
-    return pruned_at(tree, errors, 1e-9 * errors[0])
+    if len(tree.classes) <= 2:
+        return pruned_at(tree, errors, 1e-9 * errors[0])
+    # Many classes are told apart, not ranked. A leaf must mend a mistake, or do more than fence one off.
+    errors = errors + _FENCED_ROW * node_errors(tree, PruneBy.COST)
+    return pruned_at(tree, errors, _FENCED_ROW / tree.train.rows[0])

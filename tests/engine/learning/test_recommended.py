@@ -209,3 +209,12 @@ def test_many_classes_of_few_rows_each_get_their_own_leaves():
     model = recommended(table, holdout=0, holdout_group="")
     assert model.settings.min_leaf == 3
     assert len({model.tree.predicted(leaf) for leaf in model.tree.leaves}) == 40
+
+
+def test_a_stray_row_among_many_classes_gets_no_leaf_of_its_own():
+    random = np.random.default_rng(0)
+    x, other = random.random((2, 300))
+    y = np.array(["a", "b", "c"])[(x * 3).astype(int)]
+    y[np.argsort(x)[[40, 150, 260]]] = ["b", "c", "a"]
+    tree = recommended(table_of(x=x, other=other, y=y.tolist()), holdout=0).tree
+    assert sorted(map(tree.predicted, tree.leaves)) == ["a", "b", "c"]
