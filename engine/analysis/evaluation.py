@@ -35,7 +35,10 @@ def sealed_rows(predictor: Predictor) -> int:
 
 
 def seen_before(model: Model, others: Iterable[Model]) -> int:
-    """How many of its sealed rows other trees of the same table were grown or scored on."""
+    """How many of its sealed rows other trees of the same table were grown or scored on.
+
+    Another seed, target or filter seals other rows.
+    """
     if not sealed_rows(model):
         return 0
     problem = model.data
@@ -51,7 +54,7 @@ def seen_words(model: Model, others: Iterable[Model]) -> str:
         return ""
     return (
         f"Earlier trees saw {seen:,} of the {sealed_rows(model):,} rows that are now sealed, so the sealed "
-        "score may flatter."
+        "score may flatter. Another seed, target or filter seals other rows."
     )
 
 

@@ -27,7 +27,6 @@ from engine.tree.statistics import node_statistics
 from engine.tree.tree import NodeEstimates, Tree
 from engine.tree.value_order import ValueOrders
 from engine.validation.groups import Groups, find_groups
-from engine.validation.sealing import seal
 from engine.validation.splitter import Purpose, Splitter
 
 MOST_CLASSES = 1024
@@ -319,10 +318,10 @@ def _divided(splitter: Splitter, rows: Ints) -> tuple[Ints, Ints, Ints]:
             others = "" if matches.all() else ", or has a copy or a row of its group that does"
             raise InputError(f"Every row meets {condition}{others}, so none is left to train on.")
         share = min(settings.sealed * len(rows) / len(holdout.train), 0.5)
-        sealed = seal(splitter, holdout.train, share)
+        sealed = splitter.hold_out(holdout.train, share, Purpose.SEALED)
         train = sealed.train
     else:
-        sealed = seal(splitter, rows, settings.sealed)
+        sealed = splitter.hold_out(rows, settings.sealed, Purpose.SEALED)
         share = (settings.holdout or 0) / (1 - settings.sealed)
         holdout = splitter.hold_out(sealed.train, share, Purpose.HOLDOUT)
         train = holdout.train

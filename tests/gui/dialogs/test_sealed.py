@@ -41,15 +41,14 @@ def test_sealing_is_offered_and_keeps_the_tree_so_far(driver):
     assert driver.document.project.variants[0].model is first
 
 
-def test_rows_that_a_larger_share_sealed_are_known_to_have_been_seen(driver):
+def test_rows_that_another_seed_sealed_are_known_to_have_been_seen(driver):
     document, first = driver.document, grown(random_table(0, 400), sealed=0.2, max_depth=3)
     driver.show(first)
-    document.perform(change_settings("Seed", seed=1))
     driver.grow()
     dialog = opened_dialog(driver)
     assert not dialog.seen.isVisible()
     dialog.reject()
-    document.perform(change_settings("Sealed", sealed=0.3))
+    document.perform(change_settings("Seed", seed=1))
     driver.grow()
     moved = set(document.model.rows_in(0, Role.SEALED)) - set(first.rows_in(0, Role.SEALED))
-    assert opened_dialog(driver).seen.text().startswith(f"Earlier trees saw {len(moved)} of the 120 rows")
+    assert opened_dialog(driver).seen.text().startswith(f"Earlier trees saw {len(moved)} of the 80 rows")
