@@ -82,9 +82,7 @@ class StartPage(QWidget):
         buttons.addWidget(self.database_button)
         buttons.addWidget(self.paste_button)
         buttons.addStretch()
-        formats = (
-            "CSV, Excel, Parquet, JSON Lines, ARFF, SPSS, Stata, SAS or SQLite. It stays on this computer."
-        )
+        formats = "CSV, Excel, Parquet, SPSS, SAS, PMML, scikit-learn and more. It stays on this computer."
         layout = QVBoxLayout(zone)
         layout.setContentsMargins(20, 26, 20, 26)
         layout.setSpacing(8)

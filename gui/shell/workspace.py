@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
+from engine.project.operations.importing import awaits_table
 from gui.document.action_set import ActionSet
 from gui.document.document import Document
 from gui.panels.columns.panel import ColumnsPanel
@@ -38,6 +39,7 @@ class Workspace(QSplitter):
         super().__init__(parent, handleWidth=1, childrenCollapsible=False)
         self._document, self._actions = document, actions
         self.columns = ColumnsPanel(document, self)
+        self.columns.add_buttons(actions)
         self.columns.setMinimumHeight(150)
         self.settings = SettingsPanel(document, self)
         self.left: QWidget = _column((self.columns, 1), (self.settings, 3))
@@ -65,6 +67,12 @@ class Workspace(QSplitter):
         self.drawer.tabs.tabBarClicked.connect(self._keep_drawer)
         self._middle.splitterMoved.connect(self._note_share)
         document.model_changed.connect(self._make_room_for_tree)
+        document.changed.connect(self._offer_settings)
+
+    def _offer_settings(self) -> None:
+        """Another tool's tree was not grown by ours."""
+        project = self._document.project
+        self.settings.setVisible(project is None or not awaits_table(project))
 
     def toggle_side(self, side: QWidget) -> None:
         side.setVisible(side.isHidden())

@@ -97,8 +97,10 @@ def typed(text: str, data_type: str) -> Any:
         return "true" if text.lower() in ("true", "1", "1.0") else "false"
     if data_type not in _NUMERIC:
         return text
+    if data_type != "float":
+        return np.float64(number(text))
     with np.errstate(over="ignore"):
-        return np.float32(number(text)) if data_type == "float" else np.float64(number(text))
+        return np.float32(number(text))
 
 
 def label(value: Any) -> str:

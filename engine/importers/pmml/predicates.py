@@ -91,6 +91,8 @@ def tests_in(predicate: Predicate) -> Iterator[Test]:
 
 
 def input_of(predicate: Predicate) -> Input | None:
+    if isinstance(predicate, Test):
+        return predicate.field.input
     inputs = list(dict.fromkeys(test.field.input for test in tests_in(predicate)))
     if len(inputs) > 1:
         names = some_quoted([own.name for own in inputs], 3)

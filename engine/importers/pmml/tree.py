@@ -72,7 +72,8 @@ def read_pmml(content: bytes, progress: Progress) -> Foreign:
     forks = _Forks(model, columns)
     with np.errstate(all="ignore"):
         for at, child in enumerate(children):
-            progress.report(0.5 + at / len(children) / 2, "Reading the model")
+            if not at % 1000:
+                progress.report(0.5 + at / len(children) / 2, "Reading the model")
             forks.add(child)
     maker = document.find("Header/Application")
     return Foreign(

@@ -34,6 +34,7 @@ from gui.dialogs.reading.column_editor import ColumnEditor
 from gui.dialogs.reading.opening import review_import
 from gui.dialogs.relabel import RelabelDialog
 from gui.dialogs.row_filter import RowFilter
+from gui.document.action_set import ActionButton, ActionSet
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.panels.columns.model import ColumnLine, ColumnsModel
@@ -161,6 +162,11 @@ class ColumnsPanel(Panel):
         document.opened.connect(self._forget)
         self.refresh_on(document.table_changed, document.settings_changed)
 
+    def add_buttons(self, actions: ActionSet) -> None:
+        self.open_table = ActionButton(actions, "open", "Open its table…")
+        self.open_table.hide()
+        self._head.insertWidget(2, self.open_table, alignment=Qt.AlignmentFlag.AlignLeft)
+
     def sizeHint(self) -> QSize:
         return QSize(250, self._head.sizeHint().height() + 9 * LINE_HEIGHT)
 
@@ -185,10 +191,11 @@ class ColumnsPanel(Panel):
         self.notes.setText(counted(notes, "note"))
         self.notes.setVisible(notes > 0)
         self.title.setText(table.name if table else "No table")
+        awaits = document.project is not None and awaits_table(document.project)
+        self.open_table.setVisible(awaits)
         if table is None:
             said = "This project was saved without its rows." if document.project else ""
-            awaits = document.project and awaits_table(document.project)
-            self.summary.setText("Open a table to count this tree on it." if awaits else said)
+            self.summary.setText("With its table, you can compare this tree with ours." if awaits else said)
             return
         if table is not self._table:
             self._table = table

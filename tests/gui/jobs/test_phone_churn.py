@@ -43,9 +43,12 @@ def predictions(model):
 def test_their_tree_is_pruned_and_compared_and_the_better_goes_to_pandas(window, driver, churn, tmp_path):
     table, model, expected = churn
     document = window.document
-    for path in (model, table):
-        driver.answer_files_with(path)
-        driver.press("Ctrl+O")
+    driver.answer_files_with(model)
+    driver.press("Ctrl+O")
+    assert not window.workspace.settings.isVisible()
+    driver.answer_files_with(table)
+    driver.click(window.workspace.columns.open_table)
+    assert window.workspace.settings.isVisible() and not window.workspace.columns.open_table.isVisible()
     assert predictions(document.model) == expected
     cuts = [edge_label(document.tree, node) for node in document.tree.nodes[1:].tolist()]
     assert "≤ 3.5" in cuts and max(map(len, cuts)) < 10
