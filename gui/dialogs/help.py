@@ -7,8 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QRegularExpression, QUrl
-from PySide6.QtGui import QColor, QTextCursor, QTextDocument, QTextFormat, QTextFrameFormat, QTextTable
+from PySide6.QtCore import QRegularExpression, Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextFrameFormat,
+    QTextTable,
+)
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout, QWidget
 
 from gui.document.action_set import ActionSpec, keys_text, needs_focus
@@ -44,6 +52,7 @@ _ORDER = (
     "benchmarks",
     "architecture",
 )
+_PICTURE_WIDTH = 720
 # Private characters that carry a pipe and an empty paragraph through Qt's reader.
 _PIPE, _NOTHING = "\ue000", "\ue001"
 
@@ -91,8 +100,24 @@ def _read(document: QTextDocument, text: str) -> None:
             found.insertText(meant)
 
 
+def _fit_pictures(document: QTextDocument, text: str, pixel_ratio: float) -> None:
+    """Qt would draw them wider than the page, and its own scaling leaves their letters jagged."""
+    for name in re.findall(r"!\[.*?\]\((.*?)\)", text):
+        width, smoothly = round(_PICTURE_WIDTH * pixel_ratio), Qt.TransformationMode.SmoothTransformation
+        picture = QImage(str(DOCS / name)).scaledToWidth(width, smoothly)
+        picture.setDevicePixelRatio(pixel_ratio)
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
+
+
+def _section(heading: str) -> str:
+    """As a link names it."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
 def _typeset(document: QTextDocument) -> None:
     """Qt's Markdown comes without any spacing when the font is sized in pixels."""
+    # Or else each change would lay the page out again.
+    (whole := QTextCursor(document)).beginEditBlock()
     for table in document.rootFrame().childFrames():
         if isinstance(table, QTextTable):
             look = table.format()
@@ -112,6 +137,7 @@ def _typeset(document: QTextDocument) -> None:
             spacing.setTopMargin(18 if spacing.headingLevel() > 1 else 2)
             spacing.setBottomMargin(3 if cursor.currentList() else 8)
         cursor.setBlockFormat(spacing)
+    whole.endEditBlock()
 
 
 class HelpDialog(QDialog):
@@ -131,7 +157,7 @@ class HelpDialog(QDialog):
         self.contents.setAccessibleName("Pages")
         self.contents.setSpacing(3)
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._pages.values()])
-        self.page = QTextBrowser(openLinks=False, searchPaths=[str(DOCS)])
+        self.page = QTextBrowser(openLinks=False)
         self.page.setAccessibleName("Page")
         self.page.document().setDocumentMargin(16)
         self.no_match = label("No page has all of these words.", "muted", wrap=True)
@@ -156,8 +182,9 @@ class HelpDialog(QDialog):
         self.raise_()
 
     def _show_row(self, row: int) -> None:
-        document = self.page.document()
-        _read(document, list(self._pages.values())[row])
+        document, text = self.page.document(), list(self._pages.values())[row]
+        _read(document, text)
+        _fit_pictures(document, text, self.devicePixelRatioF())
         _typeset(document)
         self.page.moveCursor(QTextCursor.MoveOperation.Start)
         self._find_next()
@@ -186,7 +213,16 @@ class HelpDialog(QDialog):
             self.page.find(wanted)
 
     def _follow(self, link: QUrl) -> None:
-        name = Path(link.path()).stem
+        name = Path(link.path()).stem or list(self._pages)[self.contents.currentRow()]
         name = "about" if name == "CREDITS" else name
         if link.isRelative() and name in self._pages:
             self.show_page(name)
+            self._scroll_to(link.fragment())
+
+    def _scroll_to(self, section: str) -> None:
+        document = self.page.document()
+        for block in map(document.findBlockByNumber, range(document.blockCount())):
+            if block.blockFormat().headingLevel() and _section(block.text()) == section:
+                top = document.documentLayout().blockBoundingRect(block).top()
+                self.page.verticalScrollBar().setValue(int(top))
+                return

@@ -1,5 +1,6 @@
 import re
 
+from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtGui import QTextTable
 
 from gui.dialogs.help import DOCS, HelpDialog
@@ -52,3 +53,24 @@ def test_tables_have_plain_pipes_and_level_headings(window, driver):
             assert isinstance(table, QTextTable)
             first = table.cellAt(0, 0)
             assert first.firstCursorPosition().block() == first.lastCursorPosition().block()
+
+
+def test_a_link_leads_to_its_section_on_another_page_or_the_same(window, driver):
+    driver.press("F1")
+    page = window.findChild(HelpDialog).page
+    for link, heading in (("evaluation.md#the-sealed-test", "The sealed test"), ("#scores", "Scores")):
+        page.anchorClicked.emit(QUrl(link))
+        driver.settle()
+        assert page.cursorForPosition(QPoint(20, 5)).block().text() == heading
+
+
+def test_the_pictures_show_and_fit_the_page(window, driver):
+    driver.press("F1")
+    dialog = window.findChild(HelpDialog)
+    dialog.show_page("walkthrough")
+    driver.settle()
+    document = dialog.page.document()
+    blocks = map(document.findBlockByNumber, range(document.blockCount()))
+    heights = [block.layout().boundingRect().height() for block in blocks if block.text() == "\ufffc"]
+    assert len(heights) == (DOCS / "walkthrough.md").read_text("utf-8").count("![") and min(heights) > 100
+    assert dialog.page.horizontalScrollBar().maximum() == 0
