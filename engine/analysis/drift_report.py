@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from engine.notes import Note
 from engine.progress import SILENT, Progress
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
-from engine.tree.words import all_sentences, rule_sentence
+from engine.tree.words import all_sentences, rule_clauses, rule_sentence
 
 ABOUT_PSI = (
     "The population stability index: how far the rows have shifted since training. By custom, below 0.1 is "
@@ -61,6 +62,24 @@ def rows_change(moved: Movement, position: int) -> str:
 def node_label(model: Model, node: int) -> str:
     tree = model.tree
     return node_name(tree, node) or rule_sentence(tree, rule_of(tree, node), most=_MOST_VALUES_LISTED)
+
+
+def fitted_label(model: Model, node: int, fits: Callable[[str], bool]) -> str:
+    """`node_label` in whole conditions. It keeps the latest, which tell a node from those above it."""
+    tree, whole = model.tree, node_label(model, node)
+    if not node or node_name(tree, node) or fits(whole):
+        return whole
+    rule, shape = rule_of(tree, node), tree.shape
+    clauses = dict(zip(rule, rule_clauses(tree, rule, 1), strict=True))
+    kept: list[int] = []
+    label = "…"
+    for column in dict.fromkeys(shape.column[shape.path(node)[-2::-1]].tolist()):
+        kept.insert(0, column)
+        longer = " and ".join(["…"] * (len(kept) < len(clauses)) + [clauses[each] for each in kept])
+        if not fits(longer):
+            break
+        label = longer
+    return label
 
 
 def basis_words(model: Model, moved: Movement) -> str:

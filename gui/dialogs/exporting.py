@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidge
 from engine.analysis.prediction import write_scored
 from engine.analysis.rules import ALL_RULES, RuleFilter
 from engine.analysis.top import Top
-from engine.data.location import file_of
+from engine.data.location import Location, file_of
 from engine.data.schema import Schema
 from engine.data.table import Table
 from engine.data.writing import TABLE_FILES
@@ -32,11 +32,11 @@ from engine.notes import Note, window_text
 from engine.progress import Progress
 from gui.diagram.figures.formats import export_painter
 from gui.dialogs.base import accept_or_cancel
-from gui.dialogs.reading.other_file import read_other_file
+from gui.dialogs.reading.other_file import ask_for_rows, read_other_file
 from gui.document.document import Document
 from gui.widgets import preferences
 from gui.widgets.controls import label
-from gui.widgets.messages import ask_open_path, ask_save_path, choose, confirm, inform
+from gui.widgets.messages import ask_save_path, choose, confirm, inform
 
 _KEY, _SEGMENT_KEY = "export/dialect", "export/with_segment"
 
@@ -170,7 +170,7 @@ def export_sql(parent: QWidget, document: Document) -> None:
         export(parent, document, ["sql"], ExportOptions(dialect, table))
 
 
-def score_new_file(parent: QWidget, document: Document) -> None:
+def score_new_file(parent: QWidget, document: Document, in_database: bool = False) -> None:
     scorers = {"The tree": document.model, "The forest": document.forest}
     present = [name for name in scorers if scorers[name] is not None]
     question = "Which should score it?"
@@ -182,19 +182,25 @@ def score_new_file(parent: QWidget, document: Document) -> None:
     name = present[0] if len(present) == 1 else choose(parent, "Score a file", question, present)
     scorer = scorers.get(name or "")
     if scorer is not None:
-        score_file_with(parent, document, scorer)
+        score_file_with(parent, document, scorer, in_database=in_database)
 
 
-def score_file_with(parent: QWidget, document: Document, scorer: Predictor, top: Top | None = None) -> None:
-    if (source := ask_open_path(parent, "Choose a file to score")) is None:
-        return
+def score_file_with(
+    parent: QWidget, document: Document, scorer: Predictor, top: Top | None = None, in_database: bool = False
+) -> None:
+    title = f"Choose a {'table' if in_database else 'file'} to score"
+    ask_for_rows(document, parent, title, in_database, partial(_score, parent, document, scorer, top))
+
+
+def _score(parent: QWidget, document: Document, scorer: Predictor, top: Top | None, source: Location) -> None:
+    stem = source.stem if isinstance(source, Path) else source.name
     path = ask_save_path(
-        parent, "Save the scored file", f"{source.stem}_{'list' if top else 'scored'}.csv", TABLE_FILES
+        parent, "Save the scored file", f"{stem}_{'list' if top else 'scored'}.csv", TABLE_FILES
     )
     if path is None:
         return
     protect_inputs(document, path)
-    refuse_to_replace(path, source)
+    refuse_to_replace(path, file_of(source))
 
     def write(table: Table) -> None:
         work = partial(write_scored, scorer, table, path, top=top, with_segment=adds_segment())

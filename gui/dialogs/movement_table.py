@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QHeaderView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.analysis import drift_report as report
 from engine.analysis.movement import RULE, Movement
@@ -16,11 +16,29 @@ from engine.learning.model import Model
 from gui.document.document import Document
 from gui.widgets import theme
 from gui.widgets.controls import TableView
-from gui.widgets.text_table import Cell, Heading, TextTable
+from gui.widgets.text_table import Cell, Heading, Index, TextTable
 
 _RULE_COLUMN, _ROWS_COLUMN = 1, 2
 # In a narrower table the rule needs the room, and the counts of rows are in a tooltip.
 _WIDTH_FOR_ROWS = 700
+
+_CELL_MARGINS = 16
+
+
+class _Rules(QStyledItemDelegate):
+    """Shortens a rule by whole conditions, so that no name or number is cut."""
+
+    shown: tuple[Model, Ints] | None = None
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if self.shown is not None:
+            (model, nodes), room = self.shown, option.rect.width() - _CELL_MARGINS
+            option.text = report.fitted_label(
+                model,
+                int(nodes[index.row()]),
+                lambda text: option.fontMetrics.horizontalAdvance(text) <= room,
+            )
 
 
 class MovementTable(TableView):
@@ -32,8 +50,8 @@ class MovementTable(TableView):
         self._nodes: Ints = np.zeros(0, np.int32)
         self.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.setModel(self._table)
-        # The end of a rule tells its node from the one above.
-        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self._rules = _Rules(self)
+        self.setItemDelegateForColumn(_RULE_COLUMN, self._rules)
         self.selectionModel().selectionChanged.connect(self._go_to)
 
     def show_movement(self, model: Model, moved: Movement) -> None:
@@ -45,7 +63,7 @@ class MovementTable(TableView):
             Heading(report.level_name(model), report.basis_words(model, moved), True),
             Heading("Moved", RULE),
         ]
-        self._nodes = moved.nodes
+        self._nodes, self._rules.shown = moved.nodes, (model, moved.nodes)
         self._table.show_rows(headings, len(moved.nodes), partial(_cells, model, moved))
         self.setColumnHidden(len(headings) - 2, not moved.has_outcomes)
         self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
@@ -59,6 +77,7 @@ class MovementTable(TableView):
 
     def clear(self) -> None:
         self._table.clear()
+        self._rules.shown = None
 
     def _go_to(self) -> None:
         chosen: list[QModelIndex] = self.selectionModel().selectedIndexes()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine.analysis.drift_report import basis_words, moved_words, new_predictions
 from engine.analysis.evaluation import sealed_rows
 from engine.analysis.movement import RULE, Movement, recount_movement
+from engine.data.location import Location
 from engine.editing.recount import recount_on_file
 from engine.editing.replacing import newer_table
 from engine.learning.model import Model
@@ -17,10 +18,10 @@ from engine.project.operations import columns, trees
 from engine.project.operations.base import EDITING, Operation, Result
 from gui.dialogs.base import Dialog
 from gui.dialogs.movement_table import MovementTable
-from gui.dialogs.reading.other_file import read_other_file
+from gui.dialogs.reading.other_file import ask_for_rows, read_other_file
 from gui.document.document import Document
 from gui.widgets.controls import button, label
-from gui.widgets.messages import ask_open_path, choose, confirm
+from gui.widgets.messages import choose, confirm
 
 _FILTERED = "Only such rows"
 
@@ -33,41 +34,52 @@ def recount_all_rows(document: Document, parent: QWidget) -> None:
         _recount(document, parent, model, trees.recount_on_all(as_variant=True))
 
 
-def recount_new_file(document: Document, parent: QWidget) -> None:
-    title = "Recount on a new file"
-    path, model = ask_open_path(parent, title), document.model
-    rows: str | None = _FILTERED
-    if path and model and (where := model.settings.where):
-        question = f"The tree learned from the rows with {' and '.join(where)}. Which rows of the file count?"
-        rows = choose(parent, title, question, [_FILTERED, "Every row"])
-    if path and model and rows:
+def recount_new_rows(document: Document, parent: QWidget, in_database: bool = False) -> None:
+    title, model = f"Recount on a {'table in a database' if in_database else 'new file'}", document.model
+    assert model is not None
+
+    def read(source: Location) -> None:
+        rows: str | None = _FILTERED
+        if where := model.settings.where:
+            question = (
+                f"The tree learned from the rows with {' and '.join(where)}. Which of the new rows count?"
+            )
+            rows = choose(parent, title, question, [_FILTERED, "Every row"])
+        if rows:
+            read_other_file(
+                document.jobs,
+                EDITING,
+                parent,
+                source,
+                "Recount",
+                partial(recount_on_file, model, source, filtered=rows == _FILTERED),
+                lambda after: after.data.table,
+                lambda after: _recount(
+                    document, parent, model, trees.set_recounted(source.name, after, as_variant=True)
+                ),
+            )
+
+    ask_for_rows(document, parent, title, in_database, read)
+
+
+def replace_table(document: Document, parent: QWidget, in_database: bool = False) -> None:
+    title = f"Replace the table {'from a database' if in_database else 'with a newer file'}"
+    model = document.model
+    assert model is not None
+
+    def read(source: Location) -> None:
         read_other_file(
             document.jobs,
             EDITING,
             parent,
-            path,
-            "Recount",
-            partial(recount_on_file, model, path, filtered=rows == _FILTERED),
-            lambda after: after.data.table,
-            lambda after: _recount(
-                document, parent, model, trees.set_recounted(path.name, after, as_variant=True)
-            ),
-        )
-
-
-def replace_table(document: Document, parent: QWidget) -> None:
-    path, model = ask_open_path(parent, "Replace the table with a newer file"), document.model
-    if path and model:
-        read_other_file(
-            document.jobs,
-            EDITING,
-            parent,
-            path,
+            source,
             "Replace",
-            partial(newer_table, model, document.table, path),
+            partial(newer_table, model, document.table, source),
             lambda made: made[1].data.table,
             lambda made: _recount(document, parent, model, columns.replace_table(*made)),
         )
+
+    ask_for_rows(document, parent, title, in_database, read)
 
 
 def _recount(document: Document, parent: QWidget, before: Model, recounting: Operation) -> None:

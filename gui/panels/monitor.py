@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QHeaderView, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from engine.analysis import drift_report as report
 from engine.analysis.drift import Drift, monitor, monitor_part, period_column, read_later_file
@@ -37,7 +37,8 @@ from gui.widgets.messages import ask_open_path, ask_save_path, inform
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB, _READING = "monitor", "monitor file"
-_COLUMNS_WIDTH = 168
+# Longer names than this leaves room for are scrolled to.
+_WIDEST_COLUMNS = 260
 _INVITATION = (
     "See what has changed in a later file or table, with or without outcomes, "
     "or in some of these rows, such as one month. The tree stays as it is."
@@ -118,7 +119,6 @@ class MonitorPanel(Panel):
         bar.addWidget(self.summary, 1)
         for control in (self.again, self.filtered, self.save):
             bar.addWidget(control)
-        self.columns.setFixedWidth(_COLUMNS_WIDTH)
         tables = QHBoxLayout()
         tables.setSpacing(10)
         tables.addWidget(self.nodes, 1)
@@ -197,7 +197,8 @@ class MonitorPanel(Panel):
         headings = Heading("Column"), Heading("PSI", report.ABOUT_PSI, True)
         self._indices.show_rows(headings, len(indices), lambda row: _index_cells(*indices[row]))
         self.columns.resizeColumnsToContents()
-        self.columns.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        frame = self.columns.verticalScrollBar().sizeHint().width() + 2 * self.columns.frameWidth()
+        self.columns.setFixedWidth(min(self.columns.horizontalHeader().length() + frame, _WIDEST_COLUMNS))
         self.columns.setVisible(bool(indices))
         self.message.hide()
         self.again.hide()

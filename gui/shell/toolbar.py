@@ -31,6 +31,18 @@ _ALGORITHM_TIPS = {
 }
 
 
+def _fit_to_choice(choice: Choice, least: int) -> None:
+    """It widens for a long name, as far as the toolbar has room."""
+
+    def fit(text: str) -> None:
+        metrics = choice.fontMetrics()
+        choice.setMinimumContentsLength(metrics.horizontalAdvance(text) // metrics.horizontalAdvance("X") + 1)
+        choice.updateGeometry()
+
+    choice.setMinimumWidth(least)
+    choice.currentTextChanged.connect(fit)
+
+
 class Toolbar(QToolBar):
     """Files, the target and learner, the layout, variants and exports."""
 
@@ -44,14 +56,14 @@ class Toolbar(QToolBar):
         self.addSeparator()
 
         self.target: Choice = Choice("Column to predict", ABOUT["target"].help)
-        self.target.setFixedWidth(150)
+        _fit_to_choice(self.target, 150)
         self.target_kind = Choice(
             "Predict classes or a number", "These few numbers could be codes for classes, or amounts."
         )
         self.target_kind.setFixedWidth(116)
         self.target_kind.offer({"as classes": True, "as a number": False})
         self.event_class = Choice("Event", "The class whose rate the cards, tables and exports lead with.")
-        self.event_class.setFixedWidth(104)
+        _fit_to_choice(self.event_class, 104)
         self._event_classes: dict[str, str] = {}
         self.algorithm = Choice("Algorithm", "The way in which the tree is learned.")
         self.algorithm.setFixedWidth(136)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QStackedWidget, QVBoxLa
 
 from engine.analysis.evaluation import evaluate, evaluate_sample, leaves_behind, usual_source, validation_for
 from engine.analysis.evaluation_report import evaluation_text
+from engine.data.location import Database, Location
 from engine.data.options import ChoiceNeeded, ReadOptions
 from engine.data.schema import Schema
 from engine.data.text import counted
@@ -21,14 +21,13 @@ from engine.learning.samples import ScoredRows, read_scored_file
 from engine.progress import Progress
 from engine.validation.assessment import Evaluation, RowSet
 from engine.validation.scores import ClassOutcomes
-from gui.dialogs.reading.other_file import read_other_file
+from gui.dialogs.reading.other_file import ask_for_rows, read_other_file
 from gui.document.document import Document
 from gui.document.highlighter import Highlighter
 from gui.panels.base import Panel
 from gui.panels.evaluation.details import Details, chooser_of
 from gui.panels.evaluation.scores import Scores
 from gui.widgets.controls import button, empty_state, plain_tip, scrolling
-from gui.widgets.messages import ask_open_path
 
 _JOB, _READING = "evaluation", "evaluation file"
 _SOURCES = {
@@ -56,7 +55,7 @@ def _evaluate_own(model: Model, source: RowSet, progress: Progress) -> _Result:
 
 
 def _evaluate_file(
-    model: Model, path: Path, options: ReadOptions, sample: ScoredRows | None, progress: Progress
+    model: Model, path: Location, options: ReadOptions, sample: ScoredRows | None, progress: Progress
 ) -> _Result:
     sample = sample or read_scored_file(model, path, options, progress)
     return _Result(model, evaluate_sample(model, sample), sample)
@@ -69,8 +68,10 @@ class EvaluationPanel(Panel):
         super().__init__(document, parent)
         # None follows the tree: the holdout where there is one.
         self._wanted: RowSet | None = None
-        self._path: Path | None = None
+        self._path: Location | None = None
         self._options = ReadOptions()
+        # A database is asked only at the user's word, and not after an edit.
+        self._may_connect = False
         # The file as it was read when chosen, and for which model.
         self._read: tuple[Model, ScoredRows] | None = None
         self._results: dict[RowSet, _Result] = {}
@@ -81,6 +82,7 @@ class EvaluationPanel(Panel):
         for place, (name, tip) in enumerate(_SOURCES.values()):
             self.source.addItem(name)
             self.source.setItemData(place, plain_tip(tip), Qt.ItemDataRole.ToolTipRole)
+        self.source.addItem("A table in a database…")
         self.source.activated.connect(self._choose_source)
         self.copy = button("Copy report", self._copy_report, "link", tip="Copy these figures as text.")
         self.scores, self.details = Scores(), Details()
@@ -91,7 +93,7 @@ class EvaluationPanel(Panel):
             tip="Save the chart as a picture. Right-click it to copy it.",
         )
         self.message = empty_state()
-        self.again = button("Try again", self.invalidate)
+        self.again = button("Try again", self._try_again)
         self._lay_out()
 
         self._highlighter = Highlighter(document, self.details.matrix)
@@ -178,8 +180,16 @@ class EvaluationPanel(Panel):
             sample = earlier.sample if earlier and _reads_alike(earlier.model, model) else None
             if self._read is not None and _reads_alike(self._read[0], model):
                 sample = self._read[1]
+            may_connect, self._may_connect = self._may_connect, False
+            if sample is None and isinstance(self._path, Database) and not may_connect:
+                jobs.drop(_JOB)
+                self._working_on = None
+                self._say(
+                    f"{self._path.name} must be fetched again for the tree as it is now.", can_retry=True
+                )
+                return
             title, work = (
-                "" if sample else "Reading the file",
+                "" if sample else "Reading the rows",
                 partial(_evaluate_file, model, self._path, self._options, sample),
             )
         jobs.run(_JOB, title, work, partial(self._finish, source), failed=self._fail)
@@ -187,6 +197,10 @@ class EvaluationPanel(Panel):
         # After a quick edit the old figures stay for an instant, which is calmer than a blank.
         if title or self._shown is None or self._shown.evaluation.origin.source is not source:
             self._say(f"{title or 'Scoring'}…")
+
+    def _try_again(self) -> None:
+        self._may_connect = isinstance(self._path, Database)
+        self.invalidate()
 
     def _finish(self, source: RowSet, result: _Result) -> None:
         self._results[source], self._read = result, None
@@ -232,16 +246,23 @@ class EvaluationPanel(Panel):
         self.details.forget()
 
     def _choose_source(self, place: int) -> None:
-        source, model, jobs = list(_SOURCES)[place], self.document.model, self.document.jobs
-        jobs.drop(_READING)
+        in_database, model = place == len(_SOURCES), self.document.model
+        source = RowSet.FILE if in_database else list(_SOURCES)[place]
+        self.document.jobs.drop(_READING)
         if source is not RowSet.FILE:
             self._wanted = source
-        elif model and (path := ask_open_path(self, "Evaluate on a file")):
-            read, use = partial(read_scored_file, model, path), partial(self._use_file, model, path)
-            read_other_file(jobs, _READING, self, path, "Evaluate", read, lambda sample: sample.table, use)
+        elif model:
+            title = f"Evaluate on a {'table in a database' if in_database else 'file'}"
+            ask_for_rows(self.document, self, title, in_database, partial(self._read_rows, model))
         self.invalidate()
 
-    def _use_file(self, model: Model, path: Path, sample: ScoredRows) -> None:
+    def _read_rows(self, model: Model, path: Location) -> None:
+        read, use = partial(read_scored_file, model, path), partial(self._use_file, model, path)
+        read_other_file(
+            self.document.jobs, _READING, self, path, "Evaluate", read, lambda rows: rows.table, use
+        )
+
+    def _use_file(self, model: Model, path: Location, sample: ScoredRows) -> None:
         self.document.jobs.drop(_JOB)
         self._wanted, self._path, self._shown = RowSet.FILE, path, None
         self._options, self._read = sample.table.options, (model, sample)

@@ -131,6 +131,15 @@ ACTIONS: tuple[Action, ...] = (
         enabled=_can_score,
     ),
     Action(
+        "score-database",
+        "Score a table in a database…",
+        lambda window: exporting.score_new_file(window, window.document, in_database=True),
+        "Export",
+        group="score",
+        tip="Fetch its rows, and save them with their predictions as a file.",
+        enabled=_can_score,
+    ),
+    Action(
         "with-segment",
         "Add segment names and probabilities",
         lambda window: exporting.toggle_segment(),

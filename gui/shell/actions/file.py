@@ -58,6 +58,15 @@ ACTIONS: tuple[Action, ...] = (
         enabled=has_tree,
     ),
     Action(
+        "replace-from-database",
+        "Replace the table from a database…",
+        lambda window: replace_table(window.document, window, in_database=True),
+        "File",
+        "open",
+        tip="Fetch newer rows, and keep the tree and your own columns",
+        enabled=has_tree,
+    ),
+    Action(
         "save",
         "Save",
         lambda window: window.files.save(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from engine.project.operations.trees import can_recount_on_all
-from gui.dialogs.recount import recount_all_rows, recount_new_file
+from gui.dialogs.recount import recount_all_rows, recount_new_rows
 from gui.dialogs.sealed import SealedDialog
 from gui.panels.rows.panel import RowsPanel
 from gui.panels.variants.actions import keep_current
@@ -26,11 +26,6 @@ def _sealed_test(window: MainWindow) -> None:
 def _recount_on_all(window: MainWindow) -> None:
 
     recount_all_rows(window.document, window)
-
-
-def _recount_on_file(window: MainWindow) -> None:
-
-    recount_new_file(window.document, window)
 
 
 ACTIONS: tuple[Action, ...] = (
@@ -120,9 +115,17 @@ ACTIONS: tuple[Action, ...] = (
     Action(
         "recount-file",
         "Recount on a new file…",
-        _recount_on_file,
+        lambda window: recount_new_rows(window.document, window),
         "Tree",
         "recount",
         tip="Keep the splits, and count every figure again on the rows of another file.",
+    ),
+    Action(
+        "recount-database",
+        "Recount on a table in a database…",
+        lambda window: recount_new_rows(window.document, window, in_database=True),
+        "Tree",
+        "recount",
+        tip="Keep the splits, and count every figure again on rows that are fetched from a database.",
     ),
 )

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from engine.analysis.drift_report import fitted_label
 from tests.gui.tables import choose_from, click_row, column
 from tests.support import grown, table_of
 
@@ -69,3 +70,12 @@ def test_stopped_work_can_be_tried_again(driver, panel, monkeypatch):
     assert panel.message.text() == "Stopped." and driver.document.lit is None
     driver.click(panel.again)
     assert panel.drift.rows == 250
+
+
+def test_a_long_rule_keeps_its_latest_conditions_whole():
+    model = grown(table_of(first=[1, 1, 1, 1, 5, 5] * 9, second=[2, 7] * 27, y=list("ababcc") * 9), holdout=0)
+    node = int(model.tree.leaves[model.tree.shape.depth[model.tree.leaves] == 2][0])
+    earlier, latest = fitted_label(model, node, lambda _: True).split(" and ")
+    assert earlier.startswith("first") and latest.startswith("second")
+    assert fitted_label(model, node, lambda text: len(text) < len(latest) + 9) == f"… and {latest}"
+    assert fitted_label(model, node, lambda text: len(text) < 5) == "…"

@@ -70,3 +70,15 @@ def test_the_event_is_chosen_beside_the_target_and_leads_the_tree_in_view(driver
     driver.choose(toolbar.target, "amount")
     driver.settle()
     assert not box.isVisible()
+
+
+def test_a_long_name_of_the_target_is_not_cut(driver, window, tmp_path):
+    name = "Default within the next twelve months"
+    (tmp_path / "long.csv").write_text(f"x,{name}\n" + "1,a\n2,b\n" * 20)
+    window.resize(1600, 768)
+    driver.open(tmp_path / "long.csv")
+    box = window.toolbar.target
+    assert box.currentText() == name and box.width() > box.fontMetrics().horizontalAdvance(name) + 30
+    window.resize(1366, 768)
+    driver.settle()
+    assert window.toolbar.exports.isVisible()

@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.analysis.evaluation_report import evaluation_text
 from engine.analysis.swap_set import OldPolicy
 from engine.data.readers import connection
 from engine.project.operations import edits
+from engine.project.operations.settings import change_settings
 from gui.dialogs.reading.database import DatabaseDialog
 from gui.widgets import preferences
 from tests.gui.tables import choose_from
@@ -135,3 +137,39 @@ def test_monitor_counts_all_the_rows_and_waits_to_be_asked_after_an_edit(driver,
     assert panel.drift is None and len(connections) == 1
     driver.click(panel.again)
     assert len(panel.drift.movement.nodes) == 1 and len(connections) == 2
+
+
+def test_a_database_is_evaluated_scored_recounted_and_put_in_the_tables_place(driver, qtbot, url, tmp_path):
+    open_sample(driver, qtbot, url)
+    driver.trigger("grow")
+    panel = driver.window.show_tab("Evaluation")
+    driver.settle()
+    panel.source.activated.emit(panel.source.findText("A table in a database…"))
+    driver.click(shown(driver).confirm)
+    assert panel.source.currentText() == "orders" and "2,000 rows" in evaluation_text(panel.evaluation)
+    driver.answer_files_with(tmp_path / "scored.csv")
+    driver.trigger("score-database")
+    driver.click(shown(driver).confirm)
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert len(scored) == 2000 and ((scored.prediction == "a") == (scored.x == 1)).all()
+    driver.messages()
+    driver.trigger("recount-database")
+    driver.click(shown(driver).confirm)
+    assert (driver.document.model.train.rows[0], driver.document.table.rows) == (2000, 400)
+    driver.trigger("replace-from-database")
+    driver.click(shown(driver).confirm)
+    assert driver.document.table.rows == 2000
+
+
+def test_evaluation_fetches_again_only_when_asked(driver, qtbot, url):
+    open_sample(driver, qtbot, url)
+    driver.trigger("grow")
+    panel = driver.window.show_tab("Evaluation")
+    driver.settle()
+    panel.source.activated.emit(panel.source.findText("A table in a database…"))
+    driver.click(shown(driver).confirm)
+    driver.document.perform(change_settings("Depth", max_depth=1))
+    driver.trigger("grow")
+    assert panel.evaluation is None and "must be fetched again" in panel.message.text()
+    driver.click(panel.again)
+    assert "2,000 rows" in evaluation_text(panel.evaluation)
