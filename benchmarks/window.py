@@ -21,7 +21,7 @@ from benchmarks.timing import best_seconds, print_header, print_row
 from engine.data.inference.building import table_from_cells
 from engine.learning.fit import grow_model
 from engine.project.project import Project
-from engine.settings import Pruning, Settings
+from engine.settings import Algorithm, Pruning, Settings
 from gui.shell.actions import ALL_ACTIONS
 from gui.shell.app import SWITCH_SECONDS
 from gui.shell.window import MainWindow
@@ -83,6 +83,23 @@ def inspecting(window: MainWindow, driver: Driver, rows: int) -> None:
     print_row(["to the histogram", statistics.median(counted)])
 
 
+def provisional(window: MainWindow, driver: Driver, rows: int) -> None:
+    table, view = table_from_cells(generated("mixed", rows)), window.workspace.stage.provisional
+    print_header([f"growing from {rows:,} rows", "seconds to the provisional tree", "CPU seconds"])
+    cases = {name: Settings("y", algorithm=name) for name in Algorithm}
+    for name, settings in {**cases, "optimised": Settings("y", optimise=True)}.items():
+        window.document.open(Project(table, settings))
+        driver.settle()
+        start, cpu = time.perf_counter(), time.process_time()
+        window.action("grow").trigger()
+        while not view.isVisible() and window.document.jobs.is_running("grow"):
+            time.sleep(0.005)
+            QApplication.processEvents()
+        window.repaint()
+        print_row([name, time.perf_counter() - start, time.process_time() - cpu])
+        window.document.jobs.shut_down()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -102,6 +119,7 @@ def main() -> None:
         window.show()
         samples(window, Driver(window))
         inspecting(window, Driver(window), rows)
+        provisional(window, Driver(window), rows)
         window.document.jobs.shut_down()
         window.close()
         application.quit()

@@ -151,7 +151,7 @@ class _Locator:
     @classmethod
     def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator | None":
         folder = _cache_folder(Path(source))
-        return folder and cls(folder, function.__code__.co_firstlineno)
+        return None if folder is None else cls(folder, function.__code__.co_firstlineno)
 
     def get_cache_path(self) -> str:
         return str(self.folder)
