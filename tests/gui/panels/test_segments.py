@@ -340,3 +340,12 @@ def test_a_shortened_rule_keeps_the_condition_that_moves_the_rate_most():
         right = model.tree.children(0)[1]
         segments = Segments.of(with_split(model, right, best_split(model, right, 1)))
         assert shortened_rule(segments, 0, lambda text: len(text) < 12).startswith(telling)
+
+
+def test_no_heading_is_cut_short(panel, driver):
+    panel.table.show_all_columns(True)
+    driver.settle()
+    header = panel.view.horizontalHeader()
+    shown = header.grab().toImage()
+    header.setTextElideMode(Qt.TextElideMode.ElideNone)
+    assert header.grab().toImage() == shown
