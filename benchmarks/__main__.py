@@ -20,6 +20,7 @@ RUNS = {
     "diagram": [[]],
     "editing": [[]],
     "window": [[]],
+    "actions": [[]],
     "commands": [[]],
     "first_tree": [[]],
     "scale": [[]],

@@ -16,6 +16,8 @@ from benchmarks.timing import print_header, print_row
 from engine.export.formats import FORMATS, Group
 
 _ROOT = Path(__file__).parents[1]
+# These grow trees of their own, or are mostly the self-check, which `exports` times.
+_NOT_DEEP = ("tune", "forest", "export python", "export pmml", "import")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def measured(command: Sequence[object]) -> Usage:
 
 
 def commands(case: Case) -> dict[str, list[object]]:
-    project, later, out = case.project, case.later, case.folder / "out"
+    project, later, out = case.project, case.later, case.folder / f"{case.name}-out"
     saved = ["-o", out.with_suffix(".treewright")]
     listed: dict[str, list[object]] = {
         "inspect": ["inspect", case.table],
@@ -65,11 +67,15 @@ def commands(case: Case) -> dict[str, list[object]]:
         "monitor": ["monitor", project, later],
         "predict": ["predict", project, later, "-o", out.with_suffix(".csv")],
         "explain": ["explain", project, later, "--row", 7],
+        "tune": ["tune", case.table, "--target", "y", "--search", "random", "--trials", 3, "--folds", 3],
+        "forest": ["forest", case.table, "--target", "y", "--trees", 10],
     }
     for name, each in FORMATS.items():
-        shown = ["--unfolded"] if each.group is Group.PICTURE else []
+        # Slides turn to the icicle by themselves.
+        shown = ["--unfolded"] if each.group is Group.PICTURE and name != "pptx" else []
         listed[f"export {name}"] = ["export", project, "--format", name, *shown, "-o", f"{out}{each.suffix}"]
-    return listed
+    listed["import"] = ["import", out.with_suffix(".pmml"), case.table, *saved]
+    return {name: words for name, words in listed.items() if case.name != "deep" or name not in _NOT_DEEP}
 
 
 def cpu_seconds(words: list[object]) -> float:
@@ -91,7 +97,7 @@ def main() -> None:
         for name, words in small.items():
             run(*words)
             whole = measured(treewright(*words)).cpu_seconds
-            print_row([name, whole, *(cpu_seconds(case[name]) for case in cases)])
+            print_row([name, whole, *(cpu_seconds(case[name]) if name in case else "" for case in cases)])
 
 
 if __name__ == "__main__":
