@@ -116,6 +116,9 @@ def _section(heading: str) -> str:
 
 def _typeset(document: QTextDocument) -> None:
     """Qt's Markdown comes without any spacing when the font is sized in pixels."""
+    # Or each change would lay out its whole table again.
+    whole = QTextCursor(document)
+    whole.beginEditBlock()
     # Or else each change would lay the page out again.
     (whole := QTextCursor(document)).beginEditBlock()
     for table in document.rootFrame().childFrames():
@@ -137,6 +140,7 @@ def _typeset(document: QTextDocument) -> None:
             spacing.setTopMargin(18 if spacing.headingLevel() > 1 else 2)
             spacing.setBottomMargin(3 if cursor.currentList() else 8)
         cursor.setBlockFormat(spacing)
+    whole.endEditBlock()
     whole.endEditBlock()
 
 
