@@ -63,7 +63,7 @@ def gaps_of(maker: Maker | None, tree: Tree) -> dict[int, str]:
 
 
 def gap_columns(maker: Maker | None, tree: Tree) -> list[int]:
-    return np.unique(tree.shape.column[list(gaps_of(maker, tree))]).tolist()
+    return sorted({int(tree.shape.column[node]) for node in gaps_of(maker, tree)})
 
 
 def gap_notes(maker: Maker | None, tree: Tree) -> list[Note]:
