@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.analysis.movement import Counted, Movement, movement
 from engine.arrays import Bools, Floats, Ints, weights_of
-from engine.data.filters import matching_rows, parse_test
+from engine.data.filters import matching_rows, tested_columns
 from engine.data.location import Location
 from engine.data.options import ReadOptions
 from engine.data.profile import suggest_time
@@ -124,8 +124,8 @@ def read_later_file(
     model: Model, path: Location, options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> Table:
     """It must have the columns that the tree asks about. The target and the weight may be absent."""
-    settings, known = model.settings, Table(tuple(Column(spec, np.empty(0)) for spec in model.columns))
-    extras = filter(None, [settings.target, settings.weight, *_columns_in(known, settings.where)])
+    settings, known = model.settings, Table.without_rows(model.columns)
+    extras = filter(None, [settings.target, settings.weight, *tested_columns(known, settings.where)])
     # Only needed and wanted columns are checked for stray text and other units.
     table = Schema.of(model).wanting(*extras).read(path, options, progress)
     if not table.rows:
@@ -137,7 +137,7 @@ def monitor(model: Model, table: Table, filtered: bool = True, progress: Progres
     """For a table from `read_later_file`. Unless `filtered`, rows that fail the training filter count too."""
     absent, passing = _absent(table), None
     if filtered and model.settings.where:
-        check_filter(table.name, _columns_in(table, model.settings.where), absent)
+        check_filter(table.name, tested_columns(table, model.settings.where), absent)
         # A copy without rows lists only the labels that its splits name.
         passing = matching_rows(table if model.has_rows else with_unseen_labels(table), model.settings.where)
     return drift_of(model, LaterRows(table, passing, absent, partial(_histogram, table)), progress)
@@ -147,7 +147,7 @@ def period_column(model: Model) -> str | None:
     """The column that most likely parts the model's own rows into periods."""
     table, settings = model.data.table, model.settings
     return settings.holdout_time or next(
-        iter(_columns_in(table, settings.holdout_where)), suggest_time(table)
+        iter(tested_columns(table, settings.holdout_where)), suggest_time(table)
     )
 
 
@@ -164,7 +164,7 @@ def monitor_part(
     if not len(rest):
         raise InputError(f"Every row has {words}, so none is left to compare with.")
     passing = matching_rows(table, model.settings.where) if filtered else None
-    part = _Part(chosen, _columns_in(table, where), rest)
+    part = _Part(chosen, tested_columns(table, where), rest)
     return drift_of(model, LaterRows(table, passing, (), partial(_histogram, table), part=part), progress)
 
 
@@ -203,10 +203,6 @@ def drift_of(model: Model, later: LaterRows, progress: Progress) -> Drift:
     psi = stability_index(*(reach[model.tree.is_leaf[moved.nodes]] for reach in moved.reach))
     columns = _column_indices(model, later, rows, weight, notes, progress.part(split, 1))
     return Drift(table.name, row_count(rows, tally), weight, psi, columns, moved, tuple(notes))
-
-
-def _columns_in(table: Table, where: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(parse_test(table, text).column for text in where))
 
 
 def _absent(table: Table) -> list[str]:

@@ -128,6 +128,10 @@ def _passing(column: Column, test: RowTest) -> Bools:
     return np.isin(column.values, values, invert=test.test in ("!=", "not in"))
 
 
+def tested_columns(table: Table, where: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(parse_test(table, text).column for text in where))
+
+
 def matching_rows(table: Table, where: Sequence[str]) -> Bools:
     """The rows that pass every test. A blank passes `is blank`, `!=` and `not in`, and no other."""
     passing = np.ones(table.rows, np.bool_)

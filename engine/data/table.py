@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -190,6 +191,11 @@ class Table:
     # The user's own choices.
     options: ReadOptions = ReadOptions()
     source: Source = Source()
+
+    @staticmethod
+    def without_rows(specs: Iterable[ColumnSpec]) -> Table:
+        """Enough to read a condition or a formula by."""
+        return Table(tuple(Column(spec, np.empty(0)) for spec in specs))
 
     @property
     def rows(self) -> int:

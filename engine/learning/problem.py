@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data.filters import matching_rows, parse_test
+from engine.data.filters import matching_rows, parse_test, tested_columns
 from engine.data.formulas.columns import made_from
 from engine.data.formulas.date_parts import date_of, with_date_parts
 from engine.data.inference.building import as_classes
@@ -286,19 +286,15 @@ def _groups(table: Table, settings: Settings) -> Groups | None:
         return None
     if settings.holdout_group == settings.target:
         raise InputError(f"{settings.target!r} cannot be both the target and the holdout's group.")
-    unseen = (*settings.ignore, *_condition_columns(table, settings))
+    unseen = (*settings.ignore, *tested_columns(table, settings.holdout_where))
     seen = [settings.holdout_time] if settings.holdout_time else []
     return find_groups(table, settings.target, settings.holdout_group, unseen, seen)
-
-
-def _condition_columns(table: Table, settings: Settings) -> list[str]:
-    return [parse_test(table, text).column for text in settings.holdout_where]
 
 
 def essential_columns(specs: Sequence[ColumnSpec], settings: Settings) -> set[str]:
     """The columns without which the settings would mean something else."""
     names = {name for own in ("target", *COLUMN_SETTINGS) if (name := getattr(settings, own))}
-    header = Table(tuple(Column(spec, np.empty(0)) for spec in specs))
+    header = Table.without_rows(specs)
     for text in (*settings.where, *settings.holdout_where):
         with suppress(InputError):
             names.add(parse_test(header, text).column)
@@ -380,7 +376,7 @@ def _in_use(table: Table, settings: Settings) -> list[int]:
 
 def reasons_not_to_use(table: Table, settings: Settings) -> list[str | None]:
     """Why each column is set aside. One that decides the holdout has other values there than in training."""
-    deciding = dict.fromkeys(_condition_columns(table, settings), "the holdout's condition")
+    deciding = dict.fromkeys(tested_columns(table, settings.holdout_where), "the holdout's condition")
     deciding |= dict.fromkeys(made_from(table.specs, [settings.target]), "a leak: made from the target")
     if settings.holdout_group:
         deciding[settings.holdout_group] = "the holdout's group"

@@ -72,7 +72,7 @@ class Formulas:
     def __init__(self, cleanings: Cleanings) -> None:
         self._cleanings, self._specs = cleanings, cleanings.columns
         # A table without rows tells the kind of each term, and the value of one that reads no column.
-        self._evaluator = Evaluator(Table(tuple(Column(spec, np.empty(0)) for spec in self._specs)))
+        self._evaluator = Evaluator(Table.without_rows(self._specs))
         self._spec = cache(lambda term: self._evaluator.column(term).spec)
         self._own = cache(lambda at: self._resolved(parsed(self._specs[at].formula), at))
         self._number, self._place = cache(self._new_number), cache(self._new_place)

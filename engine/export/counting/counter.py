@@ -21,6 +21,7 @@ from engine.analysis.swap_set import (
 from engine.arrays import Floats, Ints
 from engine.data import arrow
 from engine.data.cells import distinct_names
+from engine.data.filters import tested_columns
 from engine.data.findings import Findings
 from engine.data.formulas.columns import made_from
 from engine.data.inference.building import table_from_cells
@@ -34,7 +35,7 @@ from engine.data.text import counted, quoted, some_quoted
 from engine.errors import InputError
 from engine.export.code.sql.dialects import dialect_named
 from engine.export.code.sql.syntax import case
-from engine.export.counting.expressions import RowSql, filter_columns
+from engine.export.counting.expressions import RowSql
 from engine.learning.model import Model
 from engine.learning.samples import ScoredRows, usable_rows
 from engine.learning.tally import Moments, Tally
@@ -108,7 +109,8 @@ class _Counter:
         # The table's columns in SQL, under the names that the trees know them by.
         self._renamed: dict[str, str] = {}
         self.absent = self._match(model)
-        self._filtering = filter_columns(model, where)
+        self._headings = Table.without_rows(model.columns)
+        self._filtering = tested_columns(self._headings, where)
         check_filter(self._name, self._filtering, self.absent)
 
     def _match(self, model: Model, *needed: str) -> list[str]:
@@ -210,7 +212,7 @@ class _Counter:
             row = RowSql(basis.model, self._dialect, Schema.of(basis.model).inputs, self._plain)
             return row.leaf(), row.leaf_guards()
         if isinstance(basis, IfThen):
-            names = filter_columns(self.model, [basis.condition])
+            names = tested_columns(self._headings, [basis.condition])
             self._match(self.model, *names)
             row = self._reading(names)
             return row.passes([basis.condition]), row.sql.guards()

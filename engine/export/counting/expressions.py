@@ -13,7 +13,7 @@ from engine.analysis.drift import Bins
 from engine.data.filters import BLANK_TESTS, parse_test
 from engine.data.formulas.terms import Term
 from engine.data.inference.building import typed_place
-from engine.data.table import Column, ColumnSpec, Kind, Table
+from engine.data.table import ColumnSpec, Kind, Table
 from engine.export.code.cleaning import BLANK, cleanings
 from engine.export.code.sql.conditions import SqlConditions
 from engine.export.code.sql.dialects import Dialect
@@ -104,7 +104,7 @@ class RowSql:
         return case([(" AND ".join(self._passes(text) for text in where), "1")], "0") if where else "1"
 
     def _passes(self, text: str) -> str:
-        test = parse_test(_headings(self.model), text)
+        test = parse_test(Table.without_rows(self.model.columns), text)
         if test.test in BLANK_TESTS:
             return f"{self.holds_value(test.column)} = {int(test.test != 'is blank')}"
         spec = self.model.columns[self._positions[test.column]]
@@ -112,14 +112,6 @@ class RowSql:
         sign = test.test if test.test[0] in "<>" else "IN"
         holds = self.sql.formula(Term(sign, (Term("column", text=test.column), *values)))
         return f"COALESCE({holds}, 0) = {int(test.test not in ('!=', 'not in'))}"
-
-
-def filter_columns(model: Model, where: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(parse_test(_headings(model), text).column for text in where))
-
-
-def _headings(model: Model) -> Table:
-    return Table(tuple(Column(spec, np.empty(0)) for spec in model.columns))
 
 
 def _label_meant(spec: ColumnSpec, typed: str) -> str:
