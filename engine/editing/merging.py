@@ -41,9 +41,7 @@ def merge_branches(model: Model) -> Model:
         key_count=shape.key_count * ~ended,
     )
     stop = np.where(ended, np.int8(Stop.PRUNED), tree.stop[order])
-    orders = tree.estimates.value_orders.renumbered(order)
-    estimates = replace(tree.estimates, shape=shape, train=_pooled(tree.train, into), value_orders=orders)
-    estimates = replace(estimates, stated=estimates.stated_for(order))
+    estimates = tree.estimates.renumbered(order, shape, _pooled(tree.train, into))
     annotations = {int(into[node]): annotation for node, annotation in tree.annotations.items()}
     return replace(
         model,

@@ -99,7 +99,7 @@ def with_named_labels(model: Model, keeps_sources: bool = False) -> Model:
     if tuple(specs) == tree.columns:
         return model
     # The rows that these are counted from have the old codes.
-    orders = ValueOrders(tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes))
+    orders = ValueOrders(tree.counted_orders())
     estimates = replace(tree.estimates, shape=replace(shape, keys=keys), value_orders=orders)
     tree = replace(tree, columns=tuple(specs), estimates=estimates)
     if not model.has_rows:

@@ -132,7 +132,7 @@ def _visible(tree: Tree) -> Tree:
         parent=np.where(kept, shape.parent, np.int32(0)),
     )
     train = _blanked_statistics(tree.train, kept)
-    orders = ValueOrders(tree.estimates.value_orders.of_splits(tree.shape, tree.internal_nodes))
+    orders = ValueOrders(tree.counted_orders())
     stated = tree.estimates.stated_for(np.arange(count) * kept)
     return replace(
         tree,

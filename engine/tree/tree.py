@@ -19,7 +19,7 @@ from engine.tree.routing import route
 from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
-from engine.tree.value_order import ValueOrders
+from engine.tree.value_order import Order, ValueOrders
 
 
 class Stop(IntEnum):
@@ -77,6 +77,11 @@ class NodeEstimates:
 
     def stated_for(self, nodes: Ints) -> Floats | None:
         return None if self.stated is None else self.stated[nodes]
+
+    def renumbered(self, order: Ints, shape: Shape, train: NodeStatistics) -> NodeEstimates:
+        """For a shape and counts whose nodes had the ids in `order`."""
+        orders, stated = self.value_orders.renumbered(order), self.stated_for(order)
+        return replace(self, shape=shape, train=train, value_orders=orders, stated=stated)
 
     @cached_property
     def impurity(self) -> Floats:
@@ -204,6 +209,10 @@ class Tree:
     def largest_first(self, node: int) -> list[int]:
         """The categories that a node's split names, from that with the most rows there to the fewest."""
         return self.estimates.value_orders.largest_first(self.shape, node)
+
+    def counted_orders(self) -> dict[int, Order]:
+        """Those of the current splits, for a tree that is to go without its rows."""
+        return self.estimates.value_orders.of_splits(self.shape, self.internal_nodes)
 
     def gain(self, node: int) -> float:
         return 0.0 if self.is_leaf[node] else float(self.estimates.gain[node])
@@ -354,9 +363,7 @@ class Tree:
         shape = self.shape
         pruned = shape.preorder[~self.is_current[shape.preorder]]
         order = np.append(shape.breadth_first(self.nodes), shape.breadth_first(pruned))
-        estimates = replace(self.estimates, shape=shape.renumbered(order), train=self.train.renumbered(order))
-        orders, stated = estimates.value_orders.renumbered(order), estimates.stated_for(order)
-        estimates = replace(estimates, value_orders=orders, stated=stated)
+        estimates = self.estimates.renumbered(order, shape.renumbered(order), self.train.renumbered(order))
         annotated = np.flatnonzero(np.isin(order, list(self.annotations)))
         annotations = {int(node): self.annotations[int(order[node])] for node in annotated}
         return replace(self, estimates=estimates, stop=self.stop[order], annotations=annotations)

@@ -243,7 +243,7 @@ class _Packer:
                 for node, annotation in sorted(tree.annotations.items())
             ],
             actions=tuple(tree.action_colours.items()),
-            value_orders=tree.estimates.value_orders.of_splits(shape, tree.internal_nodes),
+            value_orders=tree.counted_orders(),
         )
 
     def _need(self, columns: tuple[ColumnSpec, ...], positions: list[int]) -> None:
