@@ -105,6 +105,10 @@ class ColumnSpec:
         """For where no number carries the unit: "Income (k€)"."""
         return f"{self.shown_name} ({self.display.unit})" if self.display.unit else self.shown_name
 
+    @property
+    def values_to_label(self) -> tuple[str, ...]:
+        return ("0", "1") if self.is_flag else self.labels
+
     def shown(self, text: str) -> str:
         """What the user calls a value, given as the file has it."""
         return self._relabelled.get(text, text)

@@ -135,7 +135,7 @@ def without_strays(spec: ColumnSpec, model: Model) -> ColumnSpec:
 
     So are values that were relabelled, and that the column no longer lists.
     """
-    listed = set(("0", "1") if spec.is_flag else spec.labels)
+    listed = set(spec.values_to_label)
     labels = tuple(pair for pair in spec.display.labels if pair[0] in listed)
     spec = replace(spec, display=replace(spec.display, labels=labels))
     if not model.has_rows or spec.kind.has_labels:

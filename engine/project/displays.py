@@ -37,10 +37,6 @@ def spec_to_show(project: Project, typed: str) -> ColumnSpec:
     return target if target.name == name and target.labels and not own[0].labels else own[0]
 
 
-def values_to_label(spec: ColumnSpec) -> tuple[str, ...]:
-    return ("0", "1") if spec.is_flag else spec.labels
-
-
 def checked_display(project: Project, spec: ColumnSpec, typed: Display) -> Display:
     """Tidied. Two columns, or two values, that looked alike would change what a rule means."""
     name, unit = (" ".join(text.split()) for text in (typed.name, typed.unit))
@@ -54,7 +50,7 @@ def checked_display(project: Project, spec: ColumnSpec, typed: Display) -> Displ
         raise InputError(f"{quoted(name)} already stands for the column {quoted(taken[folded(name)])}.")
     if unit and unit != spec.display.unit and spec.kind is not Kind.NUMBER:
         raise InputError(f"Only numbers have a unit, and {quoted(spec.name)} is of the kind {spec.kind}.")
-    values = values_to_label(spec)
+    values = spec.values_to_label
     labels = {value: " ".join(label.split()) for value, label in typed.labels}
     for value in labels.keys() - values - dict(spec.display.labels).keys():
         if not values:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.data.names import meant
 from engine.data.table import ColumnSpec, Display
-from engine.project.displays import checked_display, spec_to_show, values_to_label, with_displays
+from engine.project.displays import checked_display, spec_to_show, with_displays
 from engine.project.operations.base import Operation, quick
 from engine.project.operations.edits import edit
 from engine.project.project import Project
@@ -36,7 +36,7 @@ def unit(column: str, text: str) -> Operation:
 @edit("--relabel COL VALUE TEXT", "what pictures and rules call one of its values; '' brings back its own")
 def relabel(column: str, value: str, text: str) -> Operation:
     def change(spec: ColumnSpec) -> Display:
-        own = meant(value, values_to_label(spec)) or value
+        own = meant(value, spec.values_to_label) or value
         return replace(spec.display, labels=(*spec.display.labels, (own, text)))
 
     return _changing(f"Relabel {column}", column, change)
