@@ -19,7 +19,7 @@ from engine.analysis.totals import event_rows, node_levels
 from engine.arrays import Floats, Ints
 from engine.data.formulas.measures import Measure
 from engine.data.names import free_names
-from engine.data.text import counted, percent, rounded_number
+from engine.data.text import capitalised, counted, percent, rounded_number
 from engine.editing.typed import class_position
 from engine.learning.model import Model
 from engine.learning.problem import Role
@@ -138,7 +138,7 @@ class NodeMeasure:
 
     @property
     def heading(self) -> str:
-        return self.label[:1].upper() + self.label[1:]
+        return capitalised(self.label)
 
     def values(self, model: Model, nodes: Ints | Sequence[int], role: Role = Role.TRAIN) -> Floats:
         return np.asarray(self.compute(NodeRows(model, role, np.asarray(nodes, np.intp))), np.float64)

@@ -12,7 +12,7 @@ from engine.analysis.changes import Change, smallest_changes
 from engine.analysis.explanation import rate_text
 from engine.analysis.one_row import Step, followed_class, keys_of, rates, steps_of, with_values
 from engine.data.table import Kind, Table
-from engine.data.text import aligned, counted, rounded_number, shown_value, value_text, with_unit
+from engine.data.text import aligned, capitalised, counted, rounded_number, shown_value, value_text, with_unit
 from engine.learning.maker import check_blanks
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
@@ -78,7 +78,7 @@ class Explanation:
             if label is None
             else f"rate of {model.shown_classes[label]}"
         )
-        return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"
+        return capitalised(words) if model.settings.weight is None else f"Weighted {words}"
 
     def rate_words(self, rate: float) -> str:
         return rate_text(rate) if self.model.classes or rate != rate else rounded_number(rate)

@@ -78,6 +78,11 @@ def cut_short(text: str, length: int) -> str:
     return text[: number.start() if number else length].rstrip() + "…"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

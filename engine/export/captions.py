@@ -7,7 +7,7 @@ from engine.analysis.node_measures import NumberStyle, added_measures, leading_m
 from engine.analysis.rules import RuleColumn
 from engine.analysis.segments import action_phrases
 from engine.data.formulas.columns import with_sources
-from engine.data.text import counted, rounded_number
+from engine.data.text import capitalised, counted, rounded_number
 from engine.editing.typed import SHARE_SETTINGS
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
@@ -24,11 +24,6 @@ _XML_ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "\t\n\r"} | str.maketr
 def one_line(text: str) -> str:
     """So that users' text cannot end a comment or a row."""
     return text if text.isprintable() else _BREAKS.sub(" ", text)
-
-
-def capitalised(text: str) -> str:
-    """Unlike `str.capitalize`, it leaves the other letters alone."""
-    return text[:1].upper() + text[1:]
 
 
 def xml_text(text: str) -> str:

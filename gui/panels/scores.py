@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.analysis.segments import OwnRows, action_phrases
-from engine.data.text import counted
+from engine.data.text import capitalised, counted
 from engine.learning.headline import DESCRIBES_SETTINGS, Score, headline_scores
 from engine.learning.model import MAYBE_SEEN_BY_MAKER, SEEN_WHILE_EDITING
 from engine.notes import shortened
@@ -52,7 +52,7 @@ class _Figure(QWidget):
         self.caveat.setVisible(bool(score.caveat))
         caveat = f" {_CAVEATS[score.caveat]}" if score.caveat else ""
         rows = counted(score.rows, "row") + (f", weighted by {score.weight}" if score.weight else "")
-        sentence = score.full_words[0].upper() + score.full_words[1:]
+        sentence = capitalised(score.full_words)
         words = f"{sentence}. {score.metric.about} From {rows}. {_SOURCES[score.source]}"
         self.setToolTip(plain_tip(words + caveat))
         self.setAccessibleName(score.full_words)

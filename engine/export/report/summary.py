@@ -11,8 +11,7 @@ from engine.analysis.node_measures import MISSING, NumberStyle, leading_measure
 from engine.analysis.segments import Segments
 from engine.analysis.takeaway import top_segments
 from engine.arrays import Ints
-from engine.data.text import counted, percent
-from engine.export.captions import capitalised
+from engine.data.text import capitalised, counted, percent
 from engine.learning.headline import Score
 from engine.learning.model import Model
 from engine.learning.problem import Role

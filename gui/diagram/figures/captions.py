@@ -10,7 +10,8 @@ from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QPainter
 
 from engine.analysis.takeaway import proposed_title
-from engine.export.captions import capitalised, costs_words
+from engine.data.text import capitalised
+from engine.export.captions import costs_words
 from engine.export.marks import Words
 from engine.export.pictures import CardPart, PictureOptions
 from engine.export.privacy import with_named_labels

@@ -13,6 +13,7 @@ from engine.analysis.box_plots import BoxPlot, box_plots
 from engine.analysis.explanation import class_words, rate_text
 from engine.analysis.node_measures import NodeMeasure, leading_measure, node_measures
 from engine.arrays import Floats
+from engine.data.text import capitalised
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
 from engine.tree.distribution import round_step
@@ -78,7 +79,7 @@ class OutlineColumns:
             words = f"rate of {class_words(model.shown_event or '')}, with 95% interval"
         else:
             words = f"mean {name}, with {'box plot' if model.has_rows else 'std. deviation'}"
-        return words[0].upper() + words[1:] if model.settings.weight is None else f"Weighted {words}"
+        return capitalised(words) if model.settings.weight is None else f"Weighted {words}"
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -14,6 +14,7 @@ from engine.analysis.explanation import (
     prediction_remark,
     weighting_words,
 )
+from engine.data.text import capitalised
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name, node_title
 from engine.tree.words import rule_sentence
@@ -177,7 +178,7 @@ class Inspector(Panel):
         lead, against = lead_words(model, node)
         predicts = f"{verb} {tree.prediction_text(node)}"
         is_plain = not tree.classes and bool(lead) and not tree.is_overridden(node)
-        sentences = [against[:1].upper() + against[1:], "" if is_plain else predicts]
+        sentences = [capitalised(against), "" if is_plain else predicts]
         action = tree.action_name(node)
         for part, text in (
             (self.note, annotation.note),

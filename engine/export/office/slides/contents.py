@@ -13,8 +13,8 @@ from engine.analysis.segment_report import BLANK_DECISION, DIFFERS_MARK, DIFFERS
 from engine.analysis.segments import WITHOUT_ACTION, Segments
 from engine.analysis.swap_set import OldPolicy, swap_set
 from engine.analysis.totals import Totals
-from engine.data.text import counted, percent
-from engine.export.captions import NOT_IN_XML, capitalised, method_facts, one_line, settings_rows
+from engine.data.text import capitalised, counted, percent
+from engine.export.captions import NOT_IN_XML, method_facts, one_line, settings_rows
 from engine.export.office.slides.deck import Deck
 from engine.export.office.slides.gains import add_gains
 from engine.export.office.slides.shapes import add_marks
