@@ -178,8 +178,8 @@ def _add_swap_set(deck: Deck, segments: Segments, policy: OldPolicy) -> None:
 
 
 def _method(model: Model) -> list[tuple[str, str]]:
-    settings = model.settings
-    chosen = [row for row in settings_rows(settings) if row not in settings_rows(Settings(settings.target))]
+    usual = settings_rows(Settings(model.settings.target))
+    chosen = [row for row in settings_rows(model.settings) if row not in usual]
     scores = [
         (capitalised(score.source), capitalised(score.full_words.removeprefix(f"{score.source} ")))
         for score in headline_scores(model)

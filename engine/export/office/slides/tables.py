@@ -51,7 +51,7 @@ def add_table(deck: Deck, title: str, about: str, columns: Sequence[Column]) -> 
             box = room._replace(height=sum(row.height for row in rows))
             frame = deck.add(name, about).shapes.add_table(len(rows), len(part), *lengths(box))
             frame.name, name = title, title + _CONTINUED
-            _fill(deck, frame.table, part, widths, rows, points)
+            _fill(deck, frame, part, widths, rows, points)
 
 
 def _width(deck: Deck, column: Column, points: float) -> float:
@@ -107,7 +107,7 @@ def _pages(
             yield _Row(part, min(count - first, most) * line + 2 * _DOWN)
 
     headings = [column.heading for column in columns]
-    head = list(rows_of(headings, room, is_head=True))[: any(headings)]
+    head = [next(rows_of(headings, room, is_head=True))] if any(headings) else []
     free = room - sum(row.height for row in head)
     rows = [
         row for cells in zip(*(each.cells for each in columns), strict=True) for row in rows_of(cells, free)
@@ -128,16 +128,14 @@ def _divided(rows: Sequence[_Row], room: float) -> list[list[_Row]]:
 
 def _fill(
     deck: Deck,
-    table: Any,
+    frame: Any,
     columns: Sequence[Column],
     widths: Sequence[float],
     rows: Sequence[_Row],
     points: float,
 ) -> None:
-    inks, has_head = deck.inks, any(column.heading for column in columns)
+    table, inks, has_head = frame.table, deck.inks, any(column.heading for column in columns)
     table.first_row, table.horz_banding = has_head, False
-    # The library has no call for a table's style, nor for a cell's borders.
-    table._tbl.xpath("a:tblPr/a:tableStyleId")[0].text = _PLAIN_STYLE
     for own, width in zip(table.columns, widths, strict=True):
         own.width = length(width)
     for at, (own, row) in enumerate(zip(table.rows, rows, strict=True)):
@@ -148,7 +146,10 @@ def _fill(
             cell.vertical_anchor = MSO_ANCHOR.BOTTOM if is_head else MSO_ANCHOR.MIDDLE
             ink = inks.muted if is_head else inks.text
             write(cell.text_frame, text, points, ink, is_head or column.is_bold, column.align)
-            cell._tc.get_or_add_tcPr().append(_rule(inks.muted if is_head else inks.rule))
+    # The library has no call for a table's style, nor for a cell's borders.
+    frame.element.xpath(".//a:tableStyleId")[0].text = _PLAIN_STYLE
+    for at, properties in enumerate(frame.element.xpath(".//a:tcPr")):
+        properties.append(_rule(inks.muted if has_head and at < len(columns) else inks.rule))
 
 
 def _rule(colour: str) -> Any:
