@@ -9,7 +9,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.learning.model import Model
-from engine.learning.problem import Role
 
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 _WHISKER = 1.5
@@ -25,12 +24,12 @@ class BoxPlot(NamedTuple):
     high: float
 
 
-def box_plots(model: Model, nodes: Iterable[int], role: Role = Role.TRAIN) -> list[BoxPlot | None]:
+def box_plots(model: Model, nodes: Iterable[int]) -> list[BoxPlot | None]:
     """None for an empty node, and for all in a project without rows: only means and variances are saved."""
     if not model.has_rows:
         return [None for _ in nodes]
     values, weights = model.data.target.values, model.data.row_weights
-    rows = (model.rows_in(node, role) for node in nodes)
+    rows = (model.rows_in(node) for node in nodes)
     return [box_plot(values[own], None if weights is None else weights[own]) for own in rows]
 
 

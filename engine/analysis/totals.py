@@ -140,10 +140,10 @@ def row_totals(model: Model, sample: ScoredRows, groups: Ints, count: int, event
     if tally is None:
         by_name = measure_sums(model.measures, sample.table, sample.rows, groups, count, sample.weights)
     else:
-        # A measure that cannot be had is so for an empty group too.
-        by_name = {
-            name: np.column_stack([total(part[sample.rows]) + 0 * part[0] for part in own.T])
-            for name, own in tally.sums.items()
-        }
+        by_name = {}
+        for name, own in tally.sums.items():
+            by_name[name] = np.column_stack([total(part[sample.rows]) for part in own.T])
+            # A measure that cannot be had is so for an empty group too.
+            by_name[name][:, ~np.isfinite(own[0])] = np.nan
     sums = {measure: by_name[measure.name] for measure in model.measures}
     return Totals(total(sizes), total(weights), events, outcome, squares, sums)

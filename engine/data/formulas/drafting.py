@@ -85,6 +85,7 @@ def histogram(column: Column) -> Histogram:
         # Each bar must span as many whole values as the next.
         width = np.ceil((2 * width + step / _BINS) / step) * step / 2
     counts = np.bincount(np.minimum(halves / width, _BINS - 1).astype(np.intp))
-    ends = ("≤ " * (low > least) + brief_value(spec, low), "≥ " * (high < most) + brief_value(spec, high))
+    first, last = brief_value(spec, low), brief_value(spec, high)
+    ends = (f"≤ {first}" if low > least else first, f"≥ {last}" if high < most else last)
     summary = f"{spec.kind.capitalize()} · {brief_value(spec, least)} to {brief_value(spec, most)}{rest}"
     return Histogram(counts, ends, False, summary)

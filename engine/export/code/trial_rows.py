@@ -175,25 +175,16 @@ def _drawn_values(
     """First those of some of the table's rows, and then any mix of those and awkward ones."""
     spec = cleaning.spec
     if spec.kind.has_labels:
-        awkward = [*range(len(spec.labels)), *[len(spec.labels)] * (spec.kind is Kind.CATEGORY)]
-        awkward = random.choice(awkward, 50).tolist()
+        unseen = [len(spec.labels)] if spec.kind is Kind.CATEGORY else []
+        awkward = random.choice([*range(len(spec.labels)), *unseen], 50).tolist()
     elif spec.kind is Kind.DATE:
         awkward = [-1, 0, *(_FIRST_DRAWN_DATE + _DATE_STEP * np.arange(48)).tolist()]
     elif spec.kind is Kind.TIME:
         awkward = [DAY - 1, *range(0, DAY + 3600, 1800)]
     else:
         sizes = np.round(10 ** random.uniform(0, 7, 30)) / 100
-        awkward = [
-            0,
-            0,
-            0,
-            1,
-            -1,
-            0.5,
-            -2.5,
-            *(each + side for each in constants for side in (-1, 0, 1)),
-            *sizes,
-        ]
+        near = (each + side for each in constants for side in (-1, 0, 1))
+        awkward = [0, 0, 0, 1, -1, 0.5, -2.5, *near, *sizes]
     mixed = random.choice([*awkward, *own[:50], *[math.nan] * 8], _DRAWN - len(own))
     return np.concatenate([own, mixed])
 

@@ -56,6 +56,12 @@ def _text(text: str) -> str:
     return applied("concat", *map(constant, pieces)) if len(pieces) > 1 else constant(pieces[0])
 
 
+def _all_of(tests: list[str]) -> str:
+    if len(tests) > 1:
+        return applied("and", *tests)
+    return tests[0] if tests else TRUE
+
+
 class DerivedColumns:
     """The fields that work out a tree's derived columns, and tests of them."""
 
@@ -144,9 +150,9 @@ class DerivedColumns:
             return applied("isMissing" if operation == "blank" else "isNotMissing", *parts)
         needs = [applied("isNotMissing", reference(name)) for name in dict.fromkeys(names) if name]
         *more, result = _of_present(operation, parts, expression)
-        needs += more + [result] * (operation in TESTS)
-        test = applied("and", *needs) if len(needs) > 1 else needs[0] if needs else TRUE
-        return test if operation in TESTS else applied("if", test, result)
+        if operation in TESTS:
+            return _all_of([*needs, *more, result])
+        return applied("if", _all_of([*needs, *more]), result)
 
     def _new_part(self, column: int, part: str) -> Expression:
         """PMML's own date functions read other spellings in every scorer, so these work on the digits."""
