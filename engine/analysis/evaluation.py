@@ -89,6 +89,7 @@ def evaluate(predictor: Predictor, source: RowSet, progress: Progress = SILENT) 
         return _validation(predictor, progress)
     uses_rows = source is RowSet.SEALED or (predictor.has_rows and needs_rows(predictor, source))
     if isinstance(predictor, Model) and not uses_rows:
+        predictor.check_figures("A score")
         return _from_statistics(predictor, source)
     return evaluate_sample(predictor, sample_of(predictor, source), progress)
 

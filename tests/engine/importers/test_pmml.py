@@ -70,7 +70,8 @@ def test_no_figure_is_shown_that_the_file_lacks(function, has_counts, tmp_path, 
         assert (
             "file lacks" in treewright("export", project, "--format", name, "-o", tmp_path / f"o.{name}")[2]
         )
-    assert "file lacks" in treewright("segments", project)[2]
+    for command in ("segments", "evaluate"):
+        assert "file lacks" in treewright(command, project)[2]
     pd.DataFrame({"x": [1, 3], "y": [1, 2]}).to_csv(tmp_path / "later.csv")
     assert "file lacks" in treewright("monitor", project, tmp_path / "later.csv")[2]
 
