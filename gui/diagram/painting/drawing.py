@@ -150,7 +150,7 @@ class Drawing:
 
     def stripes(self, place: int) -> tuple[tuple[float, int], ...]:
         """The share and colour of each part of the band that leads to a node."""
-        if not self.scale.of_classes:
+        if not self.scale.of_classes or self.model.lacks_figures:
             return ((1.0, int(self.colours[place])),)
         return self._class_shares(int(self.scene.drawn.nodes[place]), by_weight=False)
 

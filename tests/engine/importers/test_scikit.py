@@ -157,6 +157,20 @@ def test_random_pipelines_predict_the_same_with_and_without_a_table(seed, tmp_pa
     assert_agrees(project.shown, pipeline, rows, tmp_path)
 
 
+def test_the_cut_that_is_shown_divides_32_bit_numbers_as_scikit_learn_does(tmp_path):
+    random = np.random.default_rng(0)
+    x = pd.DataFrame({"x": (random.normal(size=200) * 40).round(2)})
+    theirs = DecisionTreeRegressor().fit(x, random.normal(size=200))
+    tree, thresholds = imported(theirs, tmp_path).tree, theirs.tree_.threshold[theirs.tree_.feature == 0]
+    nodes = sorted(tree.internal_nodes.tolist(), key=lambda node: tree.split(node).cuts)
+    for node, threshold in zip(nodes, np.sort(thresholds), strict=True):
+        _, sign, text, *_ = edge_words(tree, tree.children(node)[0]).split()
+        cut = np.float32(text)
+        near = np.array([np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf)], np.float32)
+        assert (near.astype(float) <= threshold).tolist() == [True, sign == "≤", False]
+        assert len(text) <= 11
+
+
 def test_one_hot_tests_are_categories_and_counts_are_of_real_rows(tmp_path):
     frame = pd.DataFrame({"colour": ["red"] * 6 + ["blue"] * 3 + ["grey"] * 3, "n": 1})
     y = ["a"] * 5 + ["b"] * 5 + ["a", "b"]
