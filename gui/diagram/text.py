@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -62,6 +62,19 @@ class Face:
                 lines.append(word[:fits])
                 word = word[fits:]
             lines.append(word)
+        return lines
+
+    def flowed(self, words: Iterable[Sequence[str]], room: float) -> list[str]:
+        """Each word comes in the parts at which it may break. Unlike `wrapped`, it cuts none of those."""
+        lines: list[str] = []
+        for parts in words:
+            joint = " "
+            for part in parts:
+                if lines and self.width(lines[-1] + joint + part) <= room:
+                    lines[-1] += joint + part
+                else:
+                    lines.append(part)
+                joint = ""
         return lines
 
     def draw(

@@ -92,13 +92,5 @@ def whole_words(text: str, room: float, bold: bool = False) -> tuple[str, ...]:
     letters = face(TEXT, bold)
     if letters.width(text) <= room:
         return (text,) if text else ()
-    lines: list[str] = []
-    for word in _WORD.findall(text):
-        parts = _PART.split(word) if letters.width(word) > room else [word]
-        for index, part in enumerate(parts):
-            longer = f"{lines[-1]}{'' if index else ' '}{part}" if lines else ""
-            if longer and letters.width(longer) <= room:
-                lines[-1] = longer
-            else:
-                lines.append(part)
-    return tuple(lines)
+    words = (_PART.split(word) if letters.width(word) > room else [word] for word in _WORD.findall(text))
+    return tuple(letters.flowed(words, room))

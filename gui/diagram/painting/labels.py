@@ -60,14 +60,8 @@ def paint_label(painter: QPainter, label: Label, theme: Theme) -> None:
 
 
 def lines_of_words(letters: Face, text: str, room: float) -> list[str]:
-    """Unlike `Face.wrapped`, it breaks no word, so a long number makes its line too long."""
-    lines: list[str] = []
-    for word in _WORD.findall(printable(text)):
-        if lines and letters.width(f"{lines[-1]} {word}") <= room:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
-    return lines
+    """It breaks no word, so a long number makes its line too long."""
+    return letters.flowed(([word] for word in _WORD.findall(printable(text))), room)
 
 
 @lru_cache(maxsize=4096)
