@@ -40,8 +40,8 @@ class Captions:
 
     def __init__(self, model: Model, options: PictureOptions, folded: list[int]) -> None:
         self._model, top = model, options.top
-        usual = proposed_title(model, folded) if options.size == SLIDE and not top else ""
-        self.title = usual if options.title is None else options.title
+        is_proposed = options.title is None and options.size == SLIDE and not top
+        self.title = proposed_title(model, folded) if is_proposed else options.title or ""
         self.above = [f"Rows where {self._rule(top)}"] if top else []
         # They explain a card that predicts the rarer class.
         has_costs = options.legend and model.settings.costs

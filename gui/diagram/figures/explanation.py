@@ -21,6 +21,7 @@ from gui.diagram.figures.fitting import LEAST_POINTS
 from gui.diagram.figures.picture import POINTS_A_PIXEL, SAFETY, THEMES
 from gui.diagram.painting.labels import lines_of_words
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face
+from gui.widgets.painting import paint_rounded
 from gui.widgets.theme import Theme
 
 _MARGIN, _GAP, _RAIL, _AXIS, _FIGURE = 24.0, 20.0, 22.0, 200.0, 58.0
@@ -54,6 +55,7 @@ class ExplanationSheet:
     ) -> None:
         self._explained, self.theme, self.title, self.points = explained, theme, explained.title, points
         self._marks: list[Callable[[QPainter], None]] = []
+        self._scale = lead_scale(explained.model)
         steps, changes = explained.step_lines, explained.change_lines
         units = POINTS_A_MM / points
         self._y = self._margin = _MARGIN if final is None else final.margin * units
@@ -87,10 +89,8 @@ class ExplanationSheet:
         around = _RAIL + 2 * _GAP + _FIGURE
         if room is not None and self._is_narrow:
             figures = (self._explained.rate_words(line.rate) for line in lines)
-            self._axis, self._figure = (
-                room * _NARROW_AXIS,
-                max(map(face(_TEXT, True).width, figures)) + _GAP / 2,
-            )
+            self._axis = room * _NARROW_AXIS
+            self._figure = max(map(face(_TEXT, True).width, figures)) + _GAP / 2
             self._room, self._widths = room, (room - _RAIL - _GAP / 2 - self._axis - self._figure, 0.0)
         else:
             share = 1.0 if room is None else (room - around - _AXIS) / (_WIDEST_WHAT + _WIDEST_EFFECT)
@@ -203,10 +203,8 @@ class ExplanationSheet:
 
     def _colour(self, line: Line) -> QColor:
         """As in the diagram. Where each class has a colour, it is that of the class that is followed."""
-        scale = lead_scale(self._explained.model)
-        return scale_colour(
-            self.theme, scale, (self._explained.followed or 0) if scale.of_classes else line.rate
-        )
+        value = (self._explained.followed or 0) if self._scale.of_classes else line.rate
+        return scale_colour(self.theme, self._scale, value)
 
 
 def _lines(text: str, room: float) -> list[str]:
@@ -230,6 +228,4 @@ def _dot(centre: QPointF, radius: float, colour: QColor, painter: QPainter) -> N
 
 
 def _bar(rect: QRectF, colour: QColor, opacity: float, painter: QPainter) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor.fromRgbF(colour.redF(), colour.greenF(), colour.blueF(), opacity))
-    painter.drawRoundedRect(rect, 3, 3)
+    paint_rounded(painter, rect, QColor.fromRgbF(colour.redF(), colour.greenF(), colour.blueF(), opacity), 3)
