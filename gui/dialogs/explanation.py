@@ -124,6 +124,6 @@ class ExplanationDialog(Dialog):
             QApplication.clipboard().setText(explanation_text(self.explained))
 
     def _export(self) -> None:
-        size, colours = _SIZES[self.final_size.currentText()], _COLOURS[self.colours.currentText()]
+        size, colours = self.final_size.value, self.colours.value
         options = ExportOptions(picture=PictureOptions(size=size, colours=colours), explained=self.explained)
         export(self, self._document, ["png", "svg", "pdf"], options)

@@ -89,7 +89,7 @@ class RowFilter(Dialog):
         self.value.setFocus()
 
     def _show_column(self) -> None:
-        column = self._table.columns[self.column.currentIndex()]
+        column = self._table[self.column.value]
         self.test.offer({_WORDS.get(test, test): test for test in tests_for(column.kind)})
         self.value.clear()
         self.value.addItems(column.spec.labels[:_MOST_VALUES_OFFERED])
@@ -104,7 +104,7 @@ class RowFilter(Dialog):
 
     def _pick(self, value: str) -> None:
         """Where the test takes several values, a picked one joins those before it."""
-        labels = self._table.columns[self.column.currentIndex()].spec.labels
+        labels = self._table[self.column.value].spec.labels
         if self._test in LIST_TESTS:
             before = [each for each in split_values(self._typed) if each in labels and each != value]
             self.value.setEditText(join_values([*before, value]))
@@ -112,11 +112,11 @@ class RowFilter(Dialog):
 
     @property
     def _test(self) -> str:
-        return tests_for(self._table.columns[self.column.currentIndex()].kind)[self.test.currentIndex()]
+        return tests_for(self._table[self.column.value].kind)[self.test.currentIndex()]
 
     def _written(self) -> list[str]:
         """The condition that is being written, once it is whole."""
-        column = self._table.columns[self.column.currentIndex()]
+        column = self._table[self.column.value]
         test, text = self._test, self.value.currentText().strip()
         self.value.setEnabled(test not in BLANK_TESTS)
         if test in BLANK_TESTS:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
@@ -166,13 +167,20 @@ class Choice(QComboBox):
         self.setMaxVisibleItems(20)
         # Unlike a combo box's own delegate, this one follows the style sheet.
         self.setItemDelegate(QStyledItemDelegate(self))
-        self._values: list[object] = []
+        self._values: list[Any] = []
         self.activated.connect(lambda place: self.chosen.emit(self._values[place]))
 
     def offer(self, values: Mapping[str, object]) -> None:
         self._values = list(values.values())
         self.clear()
         self.addItems(list(values))
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()]
+
+    def offers(self, value: object) -> bool:
+        return value in self._values
 
     def show_value(self, value: object) -> None:
         self.setCurrentIndex(self._values.index(value) if value in self._values else -1)

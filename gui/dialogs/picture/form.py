@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -65,7 +64,6 @@ class PictureForm(QWidget):
         self._titles = cache(partial(proposed_title, document.model))
         self._document = document
         self._tops = {Scope.UNFOLDED: document.focus, Scope.SUBTREE: document.selected or 0}
-        self._values: dict[Choice, list[Any]] = {}
         self._touched: set[QWidget] = set()
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
@@ -76,35 +74,33 @@ class PictureForm(QWidget):
         self._add_colours(document.model, options)
         self._add_words(options)
         self._follow()
-        for box in self._values:
-            box.chosen.connect(self._follow)
         self.tiled.toggled.connect(self._follow)
 
     @property
     def format_name(self) -> str:
-        return str(self._value(self.kind))
+        return str(self.kind.value)
 
     @property
     def chosen_colouring(self) -> Callable[[Model], NodeScale | None] | None:
         """None leaves it to the diagram."""
-        key = self._value(self.colouring)
+        key = self.colouring.value
         return None if key is None else partial(scale_by, key)
 
     @property
     def folded(self) -> frozenset[int]:
         """The diagram's own folds, unless the picture has another view."""
-        layout, size = self._value(self.tree_layout), None if self._is_tiled else self._size
+        layout, size = self.tree_layout.value, None if self._is_tiled else self._size
         return self._document.folds_for(layout if size else layout or Layout.DOWN, size)
 
     def options(self) -> PictureOptions:
-        scope, colours = self._value(self.scope), self._value(self.colours)
+        scope, colours = self.scope.value, self.colours.value
         figures = frozenset(part for part, tick in self.figures.items() if tick.isChecked())
         return PictureOptions(
             scope=scope,
             node=self._tops.get(scope, 0),
-            layout=self._value(self.tree_layout),
+            layout=self.tree_layout.value,
             aligns_leaves=self.aligns_leaves.isChecked() and self.aligns_leaves.isEnabled(),
-            cards=self._value(self.cards),
+            cards=self.cards.value,
             figures=None if figures == self._style.parts else figures,
             title=self.title.text(),
             legend=self.legend.isChecked(),
@@ -190,11 +186,11 @@ class PictureForm(QWidget):
 
     @property
     def _style(self) -> CardStyle:
-        return self._value(self.cards) or usual_cards(self._size)
+        return self.cards.value or usual_cards(self._size)
 
     @property
     def _size(self) -> Size | None:
-        chosen = SLIDE if self.format_name == "pptx" else self._value(self.final_size)
+        chosen = SLIDE if self.format_name == "pptx" else self.final_size.value
         return measured(*(side.value() for side in self.sides)) if chosen == _OTHER_SIZE else chosen
 
     @property
@@ -203,7 +199,7 @@ class PictureForm(QWidget):
 
     @property
     def _proposed(self) -> str:
-        return self._titles(self.folded if self._value(self.scope) is Scope.UNFOLDED else ())
+        return self._titles(self.folded if self.scope.value is Scope.UNFOLDED else ())
 
     def _propose(self) -> None:
         self._touched.add(self.title)
@@ -224,33 +220,28 @@ class PictureForm(QWidget):
             if box not in self._touched:
                 # A view that was chosen in the window was chosen.
                 is_usual = value in (Layout.DOWN, CardStyle.DETAIL)
-                box.show_value(None if (is_fitted and is_usual) or value not in self._values[box] else value)
+                box.show_value(None if (is_fitted and is_usual) or not box.offers(value) else value)
         if self.title not in self._touched:
-            is_whole = not self._tops.get(self._value(self.scope))
+            is_whole = not self._tops.get(self.scope.value)
             self._show_title(self._proposed if size == SLIDE and is_whole else "")
-        layout = self._value(self.tree_layout)
+        layout = self.tree_layout.value
         self._form.setRowVisible(self.final_size, kind != "pptx")
-        self._form.setRowVisible(
-            self._sides_row, kind != "pptx" and self._value(self.final_size) == _OTHER_SIZE
-        )
+        self._form.setRowVisible(self._sides_row, kind != "pptx" and self.final_size.value == _OTHER_SIZE)
         self._form.setRowVisible(self.tiled, kind == "pdf" and size is not None)
         self._form.setRowVisible(self.dpi, kind == "png")
         self.aligns_leaves.setEnabled(layout is None or layout.is_tidy)
         self.cards.setEnabled(layout is None or layout.has_cards)
-        self.own_colours.setEnabled(self._value(self.colours) is not Colours.GREYS)
+        self.own_colours.setEnabled(self.colours.value is not Colours.GREYS)
         for part, tick in self.figures.items():
             tick.setEnabled(part in self._style.possible_parts)
-
-    def _value(self, box: Choice) -> Any:
-        return self._values[box][box.currentIndex()]
 
     def _choice(self, name: str, values: Mapping[str, object], chosen: object) -> Choice:
         box = Choice(name.replace("&", ""))
         box.offer(values)
         box.show_value(chosen)
-        self._values[box] = list(values.values())
         box.currentIndexChanged.connect(self.changed)
         box.chosen.connect(lambda: self._touched.add(box))
+        box.chosen.connect(self._follow)
         self._form.addRow(name, box)
         return box
 
