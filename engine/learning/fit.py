@@ -76,10 +76,10 @@ def fit_model(problem: Problem, progress: Progress = SILENT) -> Model:
 
 
 def grow_model(table: Table, settings: Settings, progress: Progress = SILENT) -> Model:
-    return fit_model(_prepared_and_sorted(table, settings, progress), progress)
+    return fit_model(prepared_and_sorted(table, settings, progress), progress)
 
 
-def _prepared_and_sorted(table: Table, settings: Settings, progress: Progress) -> Problem:
+def prepared_and_sorted(table: Table, settings: Settings, progress: Progress) -> Problem:
     """Preparing takes one thread, so the others meanwhile sort the columns that a tree is likely to use."""
 
     def work(column: Column | None) -> Problem | None:

@@ -11,6 +11,7 @@ from engine.learning.model import Model
 from engine.learning.problem import Problem
 from engine.learning.resampling import narrowed
 from engine.progress import Progress
+from engine.settings import Settings
 
 # More than the recommended learner asks a teacher about, which takes longer than growing.
 SAMPLE_ROWS = 25_000
@@ -26,10 +27,14 @@ class Provisional:
     words: str
 
 
+def takes_long(rows: int, settings: Settings) -> bool:
+    return rows >= SAMPLE_ROWS * (_LEAST_TIMES_IF_OPTIMISED if settings.optimise else _LEAST_TIMES)
+
+
 def provisional_tree(problem: Problem, progress: Progress) -> Provisional | None:
     """By the same learner, but not optimised. None where the final tree will not be long."""
     settings, rows = problem.settings, problem.rows()
-    if len(rows) < SAMPLE_ROWS * (_LEAST_TIMES_IF_OPTIMISED if settings.optimise else _LEAST_TIMES):
+    if not takes_long(len(rows), settings):
         return None
     share = SAMPLE_ROWS / len(rows)
     sample = np.sort(np.random.default_rng(settings.seed).choice(rows, SAMPLE_ROWS, replace=False))

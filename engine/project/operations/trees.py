@@ -6,11 +6,11 @@ from engine.analysis.evaluation import sealed_rows, seen_words
 from engine.data.text import quoted
 from engine.editing import growing, optimising, recount
 from engine.editing.carrying import nodes_to_carry, with_descriptions
-from engine.learning.fit import NOTHING_BETTER, fit_model, grow_model
+from engine.learning.fit import NOTHING_BETTER, fit_model, grow_model, prepared_and_sorted
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.problem import prepare
-from engine.learning.provisional import provisional_tree
+from engine.learning.provisional import provisional_tree, takes_long
 from engine.notes import Note, Wording
 from engine.progress import Progress
 from engine.project.displays import displays_of, with_displays
@@ -29,9 +29,14 @@ def grow(provisional: bool = False) -> Operation:
     """If asked, it first publishes a large table's `Provisional` tree, which enters no project."""
 
     def step(project: Project, progress: Progress) -> Operation:
-        problem = prepare(project.rows, project.settings)
-        if provisional and (first := provisional_tree(problem, progress)):
-            progress.publish(first)
+        table, settings = project.rows, project.settings
+        if provisional and takes_long(table.rows, settings):
+            # Sorting every row would hold the provisional tree up.
+            problem = prepare(table, settings)
+            if first := provisional_tree(problem, progress):
+                progress.publish(first)
+        else:
+            problem = prepared_and_sorted(table, settings, progress)
         model = fit_model(problem, progress)
         progress.check()
         return _in_place_of_shown(f"Grow a tree for {project.settings.target}", model, project)
