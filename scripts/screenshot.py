@@ -78,7 +78,7 @@ def show_segments(window: MainWindow, panel: SegmentsPanel) -> None:
     panel.source.activated.emit(panel.source.currentIndex())
     comparing = panel.compare.menu()
     assert isinstance(comparing, CompareMenu)
-    comparing.chosen.emit(OldPolicy("Decline if hour >= 17", IfThen("hour >= 17", "Decline", "Sell")))
+    comparing.chosen.emit(OldPolicy(IfThen("hour >= 17", "Decline", "Sell")))
     settle(window)
     photograph(panel, "swap-set.png")
 

@@ -75,8 +75,14 @@ Basis = str | OldTree | IfThen
 class OldPolicy:
     """What the tree's decisions are set against."""
 
-    words: str
     basis: Basis
+
+    @property
+    def words(self) -> str:
+        basis = self.basis
+        if isinstance(basis, OldTree):
+            return f"the variant {basis.name}"
+        return f"{basis.then} if {basis.condition}" if isinstance(basis, IfThen) else basis
 
     def decide(self, table: Table) -> Decisions:
         basis = self.basis

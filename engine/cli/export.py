@@ -17,8 +17,8 @@ from engine.cli.common import (
     print_notes,
     stderr_progress,
 )
-from engine.cli.segments import variant_meant
-from engine.data.names import folded
+from engine.cli.segments import basis_meant
+from engine.data.names import folded, meant
 from engine.data.schema import Schema
 from engine.errors import InputError
 from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE, DIALECTS
@@ -167,13 +167,8 @@ def _old_policy(project: Project, model: Model, arguments: Namespace) -> OldPoli
     if not model.has_rows:
         raise InputError(rows_needed("A swap set"))
     table = model.data.table
-    column = next(
-        (each.name for each in table.columns if each.name == table.spelled(arguments.against)), None
-    )
-    if variant := variant_meant(project, arguments.against, column, table.name):
-        return OldPolicy(f"the variant {variant.name}", variant)
-    assert column is not None
-    return OldPolicy(column, column)
+    column = meant(arguments.against, [each.name for each in table.columns])
+    return OldPolicy(basis_meant(project, arguments.against, column, table.name))
 
 
 def _picture_options(model: Model, arguments: Namespace) -> PictureOptions:

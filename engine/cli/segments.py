@@ -107,7 +107,7 @@ def _counted(
         return count_segments(model, data, None, progress)
     derived = [spec.name for spec in model.columns if spec.formula]
     column = meant(typed, [*database_columns(data, progress), *derived])
-    return count_segments(model, data, variant_meant(project, typed, column, data.name) or column, progress)
+    return count_segments(model, data, basis_meant(project, typed, column, data.name), progress)
 
 
 def old_decisions(project: Project, typed: str, table: Table, is_other_file: bool = False) -> Decisions:
@@ -115,14 +115,15 @@ def old_decisions(project: Project, typed: str, table: Table, is_other_file: boo
     column = next((each for each in table.columns if each.name == table.spelled(typed)), None)
     if is_other_file and not (column and column.spec.formula):
         column = file_column(table, typed)
-    if variant := variant_meant(project, typed, column.name if column else None, table.name):
-        return OldPolicy(variant.name, variant).decide(table)
+    basis = basis_meant(project, typed, column.name if column else None, table.name)
+    if isinstance(basis, OldTree):
+        return OldPolicy(basis).decide(table)
     assert column is not None
     return column_decisions(column)
 
 
-def variant_meant(project: Project, typed: str, column: str | None, table: str) -> OldTree | None:
-    """None if the column is meant."""
+def basis_meant(project: Project, typed: str, column: str | None, table: str) -> OldTree | str:
+    """A variant, or else the column that was found for what was typed."""
     variants = {variant.name: variant.model for variant in project.variants}
     variant = meant(typed, variants)
     if column is not None and variant is not None and (column == typed) == (variant == typed):
@@ -132,4 +133,4 @@ def variant_meant(project: Project, typed: str, column: str | None, table: str) 
     if column is None:
         kept = f"The variants are {some_quoted(list(variants))}." if variants else "There are no variants."
         raise InputError(f"{quoted(typed)} is neither a column of {table} nor a variant. {kept}")
-    return None
+    return column

@@ -56,12 +56,11 @@ class CompareMenu(QMenu):
             return
         self.addAction("A condition…", partial(self._ask, model))
         for name in decision_columns(model):
-            self._offer(self._columns, name, OldPolicy(name, name))
+            self._offer(self._columns, name, OldPolicy(name))
         self.addMenu(self._columns).setEnabled(not self._columns.isEmpty())
         self.addSeparator()
         for variant in project.variants:
-            old = OldTree(variant.model, variant.name)
-            self._offer(self, variant.name, OldPolicy(f"the variant {variant.name}", old))
+            self._offer(self, variant.name, OldPolicy(OldTree(variant.model, variant.name)))
 
     def _offer(self, menu: QMenu, text: str, policy: OldPolicy) -> None:
         menu.addAction(literal(shortened(text)), lambda: self.chosen.emit(policy))
@@ -116,7 +115,7 @@ class ConditionDialog(Dialog):
         condition = self.condition.text().strip()
         then, otherwise = self.then.currentText().strip(), self.otherwise.currentText().strip()
         super().accept()
-        self._done(OldPolicy(f"{then} if {condition}", IfThen(condition, then, otherwise)))
+        self._done(OldPolicy(IfThen(condition, then, otherwise)))
 
 
 class SwapView(QWidget):

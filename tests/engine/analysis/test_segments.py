@@ -214,7 +214,7 @@ def test_swap_sets_against_a_condition_and_a_variant(regions):
         found = swap_set(Segments.of(model), old)
         return dict(zip(zip(found.old, found.new, strict=True), found.totals.events, strict=True))
 
-    old = OldPolicy("", IfThen("region in a, b", "Call", "Leave")).decide(table)
+    old = OldPolicy(IfThen("region in a, b", "Call", "Leave")).decide(table)
     assert cells(old) == {
         ("Call", "Call"): 8,
         ("Leave", "Call"): 4,
@@ -223,6 +223,6 @@ def test_swap_sets_against_a_condition_and_a_variant(regions):
     }
     # Its table has other columns and other codes for the regions.
     other = grown(table_of(y=["late", "late", "soon", "soon"], region=["d", "d", "c", "b"]))
-    old = OldPolicy("", OldTree(other, "Other")).decide(table)
+    old = OldPolicy(OldTree(other, "Other")).decide(table)
     assert cells(old)["late", "Call"] == 4 and cells(old)["soon", "Call"] == 8
     assert action_phrases(model) == {"Call": "50% of rows, 60.0% yes", "Leave": "50% of rows, 5.0% yes"}

@@ -100,7 +100,7 @@ def test_own_colours_reach_the_file_and_are_remembered(opened, driver, monkeypat
 
 def test_the_menu_writes_slides_with_the_swap_set_that_shows(driver, tmp_path):
     driver.show(grown(random_table(0, rows=400), max_leaves=9))
-    driver.document.old_policy = OldPolicy("colour", "colour")
+    driver.document.old_policy = OldPolicy("colour")
     driver.trigger("export-pptx")
     driver.answer_files_with(tmp_path / "tree.pptx")
     driver.click(driver.window.findChild(PictureDialog).save_button)

@@ -105,7 +105,7 @@ def test_swap_sets_equal_those_of_the_fetched_rows(url):
     model, database = earlier_model(url, target="status", weight="w"), Database(url, "loans")
     here, variant = fetched(model, database), earlier_model(url, target="status", max_depth=2)
     for basis in ("old", "rooms", "day", OldTree(variant, "Small"), IfThen("score > 3", "bad", "good")):
-        local = report(model, here, OldPolicy("", basis).decide(here.table))
+        local = report(model, here, OldPolicy(basis).decide(here.table))
         assert len(local["swap"]) > 2
         assert_same(report(model, *count_segments(model, database, basis)), local)
     with pytest.raises(InputError, match="1,500 different values"):

@@ -98,7 +98,7 @@ def test_segments_counts_all_the_rows_and_connects_only_when_asked(driver, conne
     driver.choose(panel.source, "In a database…")
     driver.click(shown(driver).confirm)
     assert panel.source.currentText() == "All of orders" and panel.segments.totals.rows.sum() == 2000
-    panel.compare.menu().chosen.emit(OldPolicy("old", "old"))
+    panel.compare.menu().chosen.emit(OldPolicy("old"))
     driver.settle()
     assert panel.source.currentText() == "Training rows" and len(connections) == 1
     driver.click(panel.again)
