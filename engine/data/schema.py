@@ -58,6 +58,11 @@ _NEAREST = Wording(
 _NO_PLACE = Wording("no-place", "{problem} Those cells became blank.")
 
 
+def lacks_columns(file: str, names: Sequence[str]) -> InputError:
+    count = counted(len(names), "column")
+    return InputError(LACKS_COLUMNS(file=file, count=count, columns=some_quoted(names, 50)))
+
+
 class Learned(Protocol):
     """A tree or a forest: the columns that it was grown on, and the positions of those that it asks about."""
 
@@ -176,8 +181,7 @@ class Schema:
         cells = plain_cells(cells, findings)
         places = self.places(cells)
         if missing := [spec.name for spec in specs if spec.name in needed and spec.name not in places]:
-            count = counted(len(missing), "column")
-            raise InputError(LACKS_COLUMNS(file=name, count=count, columns=some_quoted(missing, 50)))
+            raise lacks_columns(name, missing)
         present = [spec for spec in specs if spec.name in places]
         needed |= places.keys() & {spec.name for spec in with_sources(self.columns, self.wanted)}
         declared = {spec.name: Declared.of(cells.field(places[spec.name])) for spec in present}

@@ -12,9 +12,9 @@ from engine.arrays import Floats, Ints
 from engine.data.findings import Findings
 from engine.data.inference.building import with_kind
 from engine.data.profile import few_numbers
-from engine.data.schema import LACKS_COLUMNS, Schema, with_unseen_labels
+from engine.data.schema import Schema, lacks_columns, with_unseen_labels
 from engine.data.table import Column, ColumnSpec, Kind, Table
-from engine.data.text import counted, exact_number, quoted, some_quoted
+from engine.data.text import exact_number, quoted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.errors import InputError
 from engine.importers.building import LACKS_FIGURES, TRACE, dense_statistics, has_no_counts
@@ -150,8 +150,7 @@ def _with_inputs(
     }
     plain = [at for at, flag in flags.items() if flag is None]
     if missing := [specs[at].name for at in plain if names.get(specs[at].name, target) == target]:
-        count, columns = counted(len(missing), "column"), some_quoted(missing, 50)
-        raise InputError(LACKS_COLUMNS(file=table.name, count=count, columns=columns))
+        raise lacks_columns(table.name, missing)
     table = _read_as(table, [replace(specs[at], name=names[specs[at].name]) for at in plain], progress)
 
     positions, nodes, splits = np.full(len(specs) + 1, -1, np.int32), [], []
@@ -276,7 +275,7 @@ def _problem(table: Table, settings: Settings, shape: Shape) -> Problem:
 def _weighed_by(counted: Tree, model: Model) -> Tree:
     """Where the file has no counts, the table's say what each leaf weighs in the nodes above it."""
     tree, shape = model.tree, model.tree.shape
-    if not (model.maker and model.maker.lacks_figures and has_no_counts(shape, model.train)):
+    if not (model.lacks_figures and has_no_counts(shape, model.train)):
         return tree
     is_end, nodes = shape.branches == 0, np.arange(len(shape))
     own = np.where(counted.train.weight > 0, counted.train.weight, TRACE) * is_end

@@ -29,9 +29,9 @@ from engine.data.location import Database
 from engine.data.names import meant
 from engine.data.readers.connection import Session, in_session
 from engine.data.readers.queried import described_columns
-from engine.data.schema import LACKS_COLUMNS, Schema
+from engine.data.schema import Schema, lacks_columns
 from engine.data.table import Column, ColumnSpec, Table
-from engine.data.text import counted, quoted, some_quoted
+from engine.data.text import quoted
 from engine.errors import InputError
 from engine.export.code.sql.dialects import dialect_named
 from engine.export.code.sql.syntax import case
@@ -121,8 +121,7 @@ class _Counter:
         self._plain |= {name for name, at in places.items() if self._is_plain[at]}
         absent = [spec.name for spec in model.columns if not spec.formula and spec.name not in places]
         if missing := [name for name in absent if name in schema.needed]:
-            count = counted(len(missing), "column")
-            raise InputError(LACKS_COLUMNS(file=self._name, count=count, columns=some_quoted(missing, 50)))
+            raise lacks_columns(self._name, missing)
         return [*absent, *made_from(model.columns, absent)]
 
     @property
