@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
 
 from engine.analysis.segments import OwnRows, Segments
-from engine.arrays import Bools, Floats, weights_of
+from engine.arrays import Bools, Floats, Ints, weights_of
+from engine.learning.model import Model
+from engine.tree.tree import Stop
 from engine.validation.intervals import LEVEL, wilson
 from engine.validation.scores import ratio
 from engine.validation.significance import means_alike, rates_alike
@@ -32,6 +35,15 @@ class Certainty:
             return np.nan, np.nan
         reach = float(stdtrit(rows - 1, 0.5 + LEVEL / 2) * np.sqrt(self.variance[place] / (rows - 1)))
         return rate - reach, rate + reach
+
+
+def end_intervals(model: Model, folded: Ints) -> Callable[[int], tuple[float, float]]:
+    """By node, for the leaves and the folded nodes, each of which counts as one segment."""
+    cut = model.with_tree(model.tree.with_stop(folded, Stop.PRUNED)) if len(folded) else model
+    segments = Segments.of(cut)
+    certainty, ranks = Certainty(segments), np.zeros(len(model.tree.shape), np.intp)
+    ranks[segments.leaves] = np.arange(len(segments.leaves))
+    return lambda node: certainty.interval(int(ranks[node]))
 
 
 def _effective_rows(segments: Segments) -> Floats:

@@ -17,7 +17,6 @@ from engine.data.text import capitalised
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
 from engine.tree.distribution import round_step
-from engine.tree.tree import Stop
 from gui.diagram.cards.sizes import further_measures
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT, share_text, whole_words
@@ -114,15 +113,9 @@ class OutlineColumns:
     @cached_property
     def interval(self) -> Callable[[int], tuple[float, float]]:
         """Of the rate in a leaf or a folded node, as the segments give it."""
-        from engine.analysis.certainty import Certainty
-        from engine.analysis.segments import Segments
+        from engine.analysis.certainty import end_intervals
 
-        model, folds = self.model, self._drawn.nodes[self._drawn.folded]
-        cut = model.with_tree(model.tree.with_stop(folds, Stop.PRUNED)) if len(folds) else model
-        segments = Segments.of(cut)
-        certainty, ranks = Certainty(segments), np.zeros(len(model.tree.shape), np.intp)
-        ranks[segments.leaves] = np.arange(len(segments.leaves))
-        return lambda node: certainty.interval(int(ranks[node]))
+        return end_intervals(self.model, self._drawn.nodes[self._drawn.folded])
 
     def box(self, node: int) -> BoxPlot | None:
         if node not in self._boxes:
