@@ -12,7 +12,7 @@ from engine.data.table import Table
 from engine.data.text import counted, some_quoted
 from engine.errors import InputError
 from engine.notes import Note, Wording
-from engine.tree.conditions import Interval, Membership, Rule, rule_of
+from engine.tree.conditions import Rule, only_blank, rule_of
 from engine.tree.routing import route
 from engine.tree.tree import Tree
 
@@ -84,9 +84,7 @@ def stopping_rules(maker: Maker | None, tree: Tree, above: int | None = None) ->
     for node in gaps if above is None else (each for each in tree.shape.path(above)[:-1] if each in gaps):
         rule, at = rule_of(tree, node), int(tree.shape.column[node])
         if at not in rule or rule[at].blank:
-            has_labels = tree.columns[at].kind.has_labels
-            blank = Membership(frozenset(), False, True) if has_labels else Interval(0, 0, True)
-            yield rule | {at: blank}, gap_words(tree, node, gaps[node])
+            yield rule | {at: only_blank(tree.columns[at])}, gap_words(tree, node, gaps[node])
 
 
 def stopped_at(maker: Maker | None, tree: Tree, table: Table, rows: Ints | None = None) -> Ints:

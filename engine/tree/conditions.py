@@ -63,6 +63,10 @@ Condition = Interval | Membership
 Rule = dict[int, Condition]
 
 
+def only_blank(spec: ColumnSpec) -> Condition:
+    return Membership(frozenset(), False, True) if spec.kind.has_labels else Interval(0, 0, True)
+
+
 def branch_condition(split: Split, branch: int, spec: ColumnSpec, way: Condition | None = None) -> Condition:
     """Given what the `way` there demands, it may leave out ordered values that cannot come."""
     blank = branch == split.blank

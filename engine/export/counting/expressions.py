@@ -21,7 +21,7 @@ from engine.export.code.sql.query import leaf_case
 from engine.export.code.sql.syntax import case
 from engine.learning.maker import stopping_rules
 from engine.learning.model import Model
-from engine.tree.conditions import Interval, Membership
+from engine.tree.conditions import Condition, Interval, Membership, only_blank
 
 
 class RowSql:
@@ -77,8 +77,10 @@ class RowSql:
         for code, result in enumerate(results):
             if result != results[-1]:
                 groups.setdefault(result, []).append(code)
-        whens = [(Membership(frozenset(codes), False, False), str(each)) for each, codes in groups.items()]
-        whens.append((Membership(frozenset(), False, True), blank))
+        whens: list[tuple[Condition, str]] = [
+            (Membership(frozenset(codes), False, False), str(each)) for each, codes in groups.items()
+        ]
+        whens.append((only_blank(self.model.columns[at]), blank))
         return case([(self.sql.condition(at, test), result) for test, result in whens], str(results[-1]))
 
     def bin(self, name: str, bins: Bins) -> str:
@@ -95,7 +97,7 @@ class RowSql:
             # An edge may lie between two moments that a database can tell apart.
             steps = 1e6 if any(each.cleaning.is_fine for each in readings) else 1
             edges = np.floor(edges * steps) / steps
-        tests = [Interval(0, 0, True), *(Interval(-math.inf, edge, False) for edge in edges.tolist())]
+        tests = [only_blank(spec), *(Interval(-math.inf, edge, False) for edge in edges.tolist())]
         whens = [(self.sql.condition(at, test), str(place)) for place, test in enumerate(tests)]
         return case(unread + whens, str(len(tests)))
 
