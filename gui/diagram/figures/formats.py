@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QSize
+from PySide6.QtCore import QBuffer, QMarginsF, QSize, QSizeF
 from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
@@ -106,26 +106,22 @@ def write_picture(picture: Picture, kind: str, path: Path, progress: Progress = 
 def _write_sheet(sheet: ExplanationSheet, kind: str, path: Path, dpi: int) -> None:
     title, inches = printable(sheet.title), sheet.size * sheet.points / 72
 
-    def paint(dots_an_inch: int, painter: QPainter) -> None:
-        zoom = sheet.points * dots_an_inch / 72
-        painter.scale(zoom, zoom)
-        sheet.paint(painter)
-
     with _buffer_for(path) as buffer:
         if kind == "svg":
-            size = (inches * _TENTHS_OF_A_MM).toSize()
-            buffer.write(as_svg(partial(paint, _TENTHS_OF_A_MM), size, title, Version.Svg11, _TENTHS_OF_A_MM))
+            buffer.write(_svg(sheet.paint, sheet.size, sheet.points, title, _TENTHS_OF_A_MM))
         elif kind == "png":
             if max(inches.width(), inches.height()) * dpi > _LONGEST_SIDE:
                 raise InputError("This explanation is too large for a PNG. Choose SVG.")
-            _save_png(_image((inches * dpi).toSize(), dpi, sheet.theme.card, 1, partial(paint, dpi)), buffer)
+            zoom = sheet.points * dpi / 72
+            _save_png(_image((inches * dpi).toSize(), dpi, sheet.theme.card, zoom, sheet.paint), buffer)
         else:
             writer = _pdf_writer(buffer, title)
             writer.setPageSize(
                 QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
             )
             with QPainter(writer) as painter:
-                paint(72, painter)
+                painter.scale(sheet.points, sheet.points)
+                sheet.paint(painter)
 
 
 @contextmanager
@@ -211,13 +207,19 @@ def _save_png(image: QImage, buffer: QBuffer) -> None:
 
 def _write_svg(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
     dpi = 96 if picture.final_size is None else _TENTHS_OF_A_MM
-    zoom = picture.points * dpi / 72
+    paint = partial(picture.paint, progress=progress)
+    buffer.write(_svg(paint, picture.size, picture.points, _title(picture), dpi))
 
-    def paint(painter: QPainter) -> None:
+
+def _svg(paint: Callable[[QPainter], None], size: QSizeF, points: float, title: str, dpi: int) -> bytes:
+    """`size` is in the drawing's own units, each of so many points."""
+    zoom = points * dpi / 72
+
+    def scaled(painter: QPainter) -> None:
         painter.scale(zoom, zoom)
-        picture.paint(painter, progress=progress)
+        paint(painter)
 
-    buffer.write(as_svg(paint, (picture.size * zoom).toSize(), _title(picture), Version.Svg11, dpi))
+    return as_svg(scaled, (size * zoom).toSize(), title, Version.Svg11, dpi)
 
 
 def _write_pdf(picture: Picture, buffer: QBuffer, progress: Progress) -> None:
