@@ -3,11 +3,14 @@
 smaller: Changing fewer of the file's columns or, with as many, moving them a shorter distance in all.
 distance: A number's move in standard deviations, an ordered value's as a share of its scale, and else 1.
 bundle: Columns that formulas tie together. Most columns are a bundle by themselves.
-option: The row with one column of a bundle changed, or with none.
+option: The row with some of a bundle's columns changed, or with none.
 
 Between two of the tree's cuts, the nearest value is next to one of them, so a column has few options. Every
 step down the tree only rules options out. So a search that always goes on from the node with the smallest
 change meets the leaves in order of size.
+
+A formula has no inverse, so its sources are tried: each at all its values, then each again from a spread of
+those, and then from whatever was new or smaller. Two columns with few values are thus tried in every pair.
 """
 
 from __future__ import annotations
@@ -17,13 +20,14 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.analysis.one_row import keys_of, path_of, source_columns, varied
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column, Kind, Table
 from engine.data.text import DAY
 from engine.learning.maker import gaps_of
@@ -36,6 +40,8 @@ MOST_CHANGES = 5
 # How far a formula's source is tried either way, step by step. In hours it is over a year.
 _STEPS_TRIED = 9000
 _MOST_VALUES_TRIED = 50_000
+# In one round of trying a bundle's columns together.
+_MOST_CHOICES = 500_000
 _HOUR = 3600
 _MOST_DECIMALS = 9
 
@@ -61,11 +67,11 @@ class _Scale(NamedTuple):
 
 
 class _Options(NamedTuple):
-    """Of one bundle, by rising distance. The first changes nothing."""
+    """Of one bundle, by rising size. The first changes nothing."""
 
     rows: Table
-    column: Ints
-    value: Floats
+    # For each option, which of the bundle's columns.
+    changes: Bools
     distance: Floats
 
 
@@ -101,24 +107,28 @@ def smallest_changes(
         settled = {outcome for earlier, outcome in reached if earlier <= changed}
         if (split := tree.split(node)) is None:
             if outcomes[node] not in settled:
-                chosen = ((options[bundle], places[0]) for bundle, places in left.items() if places[0])
-                found.append(
-                    Change({int(own.column[at]): float(own.value[at]) for own, at in chosen}, node, distance)
-                )
+                values = {
+                    at: float(options[bundle].rows.columns[at].values[places[0]])
+                    for bundle, places in left.items()
+                    for at in compress(bundle, options[bundle].changes[places[0]])
+                }
+                found.append(Change(values, node, distance))
                 reached.append((changed, int(outcomes[node])))
         elif len(settled) < len(wanted):
             bundle = bundles[split.column]
             if bundle not in options:
-                options[bundle] = _options(model, row, bundle, held)
-            places = left.get(bundle, np.arange(len(options[bundle].value), dtype=np.int32))
+                options[bundle] = _Bundle(model, row, bundle, held).options(progress)
+            places = left.get(bundle, np.arange(len(options[bundle].distance), dtype=np.int32))
             if node in gaps:
                 places = places[~np.isnan(options[bundle].rows.columns[split.column].values[places])]
             taken = branch_of(split, options[bundle].rows, places)
             for branch in np.unique(taken).tolist():
                 if has_wanted[child := tree.children(node)[branch]]:
                     below = {**left, bundle: places[taken == branch]}
-                    moves = [float(options[each].distance[own[0]]) for each, own in below.items() if own[0]]
-                    heapq.heappush(waiting, (len(moves), sum(moves), child, below))
+                    moves = [(options[each], places[0]) for each, places in below.items() if places[0]]
+                    count = sum(int(own.changes[at].sum()) for own, at in moves)
+                    length = sum(float(own.distance[at]) for own, at in moves)
+                    heapq.heappush(waiting, (count, length, child, below))
     return found
 
 
@@ -138,31 +148,71 @@ def _bundles(tree: Tree) -> dict[int, tuple[int, ...]]:
     return {at: joined[own[0]] for at, own in sources.items()}
 
 
-def _options(model: Model, row: Table, bundle: tuple[int, ...], held: Collection[int]) -> _Options:
-    tree = model.tree
-    derived = [at for at in tree.used_columns if tree.columns[at].formula]
-    feeding = set(source_columns(tree, derived))
-    parts = [(np.full(1, -1), np.full(1, np.nan), np.zeros(1))]
-    for at in set(bundle).difference(held):
-        values, distances = _other_values(model, row.columns[at], at, at in feeding)
-        parts.append((np.full(len(values), at), values, distances))
-    column, value, distance = map(np.concatenate, zip(*parts, strict=True))
-    rows = varied(
-        tree, row, {at: np.where(column == at, value, row.columns[at].values) for at in bundle}, held
-    )
-    # An option must keep what is held, and must not leave a formula without a value.
-    is_fit = np.ones(len(value), bool)
-    for at, (old, new) in enumerate(zip(row.columns, rows.columns, strict=True)):
-        if old.spec.formula and not np.isnan(old.values[0]):
-            is_fit &= new.values == old.values[0] if at in held else ~np.isnan(new.values)
-    is_fit[0] = True
-    kept = np.flatnonzero(is_fit)[np.argsort(distance[is_fit], kind="stable")]
-    asked = {*bundle, *derived}
-    columns = (
-        Column(each.spec, each.values[kept] if at in asked else each.values[: len(kept)])
-        for at, each in enumerate(rows.columns)
-    )
-    return _Options(Table(tuple(columns)), column[kept], value[kept], distance[kept])
+class _Bundle:
+    """Finds a bundle's options. A choice is a place among each column's values; 0 is the row's own."""
+
+    def __init__(self, model: Model, row: Table, columns: tuple[int, ...], held: Collection[int]) -> None:
+        tree = self._tree = model.tree
+        self._row, self._columns, self._held = row, columns, held
+        self._asked = [at for at in tree.used_columns if source_columns(tree, [at])[0] in columns]
+        feeds_formula = any(tree.columns[at].formula for at in self._asked)
+        self._values: list[Floats] = []
+        self._distances: list[Floats] = []
+        for at in columns:
+            own = row.columns[at]
+            values, distances = ((), ()) if at in held else _other_values(model, own, at, feeds_formula)
+            self._values.append(np.append(own.values, values))
+            self._distances.append(np.append(0.0, distances))
+
+    def options(self, progress: Progress) -> _Options:
+        unchanged = np.zeros((1, len(self._columns)), np.int32)
+        singles = self._neighbours(unchanged)
+        best = self._smallest(singles)
+        if sum(len(values) > 1 for values in self._values) > 1:
+            most = max(_MOST_CHOICES // len(singles), 2)
+            starts = np.concatenate([best[:most], singles[:: math.ceil(len(singles) / most)]])
+            for _ in range(len(self._columns) + 1):
+                progress.check()
+                known = set(map(tuple, best.tolist()))
+                best = self._smallest(np.concatenate([best, self._neighbours(starts)]))
+                starts = best[[tuple(each) not in known for each in best.tolist()]][:most]
+        return _Options(self._rows(best), best > 0, self._distance(best))
+
+    def _neighbours(self, starts: Ints) -> Ints:
+        """Each of them with each value of each column in turn."""
+        parts = []
+        for place, values in enumerate(self._values):
+            parts.append(np.repeat(starts, len(values), axis=0))
+            parts[-1][:, place] = np.tile(np.arange(len(values)), len(starts))
+        return np.concatenate(parts)
+
+    def _distance(self, choices: Ints) -> Floats:
+        return np.asarray(sum(own[places] for own, places in zip(self._distances, choices.T, strict=True)))
+
+    def _rows(self, choices: Ints) -> Table:
+        values = {at: self._values[place][choices[:, place]] for place, at in enumerate(self._columns)}
+        return varied(self._tree, self._row, values, self._held)
+
+    def _smallest(self, choices: Ints) -> Ints:
+        """By rising size, the first of each set that no split of the tree tells apart."""
+        rows = self._rows(choices)
+        # An option must keep what is held, and must not leave a formula without a value.
+        is_fit = np.ones(len(choices), bool)
+        for at, (old, new) in enumerate(zip(self._row.columns, rows.columns, strict=True)):
+            if old.spec.formula and not np.isnan(old.values[0]):
+                is_fit &= new.values == old.values[0] if at in self._held else ~np.isnan(new.values)
+        is_fit[0] = True
+        order = np.lexsort((self._distance(choices), np.count_nonzero(choices, axis=1)))
+        order = order[is_fit[order]]
+        sets = np.zeros(len(order), np.int64)
+        for at in self._asked:
+            values = rows.columns[at].values[order]
+            own = values if rows.columns[at].kind.has_labels else keys_of(self._tree, at).searchsorted(values)
+            own = np.where(np.isnan(values), 0, own + 1).astype(np.int64)
+            if sets.max() > 2**31:
+                sets = np.unique(sets, return_inverse=True)[1]
+            sets = sets * (own.max() + 1) + own
+        return np.asarray(choices[order[np.sort(np.unique(sets, return_index=True)[1])]])
 
 
 def _other_values(model: Model, own: Column, position: int, feeds_formula: bool) -> tuple[Floats, Floats]:

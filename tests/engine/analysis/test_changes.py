@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine.analysis.changes import smallest_changes
-from engine.analysis.one_row import row_of
+from engine.analysis.one_row import row_of, varied, with_values
 from engine.analysis.row_report import explain, explanation_json, explanation_text
 from engine.data.inference.building import with_kind
 from engine.data.table import Column, Kind, Table
@@ -152,3 +152,24 @@ def test_a_weekday_is_changed_by_moving_the_date():
         assert [(each["values"], each["prediction"]) for each in found["changes"]] == [
             ({"day": "2024-01-06"}, "rest")
         ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_formulas_tie_change_together_where_a_leaf_needs_it(seed):
+    random = np.random.default_rng(seed)
+    a, b = random.integers(1, 30, (2, 600))
+    y = np.where((a + b > 38) & (abs(a - b) < 5), "in", "out")
+    model = grown(deriving(table_of(a=a, b=b, y=y), total="a + b", gap="a - b"), holdout=0, max_leaves=8)
+    tree, table = model.tree, model.data.table
+    pairs = np.array(list(itertools.product(range(1, 30), repeat=2)), float)
+    counts = set()
+    for position in range(12):
+        row = row_of(table, position)
+        ends = tree.prediction[tree.leaf_of(varied(tree, row, dict(enumerate(pairs.T))))]
+        moves = abs(pairs - (a[position], b[position]))[ends != tree.prediction[tree.leaf_of(row)[0]]]
+        count, distance = min((np.count_nonzero(move), move @ (1 / a.std(), 1 / b.std())) for move in moves)
+        change = smallest_changes(model, row)[0]
+        assert (len(change.values), change.distance) == (count, pytest.approx(distance))
+        assert tree.leaf_of(with_values(tree, row, change.values))[0] == change.leaf
+        counts.add(count)
+    assert counts == {1, 2}
