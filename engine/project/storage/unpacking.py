@@ -17,7 +17,7 @@ from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.formulas.measures import Measure, Sums
 from engine.data.stored import decimal_cuts, with_origin
-from engine.data.table import Column, ColumnSpec, Table
+from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.learning.forest.forest import Forest
 from engine.learning.forest.member import Member
 from engine.learning.model import Model
@@ -83,6 +83,10 @@ class Unpacker:
             settings = [sample.settings for sample in manifest.samples]
             only = {*only, *(name for each in settings for name in (each.target, each.weight) if name)}
         tables = self._tables(only) if with_rows else []
+        if manifest.version == 1 and not with_rows:
+            # Only the rows can say which columns hold 0 and 1.
+            asked = {_at(self._specs, index) for header in manifest.headers for index in header}
+            self._tables({spec.name for spec in asked if spec.kind is Kind.NUMBER})
         for spec in self._specs:
             checks.check_spec(spec)
         if with_rows:
@@ -164,6 +168,8 @@ class Unpacker:
             self._progress.report(len(finished) / len(parts), "Reading the rows")
 
         parallel_map(read_part, parts)
+        if manifest.version == 1:
+            self._find_flags(columns)
         joined = cache(lambda own: _side_by_side([cells[part] for part in own]) if own else None)
         tables = []
         for record in manifest.tables:
@@ -182,6 +188,14 @@ class Unpacker:
             checks.check_formulas(table.specs)
             tables.append(table)
         return tables
+
+    def _find_flags(self, columns: dict[tuple[int, Part, int], Column]) -> None:
+        """Format 1 does not mark the columns of 0 and 1. Tables that share a column's record must agree."""
+        others = {index for (index, *_), column in columns.items() if not column.flagged().spec.is_flag}
+        for key, column in columns.items():
+            if key[0] not in others:
+                self._specs[key[0]] = replace(column.spec, is_flag=True)
+                columns[key] = Column(self._specs[key[0]], column.values)
 
     def _rows_of_parts(self) -> dict[Part, int]:
         """For the tables' parts. The roles are the quickest to ask, where a table has any."""

@@ -6,6 +6,7 @@ lists, class codes, a sheet's percentages, 32-bit floats, SPSS's measures, and a
 
 import csv
 import json
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import xlsxwriter
 from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
 from engine.settings import Algorithm
+from engine.tree.words import edge_words
 from tests.engine.project.same import assert_same
 from tests.support import grown, table_of
 
@@ -77,3 +79,15 @@ def test_grown_on_text_it_takes_typed_cells_as_they_show(treewright, tmp_path):
         book.add_worksheet().write_column("A1", ["x", 0.04, 0.12], book.add_format({"num_format": "0%"}))
     assert "--percent" in leaves(treewright, old, sheet)
     assert leaves(treewright, old, sheet, "--percent", "12") == [1, 2]
+
+
+@pytest.mark.parametrize("with_rows", [True, False])
+def test_its_columns_of_0_and_1_read_as_flags(tmp_path, with_rows):
+    model = grown(table_of(flag=[0, 1] * 10, count=[0, 1, 2, 0] * 5, y=list("ab") * 10))
+    save_project(Project(model.data.table, model.settings, model), tmp_path / "new.treewright")
+    with zipfile.ZipFile(tmp_path / "new.treewright") as new, zipfile.ZipFile(tmp_path / "old", "w") as old:
+        for name in new.namelist():
+            unmarked = new.read(name).replace(b'"is_flag":true', b'"is_flag":false')
+            old.writestr(name, unmarked.replace(b'project","version":2', b'project","version":1'))
+    tree = load_project(tmp_path / "old", with_rows=with_rows).model.tree
+    assert edge_words(tree, 2) == "flag is 1" and not tree.columns[1].is_flag
