@@ -19,7 +19,7 @@ from engine.data.names import free_names
 from engine.data.text import aligned, counted
 from engine.tree.conditions import all_rules
 from engine.tree.names import node_name
-from engine.tree.words import rule_writer
+from engine.tree.words import all_sentences, rule_writer
 from engine.validation.intervals import LEVEL
 
 Record = dict[str, Any]
@@ -146,10 +146,8 @@ def segments_text(segments: Segments, report: Record) -> str:
     ]
     if report["actions"]:
         columns.append(["Action", *(each["action"] or "" for each in listed)])
-    rules = [
-        "Rule",
-        *(f"{each['name']}: {each['rule']}" if each["name"] else each["rule"] for each in listed),
-    ]
+    sentences = all_sentences(segments.model.tree)
+    rules = ["Rule", *(": ".join(filter(None, (each["name"], sentences[each["leaf"]]))) for each in listed)]
     lines = [
         f"{line}  {' '.join(rule.splitlines())}"
         for line, rule in zip(_padded(table(columns, 1)), rules, strict=True)

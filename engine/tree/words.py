@@ -194,6 +194,12 @@ def _choice(
     return _one_of(spec, taken, bool(blank), limits)
 
 
+def _rest_of_scale(spec: ColumnSpec, taken: Sequence[int]) -> list[int]:
+    """Nothing for a short run, which shows the order better than its complement would."""
+    is_short = len(taken) < 4 or spec.has_unlisted
+    return [] if is_short else sorted(set(range(len(spec.labels))).difference(taken))
+
+
 def _in_order(codes: Sequence[int], largest_first: Sequence[int]) -> list[int]:
     wanted = set(codes)
     ranked = [code for code in largest_first if code in wanted]
@@ -205,7 +211,7 @@ def _membership_sentence(tree: Tree, spec: ColumnSpec, membership: Membership, l
     if not membership.codes or not (taken or spec.has_unlisted):
         return _exact_membership(spec, membership)
     if spec.kind is Kind.ORDERED:
-        return f"is {_one_of(spec, taken, bool(blank), limits)}"
+        return f"is {_choice(spec, taken, _rest_of_scale(spec, taken), blank, limits)}"
     order = tree.largest_first(membership.node) if len(spec.labels) > 2 or len(taken) > 1 else []
     if not spec.has_unlisted and 2 * len(taken) <= len(spec.labels):
         return f"is {_one_of(spec, _in_order(taken, order), bool(blank), limits)}"
@@ -282,7 +288,9 @@ def _label(
     if words := _unlisted_words(spec, codes, condition):
         return words
     others: list[int] = []
-    if len(codes) > 1 and (names_all or branch == split.unseen):
+    if spec.kind is Kind.ORDERED:
+        others = _rest_of_scale(spec, codes)
+    elif len(codes) > 1 and (names_all or branch == split.unseen):
         others = [code for at, group in enumerate(split.groups) if at != branch for code in group]
     taken, others = (_in_order(each, largest_first) for each in (codes, others))
     return _choice(spec, taken, others, condition.blank if split.saw_blanks else None, limits)

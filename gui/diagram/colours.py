@@ -14,6 +14,8 @@ from gui.widgets.theme import LIGHT, Theme
 
 Rgbs = NDArray[np.uint32]
 
+# Each halves the widest gap that those before it leave, so that few classes lie far apart.
+_CLASS_GREYS = (0xCC, 0x0C, 0x6C, 0x9C, 0x3C)
 PAPER = replace(LIGHT, canvas="#ffffff", border="#cfd4de")
 GREYS = replace(
     PAPER,
@@ -24,8 +26,9 @@ GREYS = replace(
     accent="#000000",
     accent_soft="#e8e8e8",
     warning="#000000",
-    # Each halves the widest gap that those before it leave, so that few classes lie far apart.
-    classes=("#cccccc", "#0c0c0c", "#6c6c6c", "#9c9c9c", "#3c3c3c", "#b4b4b4", "#545454", "#848484"),
+    # The eye tells five greys apart, so they come round again with a texture. A class is known by its colour,
+    # so each round is a little lighter.
+    classes=tuple("#" + f"{grey + lap:02x}" * 3 for lap in range(4) for grey in _CLASS_GREYS),
 )
 # Each runs one way in lightness, or from blue to orange, which colour-blind readers can follow.
 # A hue means the same in both themes.
@@ -44,6 +47,12 @@ def with_palette(theme: Theme, palette: tuple[str, ...]) -> Theme:
     grey = (_DIVERGING_IN_THE_DARK if theme.is_dark else _DIVERGING)[3]
     scale = (palette[0], grey, palette[1]) if len(palette) > 1 else (grey, palette[0])
     return replace(theme, classes=(*palette, *theme.classes[len(palette) :]), scale=scale)
+
+
+def texture_of(theme: Theme, colour: int) -> int:
+    """Which texture a class's colour has, from 1. It is 0 for none."""
+    name = QColor(colour).name()
+    return GREYS.classes.index(name) // len(_CLASS_GREYS) if theme == GREYS and name in GREYS.classes else 0
 
 
 def rgb(colour: str) -> int:

@@ -26,6 +26,7 @@ from gui.diagram.colours import mixed
 from gui.diagram.plots.split import SplitPlot
 from gui.diagram.plots.target import ClassPlot, TargetPlot
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face, fitting_face
+from gui.diagram.textures import paint_texture
 from gui.widgets.theme import Theme
 
 RADIUS = 8.0
@@ -112,7 +113,11 @@ def paint_card(
         card.plot.paint(painter)
     top = body.top() - NAME if card.name else body.top()
     for index, badge in enumerate(card.badges):
-        paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
+        if is_compact:
+            # Its words fill its width, and its branch's label covers its top.
+            paint_badge(painter, badge, QPointF(body.right() + 1, top + 5 + 10 * index), theme, 0.62)
+        else:
+            paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
 
 
 def _box(
@@ -144,10 +149,11 @@ def _paint_frame(painter: QPainter, card: Card, body: QRectF, foot: float, theme
         _paint_cap(painter, body, body.bottom(), -foot, shade)
     if card.name:
         _paint_cap(painter, whole, whole.top(), NAME, QColor(theme.accent_soft))
-        room = body.width() - 2 * PADDING - 17 * len(card.badges) * 0.8
+        margin = PADDING if foot else 4
+        room = body.width() - 2 * margin - (17 * len(card.badges) * 0.8 if foot else 0)
         ink = QColor(theme.accent)
         letters = face(16 if brief else 11 if foot else COMPACT, True)
-        letters.draw(painter, card.name, body.left() + PADDING, body.top() - NAME / 2, room, ink)
+        letters.draw(painter, card.name, body.left() + margin, body.top() - NAME / 2, room, ink)
     edge = mixed(theme.card, card.colour, 0.75) if tinted else mixed(theme.border, theme.muted, 0.15)
     pen = QPen(QColor(theme.accent), 1.6) if card.is_outlined else QPen(edge, 1)
     if card.is_dashed:
@@ -335,6 +341,7 @@ def _paint_bar(painter: QPainter, card: Card, bar: QRectF, theme: Theme) -> None
         # A gap parts the classes, which matters where they are all grey.
         part = max(share * (width + 1) - 1, 0.6)
         _box(painter, QRectF(left, top, part, height), 2, QColor(colour))
+        paint_texture(painter, QRectF(left, top, part, height), colour, theme)
         left += share * (width + 1)
 
 
@@ -368,10 +375,11 @@ def paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
         painter.drawLine(QLineF(x + 3.4, y + 1.7 * side, x + 10.5, y - 3.4 * side))
 
 
-def paint_badge(painter: QPainter, badge: Badge, centre: QPointF, theme: Theme) -> None:
+def paint_badge(painter: QPainter, badge: Badge, centre: QPointF, theme: Theme, scale: float = 1.0) -> None:
     """Drawn with lines, as an icon font would be missing wherever an SVG is opened."""
     painter.save()
     painter.translate(centre)
+    painter.scale(scale, scale)
     ink = QColor(theme.card)
     _box(
         painter,

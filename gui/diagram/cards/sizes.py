@@ -194,6 +194,7 @@ def _compact_size(model: Model, figures: frozenset[CardPart]) -> tuple[float, fl
     names = max(
         _widest(_class_names(model) if has_classes else [], COMPACT, True),
         _widest((f"{action.name} " for action in actions), COMPACT, True) + 4,
+        _widest((node_name(model.tree, node) for node in model.tree.remarks), COMPACT, True),
     )
     # A question takes the place of the rows or the action.
     last = max(len(rows) + bool(actions), 1)

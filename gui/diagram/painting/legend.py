@@ -10,6 +10,7 @@ from engine.tree.scale import NodeScale
 from gui.diagram.colours import ramp
 from gui.diagram.painting.drawing import Drawing, scale_value_text
 from gui.diagram.text import face
+from gui.diagram.textures import paint_texture
 
 _ROW, _SPACE, _SWATCH, _RAMP, _LONGEST = 20.0, 14.0, 15.0, 96.0, 220.0
 _MOST_CLASSES = 24
@@ -47,6 +48,7 @@ class Legend:
         for at, colour in self._swatches:
             painter.setBrush(colour)
             painter.drawRoundedRect(QRectF(at.x(), at.y() - 5, 10, 10), 3, 3)
+            paint_texture(painter, QRectF(at.x(), at.y() - 5, 10, 10), colour.rgb(), self._theme)
         if self._ramp is not None:
             at, scale = self._ramp
             gradient = QLinearGradient(at, at + QPointF(_RAMP, 0))

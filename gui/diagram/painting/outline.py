@@ -21,6 +21,7 @@ from gui.diagram.painting.scenes import OutlineScene
 from gui.diagram.painting.signs import paint_signs, paint_state, write
 from gui.diagram.painting.sprites import Sprites
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face
+from gui.diagram.textures import paint_texture
 
 _THINNEST, _THICKEST, _STRENGTH = 1.3, 6.0, 0.72
 # So many places share a picture from one frame to the next.
@@ -262,7 +263,9 @@ class _Pen:
         for share, colour in self._drawing.card(place).classes:
             width = share * (bar.width() + 1)
             painter.setBrush(QColor(colour))
-            painter.drawRoundedRect(QRectF(left, bar.top(), max(width - 1, 0.6), bar.height()), 2, 2)
+            part = QRectF(left, bar.top(), max(width - 1, 0.6), bar.height())
+            painter.drawRoundedRect(part, 2, 2)
+            paint_texture(painter, part, colour, self._drawing.theme)
             left += width
 
     def _whisker(self, painter: QPainter, low: float, high: float, y: float) -> None:

@@ -18,6 +18,7 @@ from engine.tree.distribution import Distribution, mean_ticks
 from engine.tree.scale import NodeScale
 from gui.diagram.colours import class_colours, scale_colour
 from gui.diagram.text import CENTRE, RIGHT, face
+from gui.diagram.textures import paint_texture
 from gui.widgets.painting import paint_rounded
 from gui.widgets.theme import Theme
 
@@ -131,4 +132,5 @@ def paint_stack(painter: QPainter, box: QRectF, amounts: Ints, theme: Theme, upr
         else:
             part = QRectF(box.left() + done * box.width(), box.top(), share * box.width(), box.height())
         painter.fillRect(part, QColor(int(colours[place])))
+        paint_texture(painter, part, int(colours[place]), theme)
         done += share

@@ -15,6 +15,7 @@ from engine.analysis.node_plots import TargetSpread
 from gui.diagram.colours import mixed
 from gui.diagram.plots.axes import TICK, paint_value_axis, share_between
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face
+from gui.diagram.textures import paint_texture
 from gui.widgets.painting import paint_rounded
 from gui.widgets.theme import Theme
 
@@ -114,6 +115,7 @@ class ClassPlot:
                     track.left(), track.top(), max(min(bar.share / self.end, 1) * track.width(), 1.5), thick
                 )
                 paint_rounded(painter, filled, QColor(bar.colour), 2)
+                paint_texture(painter, filled, bar.colour, theme)
             tick = track.left() + bar.overall / self.end * track.width()
             painter.fillRect(QRectF(tick - 0.6, track.top() - 1.5, 1.2, thick + 3), ink)
         for share in (LEFT, CENTRE, RIGHT):

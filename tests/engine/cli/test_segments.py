@@ -140,3 +140,12 @@ def test_a_forest_s_top_rows_are_its_likeliest(run, data, tmp_path):
 def test_top_takes_only_a_share(treewright, share):
     code, _, errors = treewright("predict", "tree", "data.csv", "--top", share, "-o", "top.csv")
     assert code == 2 and "such as 0.1 or 10%" in errors
+
+
+def test_the_printed_rules_use_display_names_and_json_keeps_the_files(treewright, tmp_path):
+    data, project = tmp_path / "flags.csv", tmp_path / "flags.treewright"
+    data.write_text("f,y\n" + "0,a\n1,b\n" * 20)
+    treewright("grow", data, "--target", "y", "-o", project)
+    treewright("edit", project, "--display-name", "f", "In arrears", "-o", project)
+    assert "In arrears is 1" in treewright("segments", project)[1]
+    assert '"rule": "f > 0"' in treewright("segments", project, "--json")[1]

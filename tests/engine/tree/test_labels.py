@@ -18,7 +18,7 @@ from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.value_order import ValueOrders
 from engine.tree.words import edge_label, edge_words, rule_sentence, rule_words
-from tests.support import grown, table_of
+from tests.support import deriving, grown, table_of
 
 
 def skewed(seed):
@@ -127,3 +127,14 @@ def test_a_column_of_0_and_1_reads_as_is_1_except_where_programs_read_it():
 def test_a_long_value_is_cut_but_no_number_in_it():
     tree = grown(table_of(band=["from 12500 to 30000", "nothing declared at all"], y=list("ab"))).tree
     assert [edge_label(tree, node, 1, longest=8) for node in (1, 2)] == ["from…", "nothing…"]
+
+
+def test_a_long_run_of_an_ordered_column_gives_way_to_its_complement():
+    days = [f"2024-01-{day:02}" for day in range(1, 8)] * 4
+    table = deriving(table_of(d=days, y=list("aaaaabb") * 4), day="WEEKDAY(d)")
+    tree = grown(table, ignore=("d",)).tree
+    assert [edge_label(tree, node) for node in (1, 2)] == [
+        "neither Saturday nor Sunday",
+        "Saturday or Sunday",
+    ]
+    assert rule_sentence(tree, rule_of(tree, 1)) == "day is neither Saturday nor Sunday"

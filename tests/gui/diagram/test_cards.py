@@ -2,16 +2,21 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, qGray
 
 from engine.analysis.explanation import lead_words
+from engine.editing.annotating import described
 from engine.export.pictures import ALL_CARD_PARTS, CardPart, CardStyle, Colours, Layout, Scope
 from engine.tree.tree import Annotation
 from gui.diagram.canvas.tips import node_tip
 from gui.diagram.cards.card import paint_card
+from gui.diagram.colours import GREYS
+from gui.diagram.figures.recording import record
 from gui.diagram.painting.bands import label_centre
 from gui.diagram.painting.camera import Camera
 from gui.diagram.text import Face, noting_shortened
+from gui.diagram.textures import paint_texture
 from gui.dialogs.picture.dialog import as_on_screen
 from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
@@ -147,3 +152,22 @@ def test_the_windows_cards_have_impurity_and_gain_and_can_count_classes(window, 
     driver.settle()
     assert window.canvas.drawing.card(0).lines == (("b", "5"), ("a", "9"))
     assert CardPart.COUNTS in as_on_screen(window.document).figures
+
+
+def test_twenty_classes_in_greys_differ_in_lightness_or_texture():
+    swatches = []
+    for position in range(20):
+        image, colour = QImage(20, 10, QImage.Format.Format_RGB32), GREYS.class_colour(position)
+        image.fill(colour)
+        with QPainter(image) as painter:
+            paint_texture(painter, QRectF(image.rect()), colour.rgb(), GREYS)
+        swatches.append(np.array([qGray(image.pixel(x, y)) for x in range(20) for y in range(10)]))
+    assert min((abs(one - other) >= 40).mean() for one, other in combinations(swatches, 2)) >= 0.1
+
+
+def test_a_compact_card_has_room_for_its_name():
+    model = grown(table_of(x=[0, 1] * 4, y=list("ab") * 4))
+    named = described(model, 1, name="Dear ones")
+    assert "Dear ones" in [
+        each.text for each in record(picture_with(named, cards=CardStyle.COMPACT).paint, "#ffffff").words
+    ]

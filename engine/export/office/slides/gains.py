@@ -26,9 +26,7 @@ def add_gains(deck: Deck, segments: Segments, about: str) -> None:
         return
     name, inks = segments.model.target_spec.shown_name, deck.inks
     outcome = (
-        f"the total of {name}"
-        if segments.event is None
-        else f"all {segments.model.shown_classes[segments.event]}"
+        f"the total of {name}" if segments.event is None else f"those where {name} is {segments.shown_event}"
     )
     rows, held = (percent(own[top - 1], 0) for own in (segments.cumulative_rows, segments.cumulative_events))
     title = f"Gains: the top {rows} of the {segments.whole_words} hold {held} of {outcome}"
