@@ -100,11 +100,10 @@ def paint_card(
 ) -> None:
     """A brief card has few words, in large letters, for a small zoom."""
     body = QRectF(-metrics.width / 2, -metrics.height / 2, metrics.width, metrics.height)
-    is_compact = metrics.style is CardStyle.COMPACT
     if card.hidden:
-        _paint_fold(painter, card, body, theme, brief, is_compact)
+        _paint_fold(painter, card, body, theme, brief, metrics.is_compact)
     _paint_frame(painter, card, body, metrics.foot, theme, brief)
-    if is_compact:
+    if metrics.is_compact:
         _paint_compact(painter, card, body, metrics, theme)
     else:
         inside = body.adjusted(PADDING, 0, -PADDING, 0)
@@ -113,7 +112,7 @@ def paint_card(
         card.plot.paint(painter)
     top = body.top() - NAME if card.name else body.top()
     for index, badge in enumerate(card.badges):
-        if is_compact:
+        if metrics.is_compact:
             # Its words fill its width, and its branch's label covers its top.
             paint_badge(painter, badge, QPointF(body.right() + 1, top + 5 + 10 * index), theme, 0.62)
         else:

@@ -60,6 +60,10 @@ class CardMetrics:
     gap: float = 12.0
 
     @property
+    def is_compact(self) -> bool:
+        return self.style is CardStyle.COMPACT
+
+    @property
     def plot_rect(self) -> QRectF:
         """About a data card's centre."""
         top = self.height / 2 - self.foot - PLOT
@@ -68,23 +72,19 @@ class CardMetrics:
     @property
     def label_gap(self) -> float:
         """Between a card and the label above it."""
-        return 2.0 if self.style is CardStyle.COMPACT else 7.0
+        return 2.0 if self.is_compact else 7.0
 
     def label_room(self, layout: Layout) -> float:
-        return {
-            1: self.width + self.gap - 6,
-            0: 124.0,
-            None: 92.0,
-        }[layout.depth_axis]
+        return {1: self.width + self.gap - 6, 0: 124.0, None: 92.0}[layout.depth_axis]
 
     def pitch(self, layout: Layout) -> tuple[float, float]:
         """The least distance between cards' centres, along x and along y."""
-        height, is_compact = self.height + self.crown, self.style is CardStyle.COMPACT
+        height = self.height + self.crown
         if layout.depth_axis == 1:
-            return self.width + self.gap, height + (44 if is_compact else 54)
+            return self.width + self.gap, height + (44 if self.is_compact else 54)
         width = self.width + 2 * self.overhang + self.label_room(layout)
         if layout.depth_axis == 0:
-            return width + 20, height + (12 if is_compact else TAIL + 4)
+            return width + 20, height + (12 if self.is_compact else TAIL + 4)
         return width + 12, height * 1.3 + 50
 
 
@@ -110,20 +110,16 @@ def metrics_of(
         figures &= {CardPart.REASON, CardPart.NOTES, *([] if model.lacks_counts else [CardPart.ROWS])}
     questions = [question(tree, column) for column in tree.estimates.split_columns]
     crown = NAME if any(node_name(tree, node) for node in tree.remarks) else 0.0
-    facts = (
-        crown,
+    is_weighted, leads_with_class = (
         model.settings.weight is not None,
-        figures,
-        style,
         bool(tree.classes) and model.event is None,
     )
+    facts = crown, is_weighted, figures, style, leads_with_class
     if style is CardStyle.COMPACT:
         width, height = _compact_size(model, figures)
         widest = _widest(questions, COMPACT, True) + 10
-        overhang, pitch = (
-            max((widest - width) / 2, 0.0),
-            _WORDY_PITCH if _lists_blanks(tree) else _COMPACT_PITCH,
-        )
+        overhang = max((widest - width) / 2, 0.0)
+        pitch = _WORDY_PITCH if _lists_blanks(tree) else _COMPACT_PITCH
         # Two questions are at least two cards apart, so each has to clear only a plain card.
         gap = max(pitch - width, overhang + 4, 8)
         return CardMetrics(width, height, *facts, foot=0.0, overhang=overhang, gap=gap)

@@ -100,7 +100,7 @@ class BoxLabels:
         figure = [
             _part(f"{lead} {class_words(model.shown_event) if model.shown_event else ''}".strip(), Ink.BOLD)
         ]
-        rows = [_part(counted(int(model.train.rows[node]), "row"))] * (CardPart.ROWS in self._figures)
+        rows = [_part(counted(int(model.train.rows[node]), "row"))] if CardPart.ROWS in self._figures else []
         action = model.tree.action(node) if model.tree.is_leaf[node] else None
         signs = [_part(action.name, Ink.ACTION)] if action else []
         if width := self.said.signs_width(place):
@@ -121,7 +121,8 @@ class BoxLabels:
 
 
 def _part(text: str, ink: Ink = Ink.PLAIN) -> _Part:
-    return text, ink, face(TEXT, ink is not Ink.PLAIN).width(text) + CHIP_HEIGHT * (ink is Ink.ACTION)
+    width = face(TEXT, ink is not Ink.PLAIN).width(text)
+    return text, ink, width + CHIP_HEIGHT if ink is Ink.ACTION else width
 
 
 def _set(words: list[_Part], rest: list[_Part], room: float, is_flowing: bool) -> list[list[_Part]]:

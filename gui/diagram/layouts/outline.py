@@ -82,7 +82,9 @@ class Outline:
         self._indent = min(max(width * 0.27 / (int(drawn.depth.max()) + 1), 5.0), most_indent)
         self.said = NodeWords(model, drawn, figures)
         self.columns = table.columns
-        widths = [column.width for column in self.columns] + [table.action_width] * bool(table.action_width)
+        widths = [column.width for column in self.columns]
+        if table.action_width:
+            widths.append(table.action_width)
         fixed = table.lead_width + 2 * gap + sum(widths) + gap * len(widths) + _OVERHANG
         has_plot = CardPart.BAR in figures
         least, usual = (max(width * 0.13, 62.0), max(width * 0.22, 84.0)) if has_plot else (0.0, 0.0)

@@ -158,7 +158,7 @@ class Drawing:
         scene, labels = self.scene, self._memory.labels
         key = int(scene.drawn.nodes[place]), scene.metrics.label_room(scene.layout), brief
         if key not in labels:
-            labels[key] = label_of(scene.tree, *key, scene.metrics.style is CardStyle.COMPACT)
+            labels[key] = label_of(scene.tree, *key, scene.metrics.is_compact)
         return labels[key]
 
     def card(self, place: int) -> Card:
@@ -263,16 +263,17 @@ class Drawing:
     def _head(self, node: int) -> tuple[str, str]:
         """What a card leads with, and what stands beside that."""
         model, tree, has_share = self.model, self.scene.tree, CardPart.SHARE in self.scene.metrics.figures
-        is_compact = self.scene.metrics.style is CardStyle.COMPACT
+        is_compact = self.scene.metrics.is_compact
         if model.shown_event is not None and (has_share or is_compact):
             return rate_text(self.lead.values[node]), "" if is_compact else class_words(model.shown_event)
         measure = self._measures["confidence" if tree.classes else "spread"]
         text = measure.style.short_text(measure.value(model, node)) if has_share else MISSING
         if not tree.classes:
             return tree.prediction_text(node), "" if text == MISSING or is_compact else f"± {text}"
-        return class_words(
-            tree.prediction_text(node)
-        ), "" if text == MISSING else text if is_compact else f"· {text}"
+        name = class_words(tree.prediction_text(node))
+        if text == MISSING:
+            return name, ""
+        return name, text if is_compact else f"· {text}"
 
     def _counts(self, node: int) -> tuple[tuple[str, str], ...]:
         lines = counted_classes(self.model, self.scene.metrics.figures)
@@ -342,7 +343,7 @@ class Drawing:
         tree, shown, has_event = model.tree, metrics.figures, model.event is not None
         is_leaf, overridden = facts.stop is not Stop.NONE, tree.is_overridden(node)
         count, impurity = model.train.rows[node], self._measures["impurity"]
-        rows = f"n={count:,}" if metrics.style is CardStyle.COMPACT else self._measures["rows"].phrase(count)
+        rows = f"n={count:,}" if metrics.is_compact else self._measures["rows"].phrase(count)
         lead, beside = self._head(node)
         reason = "set by hand" if overridden else facts.stop.words if CardPart.REASON in shown else ""
         badges = (
@@ -354,6 +355,7 @@ class Drawing:
         )
         has_bar, has_rows, rate = CardPart.BAR in shown, CardPart.ROWS in shown, self.lead.values[node]
         has_share = CardPart.SHARE in shown
+        has_verdict = is_leaf and has_event and has_share
         card = Card(
             lead=lead,
             beside=beside,
@@ -365,17 +367,13 @@ class Drawing:
             rate=self._on_bar(rate) if has_bar and has_event and not math.isnan(rate) else None,
             overall=self._on_bar(self.lead.middle) if has_bar and self.lead.middle is not None else None,
             rows=rows if has_rows else "",
-            rows_share=share_text(model.train.rows[node] / model.train.rows[0])
-            if has_rows and has_share
-            else "",
+            rows_share=share_text(count / model.train.rows[0]) if has_rows and has_share else "",
             aside=self._aside(node) if has_share else "",
-            lines=self._counts(node) + (() if metrics.style is CardStyle.COMPACT else facts.lines),
+            lines=self._counts(node) + (() if metrics.is_compact else facts.lines),
             impurity=impurity.short_phrase(model, node) if shows_impurity(model, shown) else "",
             gain=self._gain(node) if CardPart.GAIN in shown and not is_leaf else "",
             foot=reason if is_leaf else question(tree, tree.shape.column[node]),
-            verdict=f"→ {class_words(tree.prediction_text(node))}"
-            if is_leaf and has_event and has_share
-            else "",
+            verdict=f"→ {class_words(tree.prediction_text(node))}" if has_verdict else "",
             action=facts.action,
             scale_value=facts.scale_value,
             name=node_name(tree, node),

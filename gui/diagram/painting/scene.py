@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.arrays import Floats, Ints
-from engine.export.pictures import CardStyle, Layout
+from engine.export.pictures import Layout
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
 from gui.diagram.cards.sizes import TAIL, CardMetrics
@@ -48,7 +48,7 @@ class Scene:
 
     def is_legible(self, place: int, camera: Camera) -> bool:
         """Whether a node is more than a block of colour."""
-        return camera.zoom >= (_COMPACT_ZOOM if self.metrics.style is CardStyle.COMPACT else BRIEF_ZOOM)
+        return camera.zoom >= (_COMPACT_ZOOM if self.metrics.is_compact else BRIEF_ZOOM)
 
     def reading_zoom(self, place: int) -> float:
         return _READING_ZOOM

@@ -17,7 +17,6 @@ from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.icicle import WIDE, BoxLabel, BoxLabels, Ink, icicle_boxes
 from gui.diagram.layouts.layout import lay_out
 from gui.diagram.layouts.outline import KNOB, Outline
-from gui.diagram.layouts.words import TEXT
 from gui.diagram.painting.camera import MOST_ZOOM, Camera
 from gui.diagram.painting.scene import Scene
 
@@ -66,8 +65,6 @@ class BoxScene(Scene):
     # Shape (4, places): left, top, right and bottom.
     boxes: Floats
     size: QSizeF
-
-    smallest_text = TEXT
 
     @cached_property
     def extent(self) -> QRectF:

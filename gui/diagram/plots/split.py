@@ -130,10 +130,7 @@ class SplitPlot:
         painter.drawLine(QLineF(x, rect.top() + self._pill - 1, x, self.area.bottom() + 2))
         if not form:
             return
-        letters, text = (
-            face(TICK if self.is_on_card else 11, True),
-            form.format(self._cut_text(cut)),
-        )
+        letters, text = face(TICK if self.is_on_card else 11, True), form.format(self._cut_text(cut))
         width = min(letters.width(text) + self._pill - 2, rect.width())
         pill = QRectF(
             min(max(x - width / 2, rect.left()), rect.right() - width), rect.top(), width, self._pill
@@ -231,14 +228,10 @@ class SplitPlot:
             return
         pixels, totals = TICK if self.is_on_card else 12, [int(line.rows.sum()) for line in lines]
         letters, muted = face(pixels), QColor(theme.muted)
-        height = (
-            min((rect.height() - (2 if axis is None else _FOOT)) / len(lines), 24)
-            if self.is_on_card
-            else LINE
-        )
-        top = rect.top() + (
-            (rect.height() - (axis is not None) * 12 - height * len(lines)) / 2 if self.is_on_card else 2
-        )
+        height, top = float(LINE), rect.top() + 2
+        if self.is_on_card:
+            height = min((rect.height() - (2 if axis is None else _FOOT)) / len(lines), 24)
+            top = rect.top() + (rect.height() - (0 if axis is None else 12) - height * len(lines)) / 2
         start = max(letters.width(line.words) for line in lines) + 10
         start = min(max(start, rect.width() * 0.3), rect.width() * (0.48 if self.is_on_card else 0.36))
         figure = 0 if self.is_on_card and axis is not None else letters.width(f"{max(totals):,}") + 12
@@ -260,9 +253,8 @@ class SplitPlot:
                     row.left(), row.top() + 2, max((start - 4) * total / max(totals), 1.5), height - 4
                 )
                 painter.fillRect(bar, mixed(theme.card, theme.faint, 0.4))
-            letters.draw(
-                painter, line.words, row.left() + 2 * self.is_on_card, y, start - 5, QColor(theme.text)
-            )
+            left = row.left() + (2 if self.is_on_card else 0)
+            letters.draw(painter, line.words, left, y, start - 5, QColor(theme.text))
         if axis is not None:
             foot = QRectF(
                 rect.left() + start, top + len(lines) * height, rect.width() - start - figure, _FOOT

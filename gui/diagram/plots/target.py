@@ -65,7 +65,7 @@ class TargetPlot:
         low, first, median, third, high, mean = (strip.left() + strip.width() * shares.clip(0, 1)).tolist()
         painter.setPen(QPen(ink, 1))
         painter.drawLine(QLineF(low, y, high, y))
-        for x, back in ((low, 3 * (shares[0] < 0)), (high, -3 * (shares[4] > 1))):
+        for x, back in ((low, 3 if shares[0] < 0 else 0), (high, -3 if shares[4] > 1 else 0)):
             painter.drawPolyline([QPointF(x + back, y - 3), QPointF(x, y), QPointF(x + back, y + 3)])
         painter.setBrush(QColor(self.theme.card))
         painter.drawRect(QRectF(first, strip.top(), third - first, strip.height()))
