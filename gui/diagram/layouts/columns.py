@@ -20,6 +20,7 @@ from engine.tree.distribution import round_step
 from gui.diagram.cards.sizes import further_measures
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.layouts.words import CHIP_HEIGHT, TEXT, share_text, whole_words
+from gui.diagram.plots.axes import share_tick
 from gui.diagram.text import face, printable
 
 # The text of a tree with more nodes is not measured, but given the room that the longest might need.
@@ -164,7 +165,7 @@ class OutlineColumns:
 
     def _tick_texts(self, values: list[float]) -> list[str]:
         if self.model.tree.classes:
-            return [f"{value * 100:.6g}%" for value in values]
+            return list(map(share_tick, values))
         step = values[1] - values[0]
         size, suffix = next((unit for unit in _UNITS if step >= unit[0]), (1.0, ""))
         return [f"{value / size:,.12g}{suffix}" if value else "0" for value in values]

@@ -30,6 +30,10 @@ def share_between(value: float, low: float, high: float) -> float:
     return float((value / 2 - low / 2) / (high / 2 - low / 2))
 
 
+def share_tick(share: float) -> str:
+    return f"{share * 100:.6g}%"
+
+
 def number_texts(ticks: list[float]) -> list[str]:
     """Shortened, unless the ticks of a narrow range would then read the same."""
     short = [NumberStyle.NUMBER.short_text(tick) for tick in ticks]
@@ -56,9 +60,7 @@ class MeanAxis:
 
     @property
     def tick_texts(self) -> list[str]:
-        return (
-            [f"{tick * 100:.6g}%" for tick in self.ticks] if self.scale.is_share else number_texts(self.ticks)
-        )
+        return list(map(share_tick, self.ticks)) if self.scale.is_share else number_texts(self.ticks)
 
     def share(self, value: float) -> float:
         return share_between(value, self.ticks[0], self.ticks[-1])

@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from engine.analysis.box_plots import BoxPlot
 from engine.analysis.node_plots import TargetSpread
 from gui.diagram.colours import mixed
-from gui.diagram.plots.axes import TICK, paint_value_axis, share_between
+from gui.diagram.plots.axes import TICK, paint_value_axis, share_between, share_tick
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face
 from gui.diagram.textures import paint_texture
 from gui.widgets.painting import paint_rounded
@@ -120,6 +120,4 @@ class ClassPlot:
             painter.fillRect(QRectF(tick - 0.6, track.top() - 1.5, 1.2, thick + 3), ink)
         for share in (LEFT, CENTRE, RIGHT):
             x, y = rect.left() + share * rect.width(), rect.bottom() - _FOOT / 2
-            face(TICK).draw(
-                painter, f"{share * self.end * 100:.6g}%", x, y, math.inf, QColor(theme.muted), share
-            )
+            face(TICK).draw(painter, share_tick(share * self.end), x, y, math.inf, QColor(theme.muted), share)
