@@ -13,7 +13,7 @@ from engine.project.operations.variants import keep_variant
 from engine.project.project import Project
 from engine.project.storage.archive import load_project, save_project
 from engine.settings import Cost, Pruning, Settings
-from gui.diagram.cards.card import Badge
+from gui.diagram.cards.badges import Badge
 from gui.dialogs.costs import CostsDialog
 from gui.panels.variants.panel import VariantChooser
 from gui.shell.status import StatusLine

@@ -6,7 +6,7 @@ from engine.data.text import counted
 from engine.tree.names import node_title
 from engine.tree.tree import Stop
 from engine.tree.words import edge_words
-from gui.diagram.cards.card import Badge
+from gui.diagram.cards.badges import Badge
 from gui.diagram.painting.drawing import Drawing
 
 _MOST_VALUES = 40

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -10,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, qGray
 
 from engine.data.text import counted
 from engine.export.pictures import CardStyle
+from gui.diagram.cards.badges import Badge
 from gui.diagram.cards.sizes import (
     BAR,
     COMPACT,
@@ -31,17 +31,6 @@ from gui.widgets.theme import Theme
 
 RADIUS = 8.0
 _NO_PEN, _NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
-
-
-class Badge(Enum):
-    """A small sign on a card's top edge."""
-
-    NOTE = "note"
-    LOCK = "lock"
-    HAND = "hand"
-    EXCLUDED = "excluded"
-    # The split runs against a monotone column.
-    BROKEN = "broken"
 
 
 class Card(NamedTuple):

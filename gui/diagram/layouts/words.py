@@ -12,8 +12,8 @@ from engine.export.pictures import CardPart
 from engine.learning.model import Model
 from engine.learning.monotone import broken_splits
 from engine.tree.names import node_name
-from engine.tree.tree import Stop
 from engine.tree.words import edge_words
+from gui.diagram.cards.badges import badges_of, has_scissors
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.text import face, printable
 
@@ -54,20 +54,10 @@ class NodeWords:
     def signs_width(self, place: int) -> float:
         """The room for the count of what a node hides, its scissors and its badges."""
         tree, node = self._model.tree, int(self._drawn.nodes[place])
-        said, is_leaf = tree.annotation(node), tree.is_leaf[node]
-        signs = (
-            said.note and CardPart.NOTES in self._figures,
-            said.locked,
-            tree.is_overridden(node) or (said.split_by_hand and not is_leaf),
-            not is_leaf and int(tree.shape.column[node]) in self._excluded,
-            node in self._broken,
-            CardPart.REASON in self._figures and Stop(tree.stop[node]) in (Stop.PRUNED, Stop.PRUNED_BY_HAND),
-        )
-        return SIGN * sum(map(bool, signs)) + self.fold_width(place)
-
-    @cached_property
-    def _broken(self) -> frozenset[int]:
-        return frozenset(broken_splits(self._model))
+        asks_excluded = not tree.is_leaf[node] and int(tree.shape.column[node]) in self._excluded
+        badges = badges_of(tree, node, self._figures, asks_excluded, node in broken_splits(self._model))
+        scissors = SIGN if has_scissors(tree, node, self._figures) else 0.0
+        return self.fold_width(place) + scissors + SIGN * len(badges)
 
     @cached_property
     def _excluded(self) -> frozenset[int]:

@@ -32,7 +32,8 @@ from engine.tree.distribution import round_step
 from engine.tree.names import node_name
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, NodeEstimates, Stop
-from gui.diagram.cards.card import Badge, Card
+from gui.diagram.cards.badges import badges_of, has_scissors
+from gui.diagram.cards.card import Card
 from gui.diagram.cards.sizes import (
     WEIGHTED,
     counted_classes,
@@ -97,7 +98,6 @@ class _Memory(NamedTuple):
 
 # Pruning keeps the estimates, and most cards with it.
 _memories: WeakKeyDictionary[NodeEstimates, _Memory] = WeakKeyDictionary()
-_NOTHING_SAID = Annotation()
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +168,7 @@ class Drawing:
             facts = _Facts(
                 node,
                 Stop(scene.tree.stop[node]),
-                scene.tree.annotations.get(node, _NOTHING_SAID),
+                scene.tree.annotation(node),
                 int(self.colours[place]),
                 int(self._lead_colours[place]),
                 int(self.states[place]),
@@ -339,20 +339,13 @@ class Drawing:
         return self._measures["lift"].short_phrase(self.model, node)
 
     def _card(self, facts: _Facts) -> Card:
-        model, metrics, node, annotation = self.model, self.scene.metrics, facts.node, facts.annotation
+        model, metrics, node = self.model, self.scene.metrics, facts.node
         tree, shown, has_event = model.tree, metrics.figures, model.event is not None
         is_leaf, overridden = facts.stop is not Stop.NONE, tree.is_overridden(node)
         count, impurity = model.train.rows[node], self._measures["impurity"]
         rows = f"n={count:,}" if metrics.is_compact else self._measures["rows"].phrase(count)
         lead, beside = self._head(node)
         reason = "set by hand" if overridden else facts.stop.words if CardPart.REASON in shown else ""
-        badges = (
-            (Badge.NOTE, bool(annotation.note) and CardPart.NOTES in shown),
-            (Badge.LOCK, annotation.locked),
-            (Badge.HAND, overridden or (annotation.split_by_hand and not is_leaf)),
-            (Badge.EXCLUDED, facts.asks_excluded),
-            (Badge.BROKEN, facts.is_broken),
-        )
         has_bar, has_rows, rate = CardPart.BAR in shown, CardPart.ROWS in shown, self.lead.values[node]
         has_share = CardPart.SHARE in shown
         has_verdict = is_leaf and has_event and has_share
@@ -377,11 +370,9 @@ class Drawing:
             action=facts.action,
             scale_value=facts.scale_value,
             name=node_name(tree, node),
-            badges=tuple(badge for badge, applies in badges if applies),
+            badges=badges_of(tree, node, shown, facts.asks_excluded, facts.is_broken),
             is_leaf=is_leaf,
-            is_pruned=facts.stop in (Stop.PRUNED, Stop.PRUNED_BY_HAND)
-            and not overridden
-            and CardPart.REASON in shown,
+            is_pruned=has_scissors(tree, node, shown),
             hidden=facts.hidden,
             is_fold_doomed=facts.is_fold_doomed,
             is_dashed=facts.state in (State.GHOST, State.ADDED),

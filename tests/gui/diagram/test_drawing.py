@@ -13,7 +13,7 @@ from engine.tree.actions import Action
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Annotation, Stop
 from gui.diagram.canvas.tips import node_tip
-from gui.diagram.cards.card import Badge
+from gui.diagram.cards.badges import Badge
 from gui.diagram.painting.bands import label_centre
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import scale_value_text

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from engine.settings import Algorithm, Direction, Monotone
-from gui.diagram.cards.card import Badge
+from gui.diagram.cards.badges import Badge
 from tests.support import grown, table_of
 
 
