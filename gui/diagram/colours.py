@@ -19,6 +19,7 @@ _CLASS_GREYS = (0xCC, 0x0C, 0x6C, 0x9C, 0x3C)
 PAPER = replace(LIGHT, canvas="#ffffff", border="#cfd4de")
 GREYS = replace(
     PAPER,
+    is_grey=True,
     border="#9a9a9a",
     text="#000000",
     muted="#333333",
@@ -52,7 +53,7 @@ def with_palette(theme: Theme, palette: tuple[str, ...]) -> Theme:
 def texture_of(theme: Theme, colour: int) -> int:
     """Which texture a class's colour has, from 1. It is 0 for none."""
     name = QColor(colour).name()
-    return GREYS.classes.index(name) // len(_CLASS_GREYS) if theme == GREYS and name in GREYS.classes else 0
+    return GREYS.classes.index(name) // len(_CLASS_GREYS) if theme.is_grey and name in GREYS.classes else 0
 
 
 def rgb(colour: str) -> int:
@@ -77,7 +78,7 @@ def class_colours(theme: Theme, classes: int) -> Rgbs:
 def ramp(theme: Theme, diverges: bool) -> Rgbs:
     rising = _RISING_IN_THE_DARK if theme.is_dark else _RISING
     diverging = _DIVERGING_IN_THE_DARK if theme.is_dark else _DIVERGING
-    stops = theme.scale or (_RISING_GREYS if theme == GREYS else diverging if diverges else rising)
+    stops = theme.scale or (_RISING_GREYS if theme.is_grey else diverging if diverges else rising)
     places = np.linspace(0, len(stops) - 1, _STEPS, endpoint=False).tolist()
     return np.array([mixed(stops[int(at)], stops[int(at) + 1], at % 1).rgb() for at in places], np.uint32)
 

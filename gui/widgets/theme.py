@@ -35,6 +35,8 @@ class Theme:
     classes: tuple[str, ...]
     # A user's own colours for a scale, from low to high.
     scale: tuple[str, ...] = ()
+    # For a black and white printer: marks can differ only in lightness.
+    is_grey: bool = False
 
     def class_colour(self, position: int) -> QColor:
         laps, place = divmod(position, len(self.classes))

@@ -126,7 +126,7 @@ def _paint_frame(painter: QPainter, card: Card, body: QRectF, foot: float, theme
             painter, whole.adjusted(-0.5, 2, 0.5, 2), RADIUS + 1, QColor(0, 0, 0, 70 if theme.is_dark else 14)
         )
     tint = 0.22 if card.scale_value or (card.is_leaf and not foot) else 0.17 if theme.is_dark else 0.12
-    if theme.accent == theme.text and card.plot is None:
+    if theme.is_grey and card.plot is None:
         # Greys have only their lightness to differ by.
         tint = 0.38
     _box(painter, whole, RADIUS, mixed(theme.card, card.colour, tint if tinted else 0.0))
@@ -162,7 +162,7 @@ def _paint_cap(painter: QPainter, rect: QRectF, y: float, height: float, fill: Q
 
 
 def _lead_ink(card: Card, theme: Theme) -> QColor:
-    if card.scale_value or theme.accent == theme.text:
+    if card.scale_value or theme.is_grey:
         return QColor(theme.text)
     return mixed(card.lead_colour, theme.text, 0.3 if card.classes else 0.42)
 
@@ -261,7 +261,7 @@ def paint_action(
     letters, height = face(pixels, True), room.height()
     width = min(letters.width(name) + height, room.width())
     chip = QRectF(room.left() + (room.width() - width) * align, room.top(), width, height)
-    fill = QColor(theme.text) if theme.accent == theme.text else QColor(colour)
+    fill = QColor(theme.text) if theme.is_grey else QColor(colour)
     _box(painter, chip, height / 2, fill)
     ink = ink_on(fill.rgb())
     letters.draw(painter, name, chip.center().x(), chip.center().y(), width - height / 2, ink, CENTRE)

@@ -42,7 +42,7 @@ from gui.diagram.cards.sizes import (
     question,
     shows_impurity,
 )
-from gui.diagram.colours import GREYS, Rgbs, class_colours, rgb, scale_colours
+from gui.diagram.colours import Rgbs, class_colours, rgb, scale_colours
 from gui.diagram.layouts.words import share_text
 from gui.diagram.painting.labels import Label, label_of
 from gui.diagram.painting.scene import Scene
@@ -141,7 +141,7 @@ class Drawing:
 
     @cached_property
     def _lead_colours(self) -> Rgbs:
-        if self.theme == GREYS and not self.lead.of_classes:
+        if self.theme.is_grey and not self.lead.of_classes:
             # A pale bar would be lost on its track.
             return np.full_like(self.colours, rgb(self.theme.muted))
         if self.colouring is None:

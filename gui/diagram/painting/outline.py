@@ -240,16 +240,12 @@ class _Pen:
         elif self._scene.tree.classes:
             bar.setRight(max(self._x(table.levels[place]), bar.left() + 1))
             # Dark greys would hide the interval.
-            painter.setBrush(mixed(self._theme.canvas, colour.rgb(), 0.55) if self._is_grey else colour)
+            painter.setBrush(mixed(self._theme.canvas, colour.rgb(), 0.55) if self._theme.is_grey else colour)
             painter.drawRoundedRect(bar, 2, 2)
             if is_end:
                 self._whisker(painter, *table.interval(node), y)
         else:
             self._box_plot(painter, place, bar, colour)
-
-    @property
-    def _is_grey(self) -> bool:
-        return self._theme.accent == self._theme.text
 
     def plain_bar(self, place: int) -> QRectF:
         """In the layout's coordinates, for a frame that has no time for more."""

@@ -17,7 +17,7 @@ from engine.tree.cuts import written
 from engine.tree.distribution import Distribution, Line
 from engine.tree.scale import NodeScale
 from engine.tree.split import Split
-from gui.diagram.colours import GREYS, mixed, scale_colour
+from gui.diagram.colours import mixed, scale_colour
 from gui.diagram.plots.axes import TICK, MeanAxis, paint_stack, paint_value_axis, share_between
 from gui.diagram.text import CENTRE, RIGHT, face
 from gui.widgets.painting import paint_rounded
@@ -193,7 +193,7 @@ class SplitPlot:
             if not math.isnan(value):
                 y = self._y_of(axis.share(value))
                 colour = (
-                    QColor("black") if self.theme == GREYS else scale_colour(self.theme, axis.scale, value)
+                    QColor("black") if self.theme.is_grey else scale_colour(self.theme, axis.scale, value)
                 )
                 painter.fillRect(QRectF(left, y - thick / 2, right - left, thick), colour)
 
