@@ -17,7 +17,7 @@ from engine.export.formats import FORMATS, Group
 
 _ROOT = Path(__file__).parents[1]
 # These grow trees of their own, or are mostly the self-check, which `exports` times.
-_NOT_DEEP = ("tune", "forest", "export python", "export pmml", "import")
+_NOT_DEEP = ("tune", "forest", "export python", "export pmml")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,6 @@ def commands(case: Case) -> dict[str, list[object]]:
         # Slides turn to the icicle by themselves.
         shown = ["--unfolded"] if each.group is Group.PICTURE and name != "pptx" else []
         listed[f"export {name}"] = ["export", project, "--format", name, *shown, "-o", f"{out}{each.suffix}"]
-    listed["import"] = ["import", out.with_suffix(".pmml"), case.table, *saved]
     return {name: words for name, words in listed.items() if case.name != "deep" or name not in _NOT_DEEP}
 
 
