@@ -11,8 +11,6 @@ from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
     CLASS_MASK,
-    COUNT_BITS,
-    COUNT_MASK,
     RANK_END,
     RANK_SHIFT,
     SQUARES,
@@ -20,7 +18,7 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Record,
 )
-from engine.learning.growth.kernels.merit import count_up_to, level_sums
+from engine.learning.growth.kernels.merit import count_up_to, counts_of, level_sums
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 LEAST_BLOCK = 32
@@ -139,9 +137,8 @@ def promising_cuts(
             continue
         before = weight, total
         for index in range(len(block) - 1):
-            level = block[index] & CLASS_MASK
-            own = level >> COUNT_BITS if is_counted else level
-            weight, total = weight + (own + (level & COUNT_MASK) if is_counted else 1), total + own
+            added, own = counts_of(block[index]) if is_counted else (1, block[index] & CLASS_MASK)
+            weight, total = weight + added, total + own
             count = start + index + 1
             is_cut = ((block[index] ^ block[index + 1]) >> RANK_SHIFT != 0) & (count >= first)
             if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and is_cut:

@@ -46,17 +46,24 @@ def present_count(entries: Ints) -> int:
 
 
 @inlined
+def counts_of(entry: int) -> tuple[int, int]:
+    """Of two classes: the row's count, and the same if it is of the second class, or else 0."""
+    second = (entry & CLASS_MASK) >> COUNT_BITS
+    return second + (entry & COUNT_MASK), second
+
+
+@inlined
 def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
     """The weight, and the sum of the levels or, of two classes, the second one's weight. It is vectorised."""
-    sums = 0
+    weight = sums = 0
     if not is_counted:
         for index in range(len(entries)):
             sums += entries[index] & CLASS_MASK
         return len(entries), sums
     for index in range(len(entries)):
-        level = entries[index] & CLASS_MASK
-        sums += (level >> COUNT_BITS << 32) + (level & COUNT_MASK)
-    return (sums >> 32) + (sums & 0xFFFFFFFF), sums >> 32
+        count, second = counts_of(entries[index])
+        weight, sums = weight + count, sums + second
+    return weight, sums
 
 
 @inlined

@@ -26,6 +26,7 @@ from engine.learning.growth.kernels.layout import (
 )
 from engine.learning.growth.kernels.merit import (
     add_rows,
+    counts_of,
     present_count,
     random_below,
     row_of,
@@ -36,6 +37,8 @@ from engine.learning.growth.kernels.merit import (
 # Running sums are made afresh this often, so that rounding cannot build up in them.
 _REFRESH = 4096
 _C45_MOST_ROWS_A_SIDE = 25
+# The rows of one sum: numbers without weights, two classes whose levels hold the weights, and any others.
+_PLAIN, _COUNTED, _WEIGHTED = range(3)
 
 
 @inlined
@@ -87,11 +90,13 @@ def search_number(
             for part in (carried, entries[: first - 1]):
                 weight += add_rows(left, part, data, focus.slot, state.origin)
         scanned = entries[first - 1 : last + 1]
-        # Each scan is compiled twice, since the plain one is nearly twice as quick.
+        # The scans are compiled for each kind of row, which makes the plain ones nearly twice as quick.
         if rules.measure == SQUARES and not len(data.weights):
-            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, True)
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, _PLAIN)
+        elif rules.is_counted and rules.measure != ENTROPY:
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, _COUNTED)
         elif rules.measure == SQUARES or (state.slots == 2 and rules.measure != ENTROPY):
-            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, False)
+            count, merit, weight = _scan_one_sum(scanned, weight, bar, data, focus, left, _WEIGHTED)
         elif rules.measure == GINI and not len(data.weights):
             count, merit, weight = _scan_classes(scanned, weight, bar, data, focus, scratch, True)
         else:
@@ -131,12 +136,12 @@ def _count_cuts(entries: Ints, lowest: int, highest: int, wanted: int) -> int:
 
 @inlined
 def _scan_one_sum(
-    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, left: Floats, is_plain: bool
+    entries: Ints, weight: float, bar: float, data: Data, focus: Focus, left: Floats, kind: int
 ) -> tuple[int, float, float]:
     """For a numeric target, and for two classes, which act as the numbers 0 and 1.
 
     A cut's merit is factor * excess^2 / sizes, where `sizes` is the product of the two sides' weights.
-    Returns the best cut above the bar, its merit and its left weight. Plain is a number without weights.
+    Returns the best cut above the bar, its merit and its left weight.
     """
     state, target, weights, slot = focus.state[0], data.target, data.weights, focus.slot
     last_slot = state.slots - 1
@@ -148,10 +153,14 @@ def _scan_one_sum(
     bar /= factor
     for index in range(len(entries) - 1):
         entry = entries[index]
-        own = 1.0 if is_plain else weight_of(entry, weights)
-        weight += own
-        is_number = is_plain or len(target) > 0
-        total += own * (target[row_of(entry)] - origin if is_number else float(slot[entry & CLASS_MASK]))
+        if kind == _COUNTED:
+            count, second = counts_of(entry)
+            weight, total = weight + count, total + second
+        else:
+            own = 1.0 if kind == _PLAIN else weight_of(entry, weights)
+            is_number = kind == _PLAIN or len(target) > 0
+            weight += own
+            total += own * (target[row_of(entry)] - origin if is_number else float(slot[entry & CLASS_MASK]))
         excess = total - weight * mean
         sizes = weight * (whole - weight)
         # Cross-multiplied, and the test that rarely passes comes first.
