@@ -53,6 +53,15 @@ def to_floats(cells: Cells) -> Floats:
     return _to_numpy(cast(cells, pa.float64()))
 
 
+def shared_floats(cells: Cells) -> Floats:
+    """As `to_floats`, but not copied where the cells already hold them. They must not be changed."""
+    parts = chunks(cells)
+    if len(parts) == 1 and pa.types.is_float64(cells.type) and not cells.null_count:
+        values = np.frombuffer(parts[0].buffers()[1], np.float64, len(cells), 8 * parts[0].offset)
+        return np.require(values, requirements="WA")
+    return to_floats(cells)
+
+
 def to_ints(cells: Cells, blank: int = 0) -> Ints:
     return _to_numpy(cast(cells.fill_null(blank) if cells.null_count else cells, pa.int32()))
 

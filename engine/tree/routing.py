@@ -158,8 +158,9 @@ def _route(
     for start in range(0, len(rows), len(moving)):
         count = min(len(moving), len(rows) - start)
         # One read for each cache line, in order, costs far less than the scattered misses that it saves.
+        step = max(1, 8 * count // (abs(rows[start + count - 1] - rows[start]) + 1))
         for column in busy:
-            for index in range(start, start + count, 8):
+            for index in range(start, start + count, step):
                 fetched += _read(column, rows[np.uint64(index)])
         for index in range(count):
             ends[start + index] = 0
@@ -167,8 +168,8 @@ def _route(
         # A tile's rows step down one level together, so the reads do not wait for one another.
         while count and address[0]:
             still = np.uint64(0)
-            for step in range(count):
-                place = moving[np.uint64(step)]
+            for index in range(count):
+                place = moving[np.uint64(index)]
                 node = np.uint32(ends[place])
                 value = _read(address[node], rows[place])
                 if value != value or cut[node] != cut[node]:

@@ -63,8 +63,12 @@ def _ordered(
 
 def _begins_with_identifiers(cells: Cells) -> bool:
     """Then so few cells repeat that setting the repeats aside would cost more than it saves."""
-    first = cells.slice(0, labels.MOST_TIDIED * 21 // 20)
-    return bool(len(first) > labels.MOST_TIDIED and pc.count_distinct(first).as_py() > labels.MOST_TIDIED)
+    repeats = labels.MOST_TIDIED // 20
+    # A few cells are enough to rule most columns out.
+    return len(cells) > labels.MOST_TIDIED and all(
+        pc.count_distinct(cells.slice(0, different + repeats)).as_py() > different
+        for different in (repeats, labels.MOST_TIDIED)
+    )
 
 
 def _identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]:

@@ -106,7 +106,7 @@ def measure(cells: Cells, spec: ColumnSpec) -> Measured:
     if pa.types.is_float32(cells.type) and spec.kind is Kind.NUMBER:
         values = singles.shortest_decimals(cells)
     elif is_number(cells) and (spec.kind is not Kind.TIME):
-        values = arrow.to_floats(cells)
+        values = arrow.shared_floats(cells)
     elif is_moment(cells) and spec.kind is Kind.DATE:
         values = dates.typed_seconds(cells)
     elif pa.types.is_boolean(cells.type) and spec.kind is Kind.NUMBER:

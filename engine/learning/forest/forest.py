@@ -95,6 +95,9 @@ def decide(votes: Floats, has_classes: bool, costs: Floats | None) -> Floats:
     """From the mean of the votes: the number, or the class that costs least. Ties go to the first."""
     if not has_classes:
         return votes[:, 0]
+    if costs is None and votes.shape[1] == 2:
+        # numpy is slow to search short rows.
+        return np.asarray(votes[:, 1] > votes[:, 0], np.float64)
     chosen = votes.argmax(axis=1) if costs is None else (votes @ costs).argmin(axis=1)
     return np.asarray(chosen, np.float64)
 

@@ -221,7 +221,9 @@ class GrowthWorkspace:
 
     def finish_subtree(self, subtree: Subtree) -> Subtree:
         state = self.focus.state[0]
-        nodes = subtree.nodes[: state["node_count"]].view(layout.NODE_BYTES).copy().view(layout.NODE)
+        nodes = subtree.nodes[: state["node_count"]]
+        if 2 * len(nodes) < len(subtree.nodes):
+            nodes = nodes.view(layout.NODE_BYTES).copy().view(layout.NODE)
         return Subtree(nodes, subtree.keys[: state["key_count"]].copy())
 
     def take(self, steps: int, subtree: Subtree, column: int = 0) -> None:

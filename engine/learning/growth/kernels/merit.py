@@ -55,15 +55,16 @@ def counts_of(entry: int) -> tuple[int, int]:
 @inlined
 def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
     """The weight, and the sum of the levels or, of two classes, the second one's weight. It is vectorised."""
-    weight = sums = 0
+    sums = 0
     if not is_counted:
         for index in range(len(entries)):
             sums += entries[index] & CLASS_MASK
         return len(entries), sums
     for index in range(len(entries)):
-        count, second = counts_of(entries[index])
-        weight, sums = weight + count, sums + second
-    return weight, sums
+        # One word holds both classes' sums.
+        level = entries[index] & CLASS_MASK
+        sums += (level >> COUNT_BITS << 32) + (level & COUNT_MASK)
+    return (sums >> 32) + (sums & 0xFFFFFFFF), sums >> 32
 
 
 @inlined
