@@ -93,7 +93,7 @@ def paint_card(
         _paint_fold(painter, card, body, theme, brief, metrics.is_compact)
     _paint_frame(painter, card, body, metrics.foot, theme, brief)
     if metrics.is_compact:
-        _paint_compact(painter, card, body, metrics, theme)
+        _paint_compact(painter, card, body, theme)
     else:
         inside = body.adjusted(PADDING, 0, -PADDING, 0)
         (_paint_brief if brief else _paint_figures)(painter, card, inside, metrics, theme)
@@ -167,7 +167,7 @@ def _lead_ink(card: Card, theme: Theme) -> QColor:
     return mixed(card.lead_colour, theme.text, 0.3 if card.classes else 0.42)
 
 
-def _paint_compact(painter: QPainter, card: Card, body: QRectF, metrics: CardMetrics, theme: Theme) -> None:
+def _paint_compact(painter: QPainter, card: Card, body: QRectF, theme: Theme) -> None:
     """A question takes the last line, on a tab that may be wider than the card."""
     room, text = body.width() - 4, QColor(theme.text)
     counts = (f"{name}: {rows}" for name, rows in card.lines)

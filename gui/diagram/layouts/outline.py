@@ -76,7 +76,7 @@ class Outline:
         self.table = table = OutlineColumns(
             model, drawn, figures - {CardPart.SHARE} if self._is_narrow else figures
         )
-        self._gap = gap = 7.0 if self._is_narrow else 14.0
+        gap = 7.0 if self._is_narrow else 14.0
         # A deep tree is indented less, so that its leaves' figures stay in view.
         most_indent = 11.0 if self._is_narrow else 16.0
         self._indent = min(max(width * 0.27 / (int(drawn.depth.max()) + 1), 5.0), most_indent)

@@ -15,10 +15,5 @@ class BelowChoice(Choice):
     def __init__(self, first: Below, can_keep: bool = True) -> None:
         super().__init__("Below the new split", _TIP)
         kept = {"Keep the subtrees": Below.KEEP} if can_keep else {}
-        self._offered = kept | {"Regrow": Below.REGROW, "Leaves only": Below.LEAVES}
-        self.offer(self._offered)
+        self.offer(kept | {"Regrow": Below.REGROW, "Leaves only": Below.LEAVES})
         self.show_value(first)
-
-    @property
-    def value(self) -> Below:
-        return self._offered[self.currentText()]
