@@ -58,7 +58,7 @@ def shared_floats(cells: Cells) -> Floats:
     parts = chunks(cells)
     if len(parts) == 1 and pa.types.is_float64(cells.type) and not cells.null_count:
         values = np.frombuffer(parts[0].buffers()[1], np.float64, len(cells), 8 * parts[0].offset)
-        return np.require(values, requirements="WA")
+        return np.require(values, requirements=["WRITEABLE", "ALIGNED"])
     return to_floats(cells)
 
 
