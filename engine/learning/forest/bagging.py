@@ -13,6 +13,7 @@ from engine.errors import Cancelled, InputError
 from engine.learning.forest.forest import Forest, no_votes, voted_outcomes
 from engine.learning.forest.member import Member
 from engine.learning.growth.grower import grow, usual_columns
+from engine.learning.monotone import checked_signs, obeying
 from engine.learning.problem import Problem, Role
 from engine.learning.workers.pool import workers_for
 from engine.learning.workers.tasks import WorkerContext
@@ -27,6 +28,8 @@ from engine.validation.splitter import Bootstrap, Purpose
 
 MOST_TREES = 5000
 _MOST_BYTES = 4e9
+# Every leaf is checked against its neighbours, which would take minutes for one full tree.
+_MONOTONE_LEAVES = 100
 # For `columns_per_split`, this makes the forest a bagging.
 EVERY_COLUMN = 2**31 - 1
 _TREES = Wording("forest-size", "A forest has from 1 to {most} trees: {trees}.", command="--trees sets it.")
@@ -95,8 +98,11 @@ def _grow_member(context: WorkerContext, order: tuple[int, int]) -> _Grown:
     # Ties go to the earlier column. Small nodes tie often, so each tree has its own order.
     features = tuple(np.random.default_rng(seed).permutation(problem.features).tolist())
     own = replace(problem, settings=replace(problem.settings, seed=seed), features=features)
-    weights = draw.weights(problem.weights)
+    # The order is kept among the real rows' rates, so a row that was drawn twice then counts once.
+    weights = None if problem.settings.monotone else draw.weights(problem.weights)
     tree = grow(own, draw.train, context.progress, weights=weights, columns_per_split=columns_per_split)
+    if problem.settings.monotone:
+        tree = obeying(own, tree, draw.train, context.progress)[0]
     left_out = _places(problem, draw.test)
     return _Grown(Member.of(tree), gain_importance(tree), left_out, tree.leaf_of(problem.table, draw.test))
 
@@ -141,9 +147,11 @@ def grow_forest(
 ) -> Forest:
     """Publishes the out-of-bag scores as trees are added. If cancelled, it returns the trees so far."""
     settings = (plan.settings or problem.settings).without_auto()
-    if settings.monotone:
-        raise InputError("A forest cannot keep a column monotone. One tree can.")
+    if settings.monotone and settings.max_leaves is None:
+        settings = replace(settings, max_leaves=_MONOTONE_LEAVES)
     problem = problem.with_settings(replace(settings, prune=Pruning.NONE, optimise=False))
+    if checked_signs(problem) and settings.balance and len(problem.classes) > 2:
+        raise InputError("A forest cannot both balance more than two classes and keep a column monotone.")
     columns_per_split = min(plan.columns_per_split or usual_columns(problem), max(1, len(problem.features)))
     out_of_bag, holdout = _Ballot(problem, Role.TRAIN), _Ballot(problem, Role.HOLDOUT)
     members: list[Member] = []

@@ -49,9 +49,10 @@ class Member:
 
     @staticmethod
     def of(tree: Tree) -> Member:
-        """For a tree as the grower made it: unpruned, and numbered level by level."""
+        """For a tree whose current nodes come first, level by level, as the grower numbers them."""
         shape, train = tree.shape, tree.train
-        splits, leaves = np.flatnonzero(shape.branches), np.flatnonzero(shape.branches == 0)
+        branches = (shape.branches * ~tree.is_leaf)[: len(tree.nodes)]
+        splits, leaves = np.flatnonzero(branches), np.flatnonzero(branches == 0)
         keys = ranges(shape.key_start[splits], shape.key_count[splits])
         if tree.classes:
             vote_count = np.diff(train.entry_start)[leaves]
@@ -62,7 +63,7 @@ class Member:
             vote_count, vote_class = np.ones(len(leaves), np.int8), np.zeros(len(leaves), np.int8)
             vote_value = train.mean[leaves]
         return Member(
-            branches=_narrow(shape.branches),
+            branches=_narrow(branches),
             column=_narrow(shape.column[splits]),
             blank=_narrow(shape.blank[splits]),
             unseen=_narrow(shape.unseen[splits]),

@@ -129,10 +129,37 @@ def test_what_cannot_obey_refuses(column, settings, cause):
         grown(random_table(0, classes=3), monotone=(Monotone(column, Direction.UP),), **settings)
 
 
-def test_a_forest_refuses():
-    problem = prepare(random_table(0), Settings("y", monotone=(Monotone("amount", Direction.UP),)))
+@pytest.mark.parametrize("classes", [0, 2])
+def test_a_forest_obeys(classes):
+    table, falling = random_table(0, classes=classes), (Monotone("amount", Direction.DOWN),)
+    amounts = np.unique(table["amount"].values)[:-1]
+    columns = [
+        Column(
+            each.spec,
+            np.tile(amounts, 40) if each.name == "amount" else each.values[:40].repeat(len(amounts)),
+        )
+        for each in table.columns
+    ]
+
+    def greatest_rise(monotone):
+        settings = Settings(
+            "y",
+            algorithm=Algorithm.CART,
+            monotone=monotone,
+            balance=bool(classes),
+            event="class 1" if classes else None,
+        )
+        forest = grow_forest(prepare(table, settings), ForestPlan(4, settings=settings))
+        made = forest.predict(Table(tuple(columns)))
+        return np.diff((made.probabilities[:, 1] if classes else made.values).reshape(40, -1)).max()
+
+    assert greatest_rise(falling) < 1e-9 < greatest_rise(())
+
+
+def test_a_forest_refuses_to_obey_with_many_balanced_classes():
+    settings = Settings("y", monotone=(Monotone("amount", Direction.UP),), balance=True, event="class 1")
     with pytest.raises(InputError, match="A forest cannot"):
-        grow_forest(problem, ForestPlan(2))
+        grow_forest(prepare(random_table(0, classes=3), settings), ForestPlan(2))
 
 
 @pytest.mark.parametrize("seed", range(6))
