@@ -108,6 +108,12 @@ def drift_json(drift: Drift) -> dict[str, object]:
     return {"psi": drift.psi, "columns": drift.columns, "flagged": sorted(drift.movement.flagged.tolist())}
 
 
+def shown_indices(model: Model, drift: Drift) -> list[tuple[str, float]]:
+    """Each column's index, under its display name."""
+    shown = {spec.name: spec.shown_name for spec in model.columns}
+    return [(shown.get(name, name), psi) for name, psi in drift.columns.items()]
+
+
 def drift_text(model: Model, drift: Drift) -> str:
     """The nodes that moved, and every leaf."""
     moved = drift.movement
@@ -126,7 +132,7 @@ def drift_text(model: Model, drift: Drift) -> str:
         "\n".join(f"{line}  {rule}" for line, rule in zip(figures, rules, strict=True)),
     ]
     if drift.columns:
-        columns = [[name, f"{psi:.3f}", psi_words(psi)] for name, psi in drift.columns.items()]
+        columns = [[name, f"{psi:.3f}", psi_words(psi)] for name, psi in shown_indices(model, drift)]
         parts.append(aligned([["Column", "PSI", ""], *columns]))
     return "\n\n".join(parts)
 

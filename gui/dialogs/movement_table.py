@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QModelIndex
-from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtCore import QModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.analysis import drift_report as report
@@ -22,7 +22,7 @@ _RULE_COLUMN, _ROWS_COLUMN = 1, 2
 # In a narrower table the rule needs the room, and the counts of rows are in a tooltip.
 _WIDTH_FOR_ROWS = 700
 
-_CELL_MARGINS = 16
+_CELL_MARGINS, _MOST_LINES, _MOST_HEIGHTENED = 16, 4, 100
 
 
 class _Rules(QStyledItemDelegate):
@@ -30,15 +30,19 @@ class _Rules(QStyledItemDelegate):
 
     shown: tuple[Model, Ints] | None = None
 
+    def text(self, row: int, metrics: QFontMetrics, cell: QSize) -> str:
+        assert self.shown is not None
+        (model, nodes), room = self.shown, QRect(0, 0, cell.width() - _CELL_MARGINS, cell.height())
+
+        def fits(text: str) -> bool:
+            return room.contains(metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text))
+
+        return report.fitted_label(model, int(nodes[row]), fits)
+
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if self.shown is not None:
-            (model, nodes), room = self.shown, option.rect.width() - _CELL_MARGINS
-            option.text = report.fitted_label(
-                model,
-                int(nodes[index.row()]),
-                lambda text: option.fontMetrics.horizontalAdvance(text) <= room,
-            )
+        option.features |= QStyleOptionViewItem.ViewItemFeature.WrapText
+        option.text = self.text(index.row(), option.fontMetrics, option.rect.size())
 
 
 class MovementTable(TableView):
@@ -69,11 +73,22 @@ class MovementTable(TableView):
         self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
         self.resizeColumnsToContents()
         self.horizontalHeader().setSectionResizeMode(_RULE_COLUMN, QHeaderView.ResizeMode.Stretch)
+        self._heighten()
+
+    def _heighten(self) -> None:
+        """A row takes more lines where one would not hold its own condition."""
+        metrics, usual = self.fontMetrics(), self.verticalHeader().defaultSectionSize()
+        heights = [usual + lines * metrics.lineSpacing() for lines in range(_MOST_LINES)]
+        for row in range(min(self._table.rowCount(), _MOST_HEIGHTENED)):
+            sizes = (QSize(self.columnWidth(_RULE_COLUMN), height) for height in heights)
+            roomy = (size.height() for size in sizes if self._rules.text(row, metrics, size) != "…")
+            self.setRowHeight(row, next(roomy, usual))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
         self.resizeColumnToContents(_ROWS_COLUMN)
         super().resizeEvent(event)
+        self._heighten()
 
     def clear(self) -> None:
         self._table.clear()

@@ -37,8 +37,8 @@ from gui.widgets.messages import ask_open_path, ask_save_path, inform
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _JOB, _READING = "monitor", "monitor file"
-# Longer names than this leaves room for are scrolled to.
-_WIDEST_COLUMNS = 260
+# A longer name takes several lines.
+_WIDEST_COLUMNS = 200
 _INVITATION = (
     "See what has changed in a later file or table, with or without outcomes, "
     "or in some of these rows, such as one month. The tree stays as it is."
@@ -105,6 +105,7 @@ class MonitorPanel(Panel):
         self.columns = TableView("Population stability index of each column")
         self._indices = TextTable(self)
         self.columns.setModel(self._indices)
+        self.columns.setWordWrap(True)
         self.columns.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.caption = label(role="small", wrap=True)
         self._lay_out()
@@ -193,12 +194,15 @@ class MonitorPanel(Panel):
         said = report.basis_words(model, moved), window_text(drift.notes)
         self.caption.setText(" ".join(filter(None, [f"{drift.file}: {counted(drift.rows, 'row')}.", *said])))
         self.nodes.show_movement(model, moved)
-        indices = list(drift.columns.items())
+        indices = report.shown_indices(model, drift)
         headings = Heading("Column"), Heading("PSI", report.ABOUT_PSI, True)
         self._indices.show_rows(headings, len(indices), lambda row: _index_cells(*indices[row]))
         self.columns.resizeColumnsToContents()
         frame = self.columns.verticalScrollBar().sizeHint().width() + 2 * self.columns.frameWidth()
-        self.columns.setFixedWidth(min(self.columns.horizontalHeader().length() + frame, _WIDEST_COLUMNS))
+        spare = _WIDEST_COLUMNS - frame - self.columns.columnWidth(1)
+        self.columns.setColumnWidth(0, min(self.columns.columnWidth(0), spare))
+        self.columns.setFixedWidth(self.columns.horizontalHeader().length() + frame)
+        self.columns.resizeRowsToContents()
         self.columns.setVisible(bool(indices))
         self.message.hide()
         self.again.hide()

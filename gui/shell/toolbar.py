@@ -119,9 +119,10 @@ class Toolbar(QToolBar):
         return made
 
     def _list_columns(self) -> None:
-        table = self._document.table
+        table, model = self._document.table, self._document.model
+        specs = table.specs if table else [model.target_spec] if model else []
         target = self._document.settings.target
-        self.target.offer({spec.shown_name: spec.name for spec in table.specs} if table else {target: target})
+        self.target.offer({spec.shown_name: spec.name for spec in specs} or {target: target})
 
     def _show_settings(self) -> None:
         document = self._document

@@ -448,13 +448,21 @@ class SegmentTable(QWidget):
                     view.setColumnWidth(at, widths[column.key])
         self._wrap_rules()
 
+    def _has_bare_rule(self, width: int, height: int) -> bool:
+        """Whether one of the first rules has no room for any of its conditions."""
+        rows, font = self.rows, theme.font(_TEXT_PIXELS)
+        return any(
+            rows.rule_within(row, rows.index(row, RULE).data(), font, width, height) == "…"
+            for row in range(min(rows.rowCount(), _FEWEST_SEEN))
+        )
+
     def _wrap_rules(self) -> None:
-        """Rules are read whole if they can then all be seen. Otherwise each has a line, or if tall two."""
+        """Rules are read whole if they can then all be seen. Otherwise each has a line, or if need be two."""
         rows, metrics = self.rows.rowCount(), self.view.fontMetrics()
         room = QRect(0, 0, self.view.columnWidth(RULE) - _CELL_MARGINS, 0)
         usual, two_lines = self.view.verticalHeader().defaultSectionSize(), 2 * metrics.lineSpacing() + 4
         free = self.height() - self.foot.height() - self.view.horizontalHeader().sizeHint().height()
-        is_tall = free >= _FEWEST_SEEN * two_lines
+        is_tall = free >= _FEWEST_SEEN * two_lines or self._has_bare_rule(room.width(), usual)
         may_wrap = rows <= _MOST_WRAPPED and (is_tall or rows * usual < free)
         texts = [self.rows.index(row, RULE).data() for row in range(rows)] if may_wrap else []
         heights = [metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts]

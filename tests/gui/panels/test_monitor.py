@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from engine.analysis.drift_report import fitted_label
+from engine.project.operations.displays import display_name
 from tests.gui.tables import choose_from, click_row, column
 from tests.support import grown, table_of
 
@@ -79,3 +80,11 @@ def test_a_long_rule_keeps_its_latest_conditions_whole():
     assert earlier.startswith("first") and latest.startswith("second")
     assert fitted_label(model, node, lambda text: len(text) < len(latest) + 9) == f"… and {latest}"
     assert fitted_label(model, node, lambda text: len(text) < 5) == "…"
+
+
+def test_display_names_are_used_and_a_long_one_gets_more_lines(driver, panel):
+    name = "Times that the applicant has fallen behind with a payment"
+    driver.document.perform(display_name("x", name))
+    choose_from(driver, panel.choose, "A later file")
+    assert name in column(panel.columns, "Column")
+    assert panel.nodes.rowHeight(1) > panel.nodes.rowHeight(0)
