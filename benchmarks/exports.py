@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -96,9 +97,11 @@ def checking():
             self_check.check_sql, model, cleaning, sql_query(model, cleaning, DIALECTS["sqlite"], "t")
         ),
     }
-    print_header([f"Self-check of {len(model.tree.nodes):,} nodes", "s"])
+    print_header([f"Self-check of {len(model.tree.nodes):,} nodes", "CPU seconds"])
     for name, check in checks.items():
-        print_row([name, best_seconds(partial(check, SILENT), 1)])
+        start = time.process_time()
+        check(SILENT)
+        print_row([name, time.process_time() - start])
 
 
 if __name__ == "__main__":
