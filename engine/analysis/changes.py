@@ -119,8 +119,8 @@ def smallest_changes(
             if bundle not in options:
                 options[bundle] = _Bundle(model, row, bundle, held).options(progress)
             places = left.get(bundle, np.arange(len(options[bundle].distance), dtype=np.int32))
-            if node in gaps:
-                places = places[~np.isnan(options[bundle].rows.columns[split.column].values[places])]
+            for gap in gaps.get(node, ()):
+                places = places[~gap.holds(tree, options[bundle].rows.columns[gap.column].values[places])]
             taken = branch_of(split, options[bundle].rows, places)
             for branch in np.unique(taken).tolist():
                 if has_wanted[child := tree.children(node)[branch]]:

@@ -11,7 +11,7 @@ from engine.analysis.node_measures import MISSING, Listing, NodeMeasure, leading
 from engine.data.table import Kind
 from engine.data.text import counted, percent, rounded_number, value_text
 from engine.learning.growth.candidates import Candidate
-from engine.learning.maker import gaps_of
+from engine.learning.maker import UNNAMED, gaps_of
 from engine.learning.model import Model
 from engine.learning.problem import Role
 from engine.settings import ABOUT, Algorithm, Pruning
@@ -238,9 +238,12 @@ def odd_values(model: Model, node: int) -> str:
         return f"“{edge_label(tree, tree.children(node)[place], SHORT_GROUP)}”"
 
     blanks = f"Blanks {'go' if split.saw_blanks else '(none here) would go'} with {branch(split.blank)}."
-    if cause := gaps_of(model.maker, tree).get(node):
+    causes = {gap.is_blank: gap.cause for gap in gaps_of(model.maker, tree).get(node, ())}
+    if cause := causes.get(True):
         blanks = f"A blank is refused here, since the tree's maker uses {cause}."
-    elif spec.kind is Kind.CATEGORY and split.unseen == split.blank:
+    if cause := causes.get(False):
+        return f"{blanks} {UNNAMED.capitalize()} is refused, since the tree's maker uses {cause}."
+    if spec.kind is Kind.CATEGORY and split.unseen == split.blank and not causes:
         return f"Blanks and unseen values go with {branch(split.blank)}."
     if spec.kind is Kind.CATEGORY:
         return f"{blanks} Unseen values go with {branch(split.unseen)}."

@@ -13,7 +13,7 @@ from engine.analysis.explanation import rate_text
 from engine.analysis.one_row import Step, followed_class, keys_of, rates, steps_of, with_values
 from engine.data.table import Kind, Table
 from engine.data.text import aligned, capitalised, counted, rounded_number, shown_value, value_text, with_unit
-from engine.learning.maker import check_blanks
+from engine.learning.maker import check_gaps
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
 from engine.tree.conditions import rule_of, split_above
@@ -153,7 +153,7 @@ class Explanation:
 def explain(
     model: Model, row: Table, name: str, held: Collection[int] = (), progress: Progress = SILENT
 ) -> Explanation:
-    check_blanks(model.maker, model.tree, replace(row, name=name))
+    check_gaps(model.maker, model.tree, replace(row, name=name))
     changes = smallest_changes(model, row, held, progress=progress)
     return Explanation(model, row, name, tuple(held), steps_of(model.tree, row), changes)
 

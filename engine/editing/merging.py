@@ -47,6 +47,7 @@ def merge_branches(model: Model) -> Model:
         model,
         tree=replace(tree, estimates=estimates, stop=stop, annotations=annotations),
         resized_from=None,
+        maker=model.maker and model.maker.renumbered(into),
         train=estimates.train if model.train is tree.train else _pooled(model.train, into),
         holdout=model.holdout and _pooled(model.holdout, into),
         measure_sums=model.changed_sums(

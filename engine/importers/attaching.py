@@ -18,7 +18,7 @@ from engine.data.text import exact_number, quoted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.errors import InputError
 from engine.importers.building import LACKS_FIGURES, TRACE, dense_statistics, has_no_counts
-from engine.learning.maker import check_blanks
+from engine.learning.maker import check_gaps
 from engine.learning.model import Model
 from engine.learning.problem import Problem, predicts_classes, prepare, usable_columns, with_usable_target
 from engine.notes import Note, Wording
@@ -87,15 +87,19 @@ def with_table(model: Model, table: Table, settings: Settings, progress: Progres
     shape = replace(shape, column=positions[shape.column])
     counted = Model.of(problem, problem.tree(problem.estimates(shape), model.tree.stop))
     gaps = tuple((names.get(name, name), cause) for name, cause in model.maker.gaps)
+    tree = _as_its_maker_has_it(_weighed_by(counted.tree, model), counted.tree, classes)
+    if model.probable_classes != model.classes:
+        # The file has no probabilities, so they are the table's.
+        tree = replace(tree, estimates=replace(tree.estimates, train=counted.tree.train))
     made = replace(
         counted,
-        tree=_as_its_maker_has_it(_weighed_by(counted.tree, model), counted.tree, classes),
+        tree=tree,
         maker=replace(model.maker, lacks_figures=False, gaps=gaps),
         edited=model.edited,
         lineage=model.lineage,
     )
     # Pruned splits count too, since they can be restored.
-    check_blanks(made.maker, made.tree.with_stop(np.arange(len(shape)), Stop.NONE), problem.table)
+    check_gaps(made.maker, made.tree.with_stop(np.arange(len(shape)), Stop.NONE), problem.table)
     notes += [] if made.holdout is None else [_MAY_HAVE_SEEN()]
     kept = [note for note in model.notes if note.code != LACKS_FIGURES.code]
     return replace(made, notes=(*kept, *notes, *made.notes))
@@ -144,7 +148,8 @@ def _with_inputs(
     model: Model, table: Table, names: dict[str, str], target: str, progress: Progress
 ) -> tuple[Table, Shape]:
     """The table with its columns read as the maker read them, and the splits in its terms."""
-    shape, specs = model.tree.shape, model.columns
+    assert model.maker is not None
+    shape, specs, unnamed = model.tree.shape, model.columns, dict(model.maker.unnamed)
     flags = {
         at: _flag(specs[at], names.get(specs[at].name), table) for at in model.tree.estimates.split_columns
     }
@@ -159,12 +164,14 @@ def _with_inputs(
         column = table.columns[positions[at]]
         if flag or len(column.spec.labels) > len(specs[at].labels):
             for node in np.flatnonzero(shape.column == at).tolist():
+                if node in unnamed:
+                    continue
                 split = shape.split(node)
                 assert split is not None
                 split = replace(split, column=int(positions[at]))
                 nodes.append(node)
                 splits.append(_of_flag(split, *flag[1:]) if flag else _naming(split, specs[at], column.spec))
-    gaps = {name for name, _ in model.maker.gaps} if model.maker else set()
+    gaps = {name for name, _ in model.maker.gaps}
     blanks = [
         at for at in flags if table.columns[positions[at]].spec.has_blanks and specs[at].name not in gaps
     ]

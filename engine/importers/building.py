@@ -14,7 +14,7 @@ from engine.data.table import ColumnSpec, Kind
 from engine.data.text import quoted
 from engine.errors import InputError
 from engine.importers.foreign import LARGEST_FIGURE, Foreign, Fork, Node, damaged, not_reproduced
-from engine.learning.maker import Maker, gap_notes
+from engine.learning.maker import EITHER, Maker, gap_notes
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import Progress
@@ -54,10 +54,12 @@ _Branches = list[tuple[Node, _Reach]]
 
 
 def model_of(foreign: Foreign, progress: Progress) -> Model:
-    nodes, splits, gaps = _walk(foreign, progress)
+    nodes, splits, gaps, unnamed = _walk(foreign, progress)
     shape, columns = Shape.of(splits), foreign.columns
     classes = len(columns[-1].labels)
-    lacks_counts = any(node.rows is None and split is None for node, split in zip(nodes, splits, strict=True))
+    leaves = [node for node, split in zip(nodes, splits, strict=True) if split is None]
+    lacks_counts = any(node.rows is None for node in leaves)
+    lacks_probabilities = bool(classes) and any(node.weights is None and node.rows != 0 for node in leaves)
     lacks_figures = _fill_in(nodes, shape, classes) or foreign.lacks_figures
     counted, weighted = _statistics(nodes, shape, classes)
     # Some makers write each leaf's shares in place of its counts.
@@ -73,7 +75,14 @@ def model_of(foreign: Foreign, progress: Progress) -> Model:
     tree = Tree(specs, len(specs) - 1, estimates, stop)
     settings = Settings(columns[-1].name, criterion=foreign.criterion, prune=Pruning.NONE, holdout=0.0)
     named_gaps = {columns[column].name: gap for column, gap in gaps.values()}
-    maker = Maker(foreign.maker, lacks_figures, tuple(named_gaps.items()), lacks_counts)
+    maker = Maker(
+        foreign.maker,
+        lacks_figures,
+        tuple(named_gaps.items()),
+        lacks_counts,
+        lacks_probabilities,
+        tuple(unnamed.items()),
+    )
     notes = (*([LACKS_FIGURES] if lacks_figures else []), *gap_notes(maker, tree), *_single_notes(tree))
     resolved = settings.resolved(classes, int(counted.rows[0]))
     return Model(tree, resolved, None, counted, None, notes=notes, maker=maker)
@@ -93,9 +102,12 @@ def has_no_counts(shape: Shape, counted: NodeStatistics) -> bool:
 
 def _walk(
     foreign: Foreign, progress: Progress
-) -> tuple[list[Node], list[Split | None], dict[int, tuple[int, str]]]:
-    """The nodes that a row can reach, level by level, with their splits. A gap is a column and a cause."""
-    nodes, splits, gaps = [foreign.root], list[Split | None](), {}
+) -> tuple[list[Node], list[Split | None], dict[int, tuple[int, str]], dict[int, str]]:
+    """The nodes that a row can reach, level by level, with their splits, and then the gaps by node.
+
+    Those for blanks are a column and a cause, and those for categories that no branch names are a cause.
+    """
+    nodes, splits, gaps, unnamed = [foreign.root], list[Split | None](), {}, {}
     reaches: dict[int, Mapping[int, _Reach]] = {0: {}}
     while (at := len(splits)) < len(nodes):
         progress.check()
@@ -107,7 +119,14 @@ def _walk(
             nodes[at], reaches[at] = _only(fork.targets), reach
             continue
         own = reach.get(fork.column, _Reach())
-        split, branches = _split(fork, fork.column, foreign.columns[fork.column], own)
+        spec = foreign.columns[fork.column]
+        left_out = fork.left_out if _leaves_out(fork, spec, own) else ""
+        causes = EITHER.join(filter(None, (fork.unknown if own.unseen else "", left_out)))
+        split, branches = _split(fork, fork.column, spec, own)
+        if left_out and (len(branches) < 2 or spec.kind is not Kind.CATEGORY):
+            raise InputError(
+                f"It has no branch for some values of {quoted(spec.name)}, and there uses {left_out}."
+            )
         if len(branches) < 2:
             if own.blank and fork.gap:
                 raise not_reproduced(fork.gap)
@@ -115,11 +134,22 @@ def _walk(
             continue
         if own.blank and fork.gap:
             gaps[at] = fork.column, fork.gap
+        if causes:
+            unnamed[at] = causes
         splits.append(split)
         for child, left in branches:
-            reaches[len(nodes)] = {**reach, fork.column: left}
+            reaches[len(nodes)] = {**reach, fork.column: replace(left, unseen=False) if causes else left}
             nodes.append(child)
-    return nodes, splits, gaps
+    return nodes, splits, gaps, unnamed
+
+
+def _leaves_out(fork: Fork, spec: ColumnSpec, reach: _Reach) -> bool:
+    """Whether a value that the maker accepts, and that comes this way, gets no prediction."""
+    if spec.kind is not Kind.CATEGORY:
+        return any(target is None for target, _ in _reached(fork, reach))
+    labels = range(len(fork.targets)) if reach.labels is None else reach.labels
+    has_unseen = reach.unseen and not fork.unknown
+    return (has_unseen and fork.unseen is None) or any(fork.targets[label] is None for label in labels)
 
 
 def _only(targets: Sequence[Node | None]) -> Node:
@@ -130,7 +160,7 @@ def _only(targets: Sequence[Node | None]) -> Node:
 
 
 def _split(fork: Fork, column: int, spec: ColumnSpec, reach: _Reach) -> tuple[Split, _Branches]:
-    """A value that the maker leaves without a prediction takes the next range, or the largest branch."""
+    """A value that the maker leaves without a prediction has the largest branch, for after a recount."""
     is_category = spec.kind is Kind.CATEGORY
     branches = _groups(fork, reach) if is_category else _ranges(fork, spec, reach)
     cuts = () if is_category else tuple(left.high for _, left in branches[:-1])
@@ -163,13 +193,18 @@ def _groups(fork: Fork, reach: _Reach) -> _Branches:
     return [(child, _Reach(labels=labels)) for child, labels in groups.items()]
 
 
-def _ranges(fork: Fork, spec: ColumnSpec, reach: _Reach) -> _Branches:
+def _reached(fork: Fork, reach: _Reach) -> list[tuple[Node | None, float]]:
+    """The target and the upper end of each range that values can come to."""
     edges = [-math.inf, *fork.cuts, math.inf]
-    reached = [
+    return [
         (target, high)
         for target, low, high in zip(fork.targets, edges, edges[1:], strict=False)
-        if target is not None and low < reach.high and high > reach.low
+        if max(low, reach.low) < min(high, reach.high)
     ]
+
+
+def _ranges(fork: Fork, spec: ColumnSpec, reach: _Reach) -> _Branches:
+    reached = [(target, high) for target, high in _reached(fork, reach) if target is not None]
     branches, seen, low = list[tuple[Node, _Reach]](), set[Node](), reach.low
     for child, run in groupby(reached, lambda pair: pair[0]):
         if child in seen and (child.fork or child.rows != 0):

@@ -61,6 +61,10 @@ class Fork:
     cuts: Sequence[float] = ()
     # By name, what the maker does with a blank here, if no branch can do the same.
     gap: str = ""
+    # Likewise for the targets, and `unseen`, that are None.
+    left_out: str = ""
+    # Likewise for a category that it does not know, if it refuses one wherever it would go.
+    unknown: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from engine.data.formulas.measures import Measure, Sums, sums_by_group
 from engine.data.table import ColumnSpec, Table
 from engine.errors import InputError
 from engine.jit import kernel
-from engine.learning.maker import NEEDS_FIGURES, Maker, check_blanks, gaps_of
+from engine.learning.maker import NEEDS_FIGURES, Maker, check_gaps, gaps_of
 from engine.learning.predictor import Predictions, Predictor
 from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
@@ -107,6 +107,12 @@ class Model(Predictor):
     def lacks_counts(self) -> bool:
         return self.maker is not None and self.maker.lacks_figures and self.maker.lacks_counts
 
+    @property
+    def probable_classes(self) -> tuple[str, ...]:
+        """The classes that it has a probability for: all, or none."""
+        is_lacking = self.maker is not None and self.maker.lacks_figures and self.maker.lacks_probabilities
+        return () if is_lacking else self.classes
+
     def check_figures(self, what: str) -> None:
         if self.lacks_figures:
             raise InputError(NEEDS_FIGURES(what=what))
@@ -129,11 +135,11 @@ class Model(Predictor):
 
     @property
     def row_check(self) -> Callable[[Table], None] | None:
-        return partial(check_blanks, self.maker, self.tree) if gaps_of(self.maker, self.tree) else None
+        return partial(check_gaps, self.maker, self.tree) if gaps_of(self.maker, self.tree) else None
 
     def predict(self, table: Table, rows: Ints | None = None, progress: Progress = SILENT) -> Predictions:
         leaves, probabilities = self.tree.leaf_of(table, rows), None
-        if self.classes:
+        if self.probable_classes:
             is_reached = np.bincount(leaves) > 0
             shares = self.tree.probabilities(np.flatnonzero(is_reached).astype(np.int32))
             # Each class's column lies together in memory, so that a table can take it without a copy.

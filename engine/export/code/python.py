@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from engine.analysis.leaf_columns import NO_COLUMNS, LeafColumns
 from engine.data.inference.kinds import SECONDS
@@ -19,7 +19,7 @@ from engine.export.code.python_formulas import function_lines
 from engine.export.records import class_entries, current_splits
 from engine.export.steps import branch_of_label
 from engine.export.templating import render
-from engine.learning.maker import gap_words, gaps_of
+from engine.learning.maker import every_gap
 from engine.learning.model import Model
 from engine.tree.names import described_nodes, description
 from engine.tree.split import Split
@@ -57,7 +57,8 @@ def python_module(model: Model, cleanings: Cleanings, added: LeafColumns = NO_CO
         said["set_by_hand"] = said.pop("overridden")
     kinds = {"label" if c.spec.kind.has_labels else c.spec.kind.value for c in cleanings.values()}
     units = {cleaning.spec.unit for cleaning in cleanings.values()}
-    formulas, splits, gaps = Formulas(cleanings), current_splits(tree), gaps_of(model.maker, tree)
+    formulas, splits, gaps = Formulas(cleanings), current_splits(tree), every_gap(model.maker, tree)
+    stops = {(gap.node, gap.is_blank): ~at for at, gap in enumerate(gaps)}
     derived = {at: formulas.column(at) for at in cleanings.derived}
     named: dict[int, set[int]] = {at: set() for at in cleanings}
     for each in in_order(own.value for own in derived.values()):
@@ -69,17 +70,17 @@ def python_module(model: Model, cleanings: Cleanings, added: LeafColumns = NO_CO
         "code/module.py.jinja",
         about=[*summary(model), *formula_lines(cleanings)],
         classes=tree.classes,
+        has_probabilities=bool(model.probable_classes),
         kinds=kinds | {"time"} if SECONDS in units else kinds,
         has_percent="%" in units,
         has_seconds=SECONDS in units,
         columns=[(cleaning.spec.name, _reader(cleaning, named[at])) for at, cleaning in cleanings.items()],
         formulas={tree.columns[at].name: function_lines(own.value, cleanings) for at, own in derived.items()},
         splits=[
-            _split_line(tree, node, split, derived.get(split.column), node in gaps)
-            for node, split in splits.items()
+            _split_line(tree, node, split, derived.get(split.column), stops) for node, split in splits.items()
         ],
-        stops={~node: gap_words(tree, node, cause) for node, cause in gaps.items()},
-        leaves=_leaf_lines(tree),
+        stops={~at: gap.words(tree) for at, gap in enumerate(gaps)},
+        leaves=_leaf_lines(model),
         annotations=annotations,
         added=added,
         event=model.event_name,
@@ -133,22 +134,28 @@ def _label_reader(cleaning: Cleaning, named: Collection[int]) -> str:
     return f"_label({rules})"
 
 
-def _split_line(tree: Tree, node: int, split: Split, derived: Derived | None, is_gap: bool) -> str:
+def _split_line(
+    tree: Tree, node: int, split: Split, derived: Derived | None, stops: Mapping[tuple[int, bool], int]
+) -> str:
+    """`stops` take the place of children, by the node and whether they are for blanks."""
     spec, children = tree.columns[split.column], tree.children(node)
     if spec.kind.has_labels:
         keys = derived.keys if derived else spec.labels
-        branches = {keys[code]: children[branch] for code, branch in branch_of_label(split, spec).items()}
-        question = f"{branches!r}, {children[split.unseen]}"
+        named = branch_of_label(split, spec)
+        if (node, False) in stops:
+            named |= dict.fromkeys(split.groups[split.unseen], split.unseen)
+        branches = {keys[code]: children[branch] for code, branch in named.items()}
+        question = f"{branches!r}, {stops.get((node, False), children[split.unseen])}"
     else:
         is_date = spec.kind is Kind.DATE and not derived
         cuts = [f"_moment({date_text(cut)!r})" if is_date else exact_number(cut) for cut in split.cuts]
         question = f"({', '.join(cuts)}{',' if len(cuts) == 1 else ''}), {children[0]}"
-    return f"{node}: ({spec.name!r}, {question}, {~node if is_gap else children[split.blank]})"
+    return f"{node}: ({spec.name!r}, {question}, {stops.get((node, True), children[split.blank])})"
 
 
-def _leaf_lines(tree: Tree) -> list[str]:
-    leaves = tree.leaves.tolist()
-    if not tree.classes:
+def _leaf_lines(model: Model) -> list[str]:
+    tree, leaves = model.tree, model.tree.leaves.tolist()
+    if not model.probable_classes:
         return [f"{leaf}: {tree.predicted(leaf)!r}" for leaf in leaves]
     entries = class_entries(tree, tree.train.entry_weight / tree.train.weight[tree.train.entry_node])
     return [

@@ -129,7 +129,7 @@ def _frames(
 def check_pmml(model: Model, cleanings: Cleanings, document: Document, progress: Progress) -> list[Note]:
     scorer, engine = Scorer(document.text), "Treewright's PMML scorer"
     prediction, leaf, *others = scorer.outputs
-    tree, classes = model.tree, len(model.tree.classes)
+    tree, classes = model.tree, len(model.probable_classes)
 
     unchecked = (
         dict(zip(tree.leaves.tolist(), tree.probabilities(tree.leaves), strict=True)) if classes else {}

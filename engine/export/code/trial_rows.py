@@ -19,7 +19,7 @@ from engine.data.text import DAY, date_text, time_text
 from engine.data.values import labels
 from engine.data.values.dates import EARLIEST, LATEST
 from engine.export.code.cleaning import BLANK, Cleaning, Cleanings
-from engine.learning.maker import gap_columns, stopped_at
+from engine.learning.maker import every_gap, gaps_of, past_gaps, stopped_at
 from engine.learning.model import Model
 from engine.tree.conditions import Condition, Interval, Membership, all_rules
 from engine.tree.split import Split
@@ -67,7 +67,7 @@ def trials(
     if model.has_rows:
         table = model.data.table
         rows = tried_rows(table.rows)
-        rows = rows[stopped_at(model.maker, model.tree, table, rows) < 0]
+        rows = rows[stopped_at(every_gap(model.maker, model.tree), model.tree, table, rows) < 0]
         cells = [_own_cells(table, column, cleanings[column], rows, column in stored) for column in cleanings]
         raw = list(zip(*cells, strict=True)) or [()] * len(rows)
         leaves = model.tree.leaf_of(table, rows)
@@ -237,7 +237,8 @@ def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list
     """For each split, a row that reaches it, with the asked column set to each edge in turn."""
     tree, drawn = model.tree, {column: _Drawn(model, cleanings, column) for column in cleanings.derived}
     reaching: dict[int, dict[int, Cell]] = {0: dict.fromkeys(cleanings, (None, math.nan))}
-    for at in gap_columns(model.maker, tree):
+    gaps = gaps_of(model.maker, tree)
+    for at in {int(tree.shape.column[node]) for node in gaps}:
         reaching[0][at] = _cell(cleanings[at], 0.0)
     asked: set[int] = set()
     if tree.is_leaf[0]:
@@ -246,9 +247,8 @@ def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list
         row = reaching.pop(node)
         if node:
             at = int(tree.shape.column[tree.shape.parent[node]])
-            row = row | (
-                drawn[at].inside(rule[at]) if at in drawn else {at: _inside(cleanings[at], rule[at])}
-            )
+            way = past_gaps(gaps, tree, tree.shape.path(node)[:-1] if gaps else (), {at: rule[at]})[at]
+            row = row | (drawn[at].inside(way) if at in drawn else {at: _inside(cleanings[at], way)})
         if split := tree.split(node):
             reaching.update(dict.fromkeys(tree.children(node), row))
             at, is_first = split.column, split.column not in asked
@@ -284,6 +284,7 @@ def _routed(model: Model, cleanings: Cleanings, rows: list[list[Cell]], done: fl
         for place, column in enumerate(cleanings)
     }
     table = _table_of(cleanings, values, cleanings.derived, len(rows))
-    kept = np.flatnonzero(stopped_at(model.maker, model.tree, table) < 0).astype(np.int32)
+    stops = stopped_at(every_gap(model.maker, model.tree), model.tree, table)
+    kept = np.flatnonzero(stops < 0).astype(np.int32)
     raw = [tuple([cell[0] for cell in rows[at]]) for at in kept.tolist()]
     return TrialRows(raw, model.tree.leaf_of(table, kept), done)

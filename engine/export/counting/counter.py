@@ -138,11 +138,11 @@ class _Counter:
         each_row: Mapping[str, str],
         keys: Sequence[str],
         sums: Sequence[str],
-        guards: Sequence[str] = (),
+        kept: Sequence[str] = (),
     ) -> list[Sequence[Any]]:
         """The columns of the result: the keys, which are among `each_row`, and then the sums."""
         rows = ",\n".join(f"{value} AS {name}" for name, value in each_row.items())
-        rows = f"SELECT {rows}\nFROM {self._table} t\nWHERE {' AND '.join(guards) or '1 = 1'}"
+        rows = f"SELECT {rows}\nFROM {self._table} t\nWHERE {' AND '.join(kept) or '1 = 1'}"
         listed = ", ".join([*keys, *(f"SUM({each})" for each in sums)])
         found = self._session.run(f"SELECT {listed}\nFROM ({rows}) r\nGROUP BY {', '.join(keys)}").all()
         if not found:
@@ -182,7 +182,10 @@ class _Counter:
         extras = [*map(row.part, parts), *map(row.holds_value, read)]
         each_row |= {f"x{at}": value for at, value in enumerate(extras)}
         sums = [double("1"), "w", "w * d", "w * d * d", "w * w", "w * w * d", "w * w * d * d"]
-        columns = self._grouped(each_row, keys, [*sums, *(f"w * x{at}" for at in range(len(extras)))], guards)
+        sums += [f"w * x{at}" for at in range(len(extras))]
+        # In a WHERE, guards could run before the query's own, and stop at a row that it leaves out.
+        checked = {"checked": case([(" AND ".join(guards), "1")]) if guards else "1"}
+        _, *columns = self._grouped(checked | each_row, [*checked, *keys], sums)
 
         leaves, passes, label, sign = np.array(columns[:4], np.float64)
         rows, *totals = np.nan_to_num(np.array(columns[len(keys) :], np.float64))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from engine.data.text import exact_number
 from engine.data.writing import add_sheet, workbook, write_csv
 from engine.export.captions import heading, one_line, remark, summary_over_shares
 from engine.export.writing import Export
-from engine.learning.maker import gaps_of
+from engine.learning.maker import gaps_of, past_gaps
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -110,8 +110,7 @@ class RuleBook:
                 if not len(self.entries) % 1000:
                     progress.report(len(self.entries) / len(wanted), "Writing the rules")
                 if gaps:
-                    refused = {self.tree.shape.column[at] for at in self.tree.shape.path(node) if at in gaps}
-                    rule = rule | {at: replace(rule[at], blank=False) for at in refused}
+                    rule = past_gaps(gaps, self.tree, self.tree.shape.path(node), rule)
                 self.entries.append(_Entry(node, write(rule), also_takes(self.tree, rule)))
         self.entries.sort(key=lambda entry: wanted[entry.leaf])
 

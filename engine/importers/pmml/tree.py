@@ -32,6 +32,7 @@ from engine.settings import Criterion
 
 _NOT_SCORED_HERE = ("Regression", "DecisionTree")
 _NO_PREDICTION = "which leads to no prediction"
+_RETURN_INVALID = "the invalid-value treatment returnInvalid"
 _RESCALING = {"rescaleFactor": 1.0, "rescaleConstant": 0.0, "min": None, "max": None, "castInteger": None}
 _is_same = partial(math.isclose, rel_tol=1e-13)
 _is_close = partial(math.isclose, rel_tol=1e-5, abs_tol=1e-8)
@@ -224,16 +225,19 @@ class _Forks:
                 except AsksElsewhere:
                     return default.target if default else None, "surrogate splits"
                 if holds:
-                    return child.target, ""
+                    return child.target, "" if child.target else f"a Node without a score, {_NO_PREDICTION}"
                 if holds is None and self._strategy != "none":
                     return self._for_unknown(default, "defaultChild" in parent.element.attrib, staying)
             return rest, "" if rest else f"the strategy returnNullPrediction, {_NO_PREDICTION}"
 
+        causes = []
+
         def for_present(value: Any) -> Node | None:
-            """A field can take a value for missing. Only true blanks can be refused row by row."""
+            """A field can take a value for missing. Only true blanks can be left to a surrogate."""
             found, gap = target(value)
             if gap and not gap.endswith(_NO_PREDICTION):
                 raise not_reproduced(f"{gap} for values that count as missing")
+            causes.append(gap)
             return found
 
         source, (cuts, probes) = _input_of(run), self._probes(run)
@@ -241,11 +245,13 @@ class _Forks:
         if source is None:
             return Fork(None, targets, targets[0])
         unseen = None if source.is_number else for_present(UNSEEN)
-        if is_last and unseen is rest and source.valid and source.treatment == "returnInvalid":
+        refuses = not source.is_number and bool(source.valid) and source.treatment == "returnInvalid"
+        if refuses and is_last and unseen is rest:
             # The maker refuses such a value, so it needs no branch of its own.
             unseen = None
         blank, gap = target(None)
-        return Fork(self._positions[source], targets, blank, unseen, cuts, gap)
+        left_out, unknown = next(filter(None, causes), ""), _RETURN_INVALID if refuses else ""
+        return Fork(self._positions[source], targets, blank, unseen, cuts, gap, left_out, unknown)
 
     def _for_unknown(
         self, default: _Child | None, has_default: bool, staying: Node | None

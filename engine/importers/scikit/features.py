@@ -31,6 +31,9 @@ class Feature:
     is_plain: bool = True
     # Whether it only says if the column is blank, which suits numbers and categories alike.
     is_indicator: bool = False
+    # By name, the encoder that raises an error for an unknown category, and whether a blank is one to it.
+    refuser: str = ""
+    refuses_blanks: bool = False
 
     def then(self, step: Callable[[Any], Any]) -> Feature:
         return replace(self, of=lambda value: step(self.of(value)))
@@ -104,13 +107,18 @@ def _filled(fill: Any, value: Any) -> Any:
     return fill if value is None else value
 
 
-def _encoded(feature: Feature, known: Sequence[Any], codes: Sequence[Any], unknown: Any) -> Feature:
+def _encoded(
+    encoder: Any, feature: Feature, known: Sequence[Any], codes: Sequence[Any], unknown: Any
+) -> Feature:
     """`codes` has the output for each of the known categories."""
     if not feature.is_plain:
         raise not_reproduced("an encoder of values that an earlier step has changed")
     outputs = {None if pd.isna(own) else own: code for own, code in zip(known, codes, strict=True)}
     categories = tuple(own for own in outputs if own is not None)
     encoded = feature.then(lambda value: outputs.get(value, unknown))
+    if encoder.handle_unknown == "error":
+        refuser = f'{type(encoder).__name__}(handle_unknown="error")'
+        encoded = replace(encoded, refuser=refuser, refuses_blanks=feature.of(None) not in outputs)
     return replace(encoded, categories=categories, is_plain=False)
 
 
@@ -130,7 +138,7 @@ def _one_hot(encoder: Any, features: list[Feature]) -> list[Feature]:
     for at, feature in enumerate(features):
         slots, shared = _slots(encoder, at)
         unknown = shared if encoder.handle_unknown in ("infrequent_if_exist", "warn") else None
-        coded = _encoded(feature, encoder.categories_[at], slots, unknown)
+        coded = _encoded(encoder, feature, encoder.categories_[at], slots, unknown)
         dropped = None if encoder.drop_idx_ is None else encoder.drop_idx_[at]
         kept = [slot for slot in range(max(slots) + 1) if dropped is None or slot != slots[dropped]]
         outputs += [coded.then(partial(_is_slot, slot)) for slot in kept]
@@ -155,7 +163,7 @@ def _ordinal(encoder: Any, features: list[Feature]) -> list[Feature]:
             code(encoder.encoded_missing_value if own != own else slot)
             for own, slot in zip(known, slots, strict=True)
         ]
-        outputs.append(_encoded(feature, known, codes, code(encoder.unknown_value)))
+        outputs.append(_encoded(encoder, feature, known, codes, code(encoder.unknown_value)))
     return outputs
 
 

@@ -149,12 +149,15 @@ def _add_forks(
     cuts = [LARGEST] * len(asking)
     if categories is None:
         cuts = last_passing(lambda values: goes_left(np.asarray(feature.of(values))), len(asking)).tolist()
+    gap = feature.refuser if feature.refuses_blanks else ""
     pairs = zip(tree.children_right[asking].tolist(), tree.children_left[asking].tolist(), strict=True)
     for node, pair, sides, cut in zip(asking.tolist(), pairs, is_left, cuts, strict=True):
         right, left = sided = [nodes[child] for child in pair]
         blank, *others = (sided[side] for side in sides)
         if categories is not None:
-            nodes[node].fork = Fork(feature.column, others[1:], blank, others[0])
+            nodes[node].fork = Fork(
+                feature.column, others[1:], blank, others[0], (), gap, unknown=feature.refuser
+            )
         elif -LARGEST <= cut < LARGEST:
             nodes[node].fork = Fork(feature.column, [left, right], blank, cuts=[cut])
         else:

@@ -18,7 +18,7 @@ from engine.data.inference.building import parse_value
 from engine.data.table import ColumnSpec, Table
 from engine.data.text import shown_value
 from engine.errors import InputError, error_in_window
-from engine.learning.maker import gap_words, gaps_of, stopped_at
+from engine.learning.maker import every_gap, stopped_at
 from engine.tree.tree import Tree
 from gui.dialogs.explanation import ExplanationDialog
 from gui.document.document import Document
@@ -206,10 +206,10 @@ class WhatIfRowPanel(Panel):
             document.light(None)
             return
         self._row = with_values(tree, own, typed)
-        path = path_of(tree, self._row)
-        if (gap := int(stopped_at(model.maker, tree, self._row)[0])) >= 0:
-            path = path[: path.index(gap) + 1]
-            self.outcome.setText(f"No prediction. {gap_words(tree, gap, gaps_of(model.maker, tree)[gap])}.")
+        path, gaps = path_of(tree, self._row), every_gap(model.maker, tree)
+        if (stop := int(stopped_at(gaps, tree, self._row)[0])) >= 0:
+            path = path[: path.index(gaps[stop].node) + 1]
+            self.outcome.setText(f"No prediction. {gaps[stop].words(tree)}.")
         else:
             self.explain.setEnabled(True)
             before = path_of(tree, own)[-1] if self._source else path[-1]

@@ -8,7 +8,7 @@ For a row with a cell that cannot be read, no child of the root holds, so a scor
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from engine.analysis.leaf_columns import EVENT_PROBABILITY, LeafColumns
@@ -21,7 +21,7 @@ from engine.export.code.pmml.fields import applied, constant, element, field_for
 from engine.export.code.pmml.formulas import DerivedColumns
 from engine.export.records import class_entries
 from engine.export.steps import shallow_steps, tree_steps
-from engine.learning.maker import gaps_of
+from engine.learning.maker import gaps_of, past_gaps
 from engine.learning.model import Model
 from engine.notes import Note
 from engine.tree.conditions import Condition
@@ -57,14 +57,14 @@ def pmml(model: Model, inputs: Cleanings, added: LeafColumns) -> Document:
         )
 
     kind = types(not tree.classes)
-    wanted = ["readable", "prediction", "leaf", *(f"probability_{label}" for label in tree.classes)]
+    wanted = ["readable", "prediction", "leaf", *(f"probability_{label}" for label in model.probable_classes)]
     readable, prediction, leaf, *probabilities = free_names(wanted, taken)[0]
     outputs = [
         element("OutputField", name=prediction, **kind, feature="predictedValue"),
         element("OutputField", name=leaf, **types(False), feature="entityId"),
         *(
             element("OutputField", name=name, **types(True), feature="probability", value=label)
-            for name, label in zip(probabilities, tree.classes, strict=True)
+            for name, label in zip(probabilities, model.probable_classes, strict=True)
         ),
     ]
     names, renamed = free_names(list(added), [*taken, readable, prediction, leaf, *probabilities])
@@ -158,14 +158,14 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
             line += "".join(element("Extension", name=key, value=said[key]) for key in said if said[key])
         # Scorers differ on a class without an entry, so there is one for each unless that would be too many.
         shares = dict.fromkeys(range(len(tree.classes) if len(tree.classes) <= 100 else 0), 0.0)
-        for label, part in (shares | dict(entries[basis[node]])).items():
+        for label, part in (shares | dict(entries[basis[node]])).items() if model.probable_classes else ():
             # The standard demands a count here, and allows a share in its place.
             size = part / weight if model.lacks_figures else part
             counts = f'recordCount="{exact_number(size)}" probability="{exact_number(part / weight)}"'
             predicate += f'<ScoreDistribution value="{text(tree.classes[label])}" {counts}/>'
         return line + predicate
 
-    # A blank at a gap must pass no test, and shallow lists end in an entry without one.
+    # A value in a gap must pass no test, and shallow lists end in an entry without one.
     gaps = gaps_of(model.maker, tree)
     is_deep = not gaps and tree.shape.depth[tree.leaves].max() > _DEEPEST
     yield start(0, "<True/>")
@@ -175,8 +175,10 @@ def _nodes(model: Model, test_of: Callable[[int, Condition], str], gate: list[st
             indent = indent[1:]
             yield f"{indent}</Node>"
             continue
-        is_gap = tree.shape.parent[step.node] in gaps
-        tests = [test_of(at, replace(own, blank=False) if is_gap else own) for at, own in step.tests]
+        asked = step.tests
+        if (parent := int(tree.shape.parent[step.node])) in gaps:
+            asked = tuple(past_gaps(gaps, tree, [parent], dict(asked)).items())
+        tests = [test_of(*test) for test in asked]
         predicate = joined("and", gate + tests if indent == " " else tests)
         yield indent + start(step.node, predicate) + ("</Node>" if step.is_leaf else "")
         if not step.is_leaf:

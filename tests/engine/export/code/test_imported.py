@@ -28,16 +28,20 @@ def cells(x, c):
 
 
 SCORED = cells([-1, -1e-300, 0, 1e-300, 2], [None, "a", "a", "b", "b"])
-STOPPED = {"x": cells([1, None], ["a", "a"]), "c": cells([-1, 1], ["a", None])}
+STOPPED = {
+    "x is blank where.*surrogate": cells([1, None], ["a", "a"]),
+    "c is blank where.*surrogate": cells([-1, 1], ["a", None]),
+    "c has a category that no branch names.*returnNullPrediction": cells([-1, 1], ["d", "d"]),
+}
 
 
 @pytest.mark.parametrize("where", ["sqlite", "duckdb", "postgres", "mariadb", "python"])
-def test_code_stops_at_a_blank_that_needs_a_surrogate_and_only_there(model, where, request, tmp_path):
+def test_code_stops_at_a_gap_and_only_there(model, where, request, tmp_path):
     server = [request.getfixturevalue(where)] if where in ("postgres", "mariadb") else []
     run = getattr(judges, f"in_{where}")
     assert [row[0] for row in run(*server, model, SCORED, tmp_path)] == [1, 1, 3, 4, 4]
-    for column, rows in STOPPED.items():
-        with pytest.raises(Exception, match=f"Column {column} is blank where.*surrogate"):
+    for said, rows in STOPPED.items():
+        with pytest.raises(Exception, match=f"Column {said}"):
             run(*server, model, rows, tmp_path)
 
 
@@ -45,16 +49,16 @@ def test_so_do_a_dataframe_and_a_copied_filter(model, tmp_path):
     predict, copied = judges.module_of(model, tmp_path)["predict"], rule_as(model, 3, "pandas")
     assert predict(SCORED.to_pandas()).tolist() == [1, 1, 3, 4, 4]
     exec(copied, {"df": SCORED.to_pandas(), "pd": pd})
-    for column, rows in STOPPED.items():
-        with pytest.raises(ValueError, match=f"Column {column} is blank"):
+    for said, rows in STOPPED.items():
+        with pytest.raises(ValueError, match=f"Column {said}"):
             predict(rows.to_pandas())
-        with pytest.raises(AssertionError, match=f"Column {column} is blank"):
+        with pytest.raises(AssertionError, match=f"Column {said}"):
             exec(copied, {"df": rows.to_pandas(), "pd": pd})
 
 
 def test_pmml_predicts_nothing_there(model, tmp_path):
     results = judges.pmml_results(model, pa.concat_tables([SCORED, *STOPPED.values()]), tmp_path)
-    assert [row["prediction"] for row in results] == [1, 1, 3, 4, 4, 3, None, 1, None]
+    assert [row["prediction"] for row in results] == [1, 1, 3, 4, 4, 3, None, 1, None, 1, None]
 
 
 def test_no_rule_claims_such_a_blank_and_no_query_has_a_number_too_small(model, tmp_path):
