@@ -18,7 +18,7 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Record,
 )
-from engine.learning.growth.kernels.merit import count_up_to, counts_of, level_sums
+from engine.learning.growth.kernels.merit import count_up_to, counts_of, level_sums, present_count
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 LEAST_BLOCK = 32
@@ -26,6 +26,8 @@ LEAST_BLOCK = 32
 MOST_CLASSES_IN_BLOCKS = 40
 _FRACTION_BITS = 8
 _FEW_ROWS = 500
+# The likeliest number is the one whose lowest and highest rows, one in so many each, differ most.
+_ENDS = 16
 
 
 @inlined
@@ -89,18 +91,23 @@ def _unit_and_blur(rules: Record, focus: Focus) -> tuple[float, float]:
 
 @inlined
 def assured_merit(data: Data, focus: Focus, node: Record) -> float:
-    """A merit that the node's best split is sure to beat, from each number's middle cut."""
+    """A merit that the node's best split is sure to beat: the middle cut's, of the likeliest number."""
     rules, state, rows = data.rules[0], focus.state[0], node.end - node.start
-    best = 0.0
+    likeliest, widest, some = -1, 0, rows // _ENDS
     for column in range(len(data.columns) if rules.measure == SQUARES and rows > _FEW_ROWS else 0):
         if focus.findings[column].drawn and not data.columns[column].is_category:
             entries = data.entries[column, node.start : node.end]
-            count = count_up_to(entries, entries[rows // 2] | RANK_END)
-            if min(count, rows - count) >= rules.min_leaf:
-                excess = level_sums(entries[:count], False)[1] - count * state.mean_level
-                best = max(best, excess**2 / (count * (state.weight - count)))
-    if best == 0:
+            present = entries[: max(present_count(entries), some)]
+            gap = abs(level_sums(present[:some], False)[1] - level_sums(present[-some:], False)[1])
+            likeliest, widest = (column, gap) if gap > widest else (likeliest, widest)
+    if likeliest < 0:
         return 0.0
+    entries = data.entries[likeliest, node.start : node.end]
+    count = count_up_to(entries, entries[rows // 2] | RANK_END)
+    if min(count, rows - count) < rules.min_leaf:
+        return 0.0
+    excess = level_sums(entries[:count], False)[1] - count * state.mean_level
+    best = excess**2 / (count * (state.weight - count))
     unit, blur = _unit_and_blur(rules, focus)
     return unit * max(math.sqrt(best) - blur, 0.0) ** 2
 

@@ -36,7 +36,7 @@ def order_by_counting(values: Floats, order: Order) -> int:
         free[_place(value, lowest)] += 1
     start = 0
     for place in range(len(free)):
-        free[place], start = start, start + free[place]
+        free[place], start = start, start + int(free[place])
     for row in range(len(values)):
         place = _place(values[row], lowest)
         order[free[place]] = row
