@@ -38,9 +38,9 @@ def order_by_counting(values: Floats, order: Order) -> int:
     for place in range(len(free)):
         free[place], start = start, start + int(free[place])
     for row in range(len(values)):
-        place = _place(values[row], lowest)
-        order[free[place]] = row
-        free[place] += 1
+        own = _place(values[row], lowest)
+        order[free[own]] = row
+        free[own] += 1
     for end in free[:_SPAN]:
         if 0 < end < len(order):
             order[end] |= NEW_VALUE
