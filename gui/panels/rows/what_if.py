@@ -99,8 +99,9 @@ class WhatIfRowPanel(Panel):
         form = QWidget()
         self._grid = QGridLayout()
         self._grid.setSpacing(4)
-        self._grid.setColumnStretch(0, 2)
-        self._grid.setColumnStretch(1, 3)
+        # Names get the room that they need, and the fields what is left.
+        self._grid.setColumnStretch(1, 1)
+        self._grid.setColumnMinimumWidth(1, 80)
         column = QVBoxLayout(form)
         column.setContentsMargins(0, 0, 2, 0)
         column.addLayout(self._grid)
