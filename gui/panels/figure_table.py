@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPainterStateGuard
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from engine.arrays import Floats
@@ -71,10 +71,9 @@ class _Bars(QStyledItemDelegate):
         room = QRectF(option.rect).adjusted(6, 7, -widest - 24, -7)
         if value > 0 and room.width() > 0:
             room.setWidth(max(2.0, room.width() * float(value / largest)))
-            painter.save()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            paint_rounded(painter, room, theme.current().accent, 3)
-            painter.restore()
+            with QPainterStateGuard(painter):
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                paint_rounded(painter, room, theme.current().accent, 3)
 
 
 class FigureTable(TableView):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QTimer, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard
 
 from engine.analysis.node_plots import NodePlot, has_plot, node_plot
 from engine.export.pictures import CardStyle
@@ -143,11 +143,10 @@ class CardCut(CutDrag):
         """Over the card, which on a large table catches up only when the pointer rests."""
         if self.is_moving and (found := self._plot_of(self._node)):
             (plot, centre), zoom = found, self._view.camera.zoom
-            painter.save()
-            painter.translate(centre)
-            painter.scale(zoom, zoom)
-            plot.paint_cut(painter, self.cuts[self.active], QColor(plot.theme.accent))
-            painter.restore()
+            with QPainterStateGuard(painter):
+                painter.translate(centre)
+                painter.scale(zoom, zoom)
+                plot.paint_cut(painter, self.cuts[self.active], QColor(plot.theme.accent))
 
     def _plot_of(self, node: int | None) -> tuple[SplitPlot, QPointF] | None:
         """With the centre of its card in the widget."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, qGray
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterStateGuard, QPen, qGray
 
 from engine.data.text import counted
 from engine.export.pictures import CardStyle
@@ -337,22 +337,25 @@ def _paint_fold(
     painter: QPainter, card: Card, body: QRectF, theme: Theme, brief: bool, is_compact: bool
 ) -> None:
     """More cards behind this one, and how many."""
-    painter.save()
-    if card.is_fold_doomed:
-        painter.setOpacity(painter.opacity() * 0.3)
-    pen = QPen(mixed(theme.border, theme.muted, 0.3), 1)
-    for step in (2, 1):
-        behind = QRectF(body.left() + 6 * step, body.bottom() - 20 + 4 * step, body.width() - 12 * step, 20)
-        _box(painter, behind, RADIUS - 1, QColor(theme.card), pen)
-    letters = face(COMPACT if is_compact else 17 if brief else 10, True)
-    words = f"+ {card.hidden:,}" if brief or is_compact else f"+ {counted(card.hidden, 'node')}"
-    width = letters.width(words) + 16
-    pill = QRectF(-width / 2, body.bottom() + (1 if brief else 3), width, 20 if brief else 16)
-    if is_compact:
-        pill = QRectF(-width / 2, body.bottom() - 3, width, 14)
-    _box(painter, pill, 8, QColor(theme.accent_soft), QPen(mixed(theme.accent_soft, theme.accent, 0.45), 1))
-    letters.draw(painter, words, 0, pill.center().y(), width, QColor(theme.accent), CENTRE)
-    painter.restore()
+    with QPainterStateGuard(painter):
+        if card.is_fold_doomed:
+            painter.setOpacity(painter.opacity() * 0.3)
+        pen = QPen(mixed(theme.border, theme.muted, 0.3), 1)
+        for step in (2, 1):
+            behind = QRectF(
+                body.left() + 6 * step, body.bottom() - 20 + 4 * step, body.width() - 12 * step, 20
+            )
+            _box(painter, behind, RADIUS - 1, QColor(theme.card), pen)
+        letters = face(COMPACT if is_compact else 17 if brief else 10, True)
+        words = f"+ {card.hidden:,}" if brief or is_compact else f"+ {counted(card.hidden, 'node')}"
+        width = letters.width(words) + 16
+        pill = QRectF(-width / 2, body.bottom() + (1 if brief else 3), width, 20 if brief else 16)
+        if is_compact:
+            pill = QRectF(-width / 2, body.bottom() - 3, width, 14)
+        _box(
+            painter, pill, 8, QColor(theme.accent_soft), QPen(mixed(theme.accent_soft, theme.accent, 0.45), 1)
+        )
+        letters.draw(painter, words, 0, pill.center().y(), width, QColor(theme.accent), CENTRE)
 
 
 def paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
@@ -365,31 +368,30 @@ def paint_scissors(painter: QPainter, x: float, y: float, ink: QColor) -> None:
 
 def paint_badge(painter: QPainter, badge: Badge, centre: QPointF, theme: Theme, scale: float = 1.0) -> None:
     """Drawn with lines, as an icon font would be missing wherever an SVG is opened."""
-    painter.save()
-    painter.translate(centre)
-    painter.scale(scale, scale)
-    ink = QColor(theme.card)
-    _box(
-        painter,
-        QRectF(-7.5, -7.5, 15, 15),
-        7.5,
-        QColor(theme.warning if badge in (Badge.HAND, Badge.EXCLUDED, Badge.BROKEN) else theme.accent),
-    )
-    pen = QPen(ink, 1.1, c=Qt.PenCapStyle.RoundCap)
-    if badge is Badge.LOCK:
-        _box(painter, QRectF(-2, -4, 4, 6), 2, None, pen)
-        _box(painter, QRectF(-3.4, -1, 6.8, 5), 1, ink)
-    elif badge is Badge.EXCLUDED:
-        _box(painter, QRectF(-4, -4, 8, 8), 4, None, pen)
-        painter.drawLine(QLineF(-2.8, 2.8, 2.8, -2.8))
-    elif badge is Badge.BROKEN:
-        _box(painter, QRectF(-0.9, -4.4, 1.8, 5.6), 0.9, ink)
-        _box(painter, QRectF(-1, 2.4, 2, 2), 1, ink)
-    elif badge is Badge.NOTE:
-        painter.setPen(pen)
-        painter.drawLines([QLineF(-3, -2.6, 3, -2.6), QLineF(-3, 0, 3, 0), QLineF(-3, 2.6, 0.5, 2.6)])
-    else:
-        painter.setBrush(ink)
-        corners = ((-3.8, 3.8), (-3.2, 1.2), (2, -4), (4, -2), (-1.2, 3.2))
-        painter.drawPolygon([QPointF(*corner) for corner in corners])
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(centre)
+        painter.scale(scale, scale)
+        ink = QColor(theme.card)
+        _box(
+            painter,
+            QRectF(-7.5, -7.5, 15, 15),
+            7.5,
+            QColor(theme.warning if badge in (Badge.HAND, Badge.EXCLUDED, Badge.BROKEN) else theme.accent),
+        )
+        pen = QPen(ink, 1.1, c=Qt.PenCapStyle.RoundCap)
+        if badge is Badge.LOCK:
+            _box(painter, QRectF(-2, -4, 4, 6), 2, None, pen)
+            _box(painter, QRectF(-3.4, -1, 6.8, 5), 1, ink)
+        elif badge is Badge.EXCLUDED:
+            _box(painter, QRectF(-4, -4, 8, 8), 4, None, pen)
+            painter.drawLine(QLineF(-2.8, 2.8, 2.8, -2.8))
+        elif badge is Badge.BROKEN:
+            _box(painter, QRectF(-0.9, -4.4, 1.8, 5.6), 0.9, ink)
+            _box(painter, QRectF(-1, 2.4, 2, 2), 1, ink)
+        elif badge is Badge.NOTE:
+            painter.setPen(pen)
+            painter.drawLines([QLineF(-3, -2.6, 3, -2.6), QLineF(-3, 0, 3, 0), QLineF(-3, 2.6, 0.5, 2.6)])
+        else:
+            painter.setBrush(ink)
+            corners = ((-3.8, 3.8), (-3.2, 1.2), (2, -4), (4, -2), (-1.2, 3.2))
+            painter.drawPolygon([QPointF(*corner) for corner in corners])

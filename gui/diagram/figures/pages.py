@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF, QSizeF
-from PySide6.QtGui import QColor, QPagedPaintDevice, QPageLayout, QPageSize, QPainter
+from PySide6.QtGui import QColor, QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPainterStateGuard
 
 from engine.errors import InputError
 from engine.export.pictures import TooLargeError
@@ -121,13 +121,12 @@ def paint_pages(
 def _showing(painter: QPainter, pages: Pages, part: QRectF) -> Iterator[None]:
     """Puts a part of the picture in the middle of the page."""
     spare = (pages.size - part.size() * pages.scale) / 2
-    painter.save()
-    painter.translate(spare.width(), spare.height())
-    painter.scale(pages.scale, pages.scale)
-    painter.translate(-part.topLeft())
-    painter.setClipRect(part)
-    yield
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(spare.width(), spare.height())
+        painter.scale(pages.scale, pages.scale)
+        painter.translate(-part.topLeft())
+        painter.setClipRect(part)
+        yield
 
 
 def _check_legible(picture: Picture, scale: float, where: str, instead: str) -> None:

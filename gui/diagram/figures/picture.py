@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard
 
 from engine.errors import InputError
 from engine.export.pictures import (
@@ -176,11 +176,10 @@ class Picture:
         with_title: bool = True,
     ) -> None:
         part = self.rect if part is None else part
-        painter.save()
-        painter.scale(self.zoom, self.zoom)
-        view = QRectF(part.topLeft() / self.zoom, part.size() / self.zoom)
-        paint_tree(painter, self.drawing, self.camera, view, progress=progress)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.scale(self.zoom, self.zoom)
+            view = QRectF(part.topLeft() / self.zoom, part.size() / self.zoom)
+            paint_tree(painter, self.drawing, self.camera, view, progress=progress)
         self._paint_words(painter, with_title)
 
     def sketch(self, painter: QPainter, zoom: float, ratio: float) -> None:
@@ -195,12 +194,11 @@ class Picture:
 
     def paint_lines(self, painter: QPainter, lines: Iterable[Line]) -> None:
         for line in lines:
-            painter.save()
-            painter.translate(self._margin, line.y)
-            painter.scale(line.zoom, line.zoom)
-            ink = QColor(self.theme.text if line.is_title else self.theme.muted)
-            face(line.pixels, line.is_title).draw(painter, line.text, 0, 0, math.inf, ink)
-            painter.restore()
+            with QPainterStateGuard(painter):
+                painter.translate(self._margin, line.y)
+                painter.scale(line.zoom, line.zoom)
+                ink = QColor(self.theme.text if line.is_title else self.theme.muted)
+                face(line.pixels, line.is_title).draw(painter, line.text, 0, 0, math.inf, ink)
 
     def has_ink(self, part: QRectF) -> bool:
         """Whether anything may be drawn in this part of a picture that is as large as its tree."""

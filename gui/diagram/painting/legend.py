@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterStateGuard
 
 from engine.export.pictures import CardPart, CardStyle
 from engine.tree.scale import NodeScale
@@ -42,27 +42,26 @@ class Legend:
         self.size = QSizeF(self._width, self._y + _ROW)
 
     def paint(self, painter: QPainter, corner: QPointF) -> None:
-        painter.save()
-        painter.translate(corner)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for at, colour in self._swatches:
-            painter.setBrush(colour)
-            painter.drawRoundedRect(QRectF(at.x(), at.y() - 5, 10, 10), 3, 3)
-            paint_texture(painter, QRectF(at.x(), at.y() - 5, 10, 10), colour.rgb(), self._theme)
-        if self._ramp is not None:
-            at, scale = self._ramp
-            gradient = QLinearGradient(at, at + QPointF(_RAMP, 0))
-            colours = ramp(self._theme, scale.middle is not None)
-            for step in range(9):
-                gradient.setColorAt(step / 8, QColor(int(colours[step * (len(colours) - 1) // 8])))
-            painter.setBrush(gradient)
-            painter.drawRoundedRect(QRectF(at.x(), at.y() - 4, _RAMP, 8), 4, 4)
-        for at in self._ticks:
-            painter.fillRect(QRectF(at.x() - 0.75, at.y() - 6.5, 1.5, 13), QColor(self._theme.text))
-        for at, text, is_title in self._texts:
-            ink = QColor(self._theme.muted if is_title else self._theme.text)
-            face(12, is_title).draw(painter, text, at.x(), at.y(), _longest(is_title), ink)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.translate(corner)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for at, colour in self._swatches:
+                painter.setBrush(colour)
+                painter.drawRoundedRect(QRectF(at.x(), at.y() - 5, 10, 10), 3, 3)
+                paint_texture(painter, QRectF(at.x(), at.y() - 5, 10, 10), colour.rgb(), self._theme)
+            if self._ramp is not None:
+                at, scale = self._ramp
+                gradient = QLinearGradient(at, at + QPointF(_RAMP, 0))
+                colours = ramp(self._theme, scale.middle is not None)
+                for step in range(9):
+                    gradient.setColorAt(step / 8, QColor(int(colours[step * (len(colours) - 1) // 8])))
+                painter.setBrush(gradient)
+                painter.drawRoundedRect(QRectF(at.x(), at.y() - 4, _RAMP, 8), 4, 4)
+            for at in self._ticks:
+                painter.fillRect(QRectF(at.x() - 0.75, at.y() - 6.5, 1.5, 13), QColor(self._theme.text))
+            for at, text, is_title in self._texts:
+                ink = QColor(self._theme.muted if is_title else self._theme.text)
+                face(12, is_title).draw(painter, text, at.x(), at.y(), _longest(is_title), ink)
 
     def _add_title(self, title: str) -> None:
         self._texts.append((self._take(self._width_of(title, True)), title, True))

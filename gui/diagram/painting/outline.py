@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterStateGuard, QPen
 
 from engine.progress import Progress
 from gui.diagram.cards.card import paint_action
@@ -59,20 +59,19 @@ def paint_outline(
     pen = _Pen(drawing, scene, camera.scale_x / zoom)
     places, edges = scene.in_view(camera, view)
     seen = camera.to_world_rect(view)
-    painter.save()
-    painter.translate(camera.x, camera.y)
-    painter.scale(zoom, zoom)
-    pen.grid(painter, max(seen.top(), outline.head - 3), min(seen.bottom(), outline.height))
-    if seen.top() < outline.head:
-        pen.heading(painter)
-    for place in edges.tolist():
-        progress.check()
-        pen.branch(painter, place, seen)
-    if sprites is None:
-        for done, place in enumerate(places.tolist()):
-            progress.report(done / len(places))
-            pen.nodes(painter, range(place, place + 1))
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(camera.x, camera.y)
+        painter.scale(zoom, zoom)
+        pen.grid(painter, max(seen.top(), outline.head - 3), min(seen.bottom(), outline.height))
+        if seen.top() < outline.head:
+            pen.heading(painter)
+        for place in edges.tolist():
+            progress.check()
+            pen.branch(painter, place, seen)
+        if sprites is None:
+            for done, place in enumerate(places.tolist()):
+                progress.report(done / len(places))
+                pen.nodes(painter, range(place, place + 1))
     if sprites is None or not len(places):
         return
     for first in range(places[0] // _BATCH * _BATCH, places[-1] + 1, _BATCH):
@@ -96,11 +95,10 @@ def paint_pinned_heading(
     zoom, head = camera.scale_x if is_far else camera.zoom, scene.outline.head
     bottom = max(top + head * zoom, camera.y + head * camera.zoom)
     painter.fillRect(QRectF(0, 0, painter.window().width(), bottom), QColor(drawing.theme.canvas))
-    painter.save()
-    painter.translate(camera.x, bottom - head * zoom)
-    painter.scale(zoom, zoom)
-    _Pen(drawing, scene, camera.scale_x / zoom).heading(painter)
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(camera.x, bottom - head * zoom)
+        painter.scale(zoom, zoom)
+        _Pen(drawing, scene, camera.scale_x / zoom).heading(painter)
 
 
 class _Pen:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterStateGuard
 
 from engine.progress import SILENT, Progress
 from gui.diagram.cards.card import paint_card
@@ -62,11 +62,10 @@ def paint_tree(
     def stamp(key: Hashable, reach: QRectF, centre: QPointF, paint: Callable[[QPainter], None]) -> bool:
         if sprites is not None:
             return sprites.draw(painter, key, reach, centre, zoom, paint)
-        painter.save()
-        painter.translate(centre)
-        painter.scale(zoom, zoom)
-        paint(painter)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.translate(centre)
+            painter.scale(zoom, zoom)
+            paint(painter)
         return True
 
     brief = sprites is not None and zoom < FULL_ZOOM

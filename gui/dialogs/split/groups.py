@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterStateGuard, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QApplication,
     QHBoxLayout,
@@ -207,14 +207,13 @@ class _Bar(QStyledItemDelegate):
         room = QRectF(self._tree.visualRect(index))
         if shown is None:
             return
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if axis is None or shown.means is None:
-            if code is not None and shown.rows[code].any():
-                bar = QRectF(room.left(), room.center().y() - 4, room.width(), 8)
-                paint_stack(painter, bar, shown.rows[code], theme.current(), upright=False)
-        elif code is not None:
-            axis.paint_line(painter, room, float(shown.means[code]), theme.current())
-        elif index.row() < self._tree.topLevelItemCount() - 1:
-            axis.paint_ends(painter, room, theme.current())
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if axis is None or shown.means is None:
+                if code is not None and shown.rows[code].any():
+                    bar = QRectF(room.left(), room.center().y() - 4, room.width(), 8)
+                    paint_stack(painter, bar, shown.rows[code], theme.current(), upright=False)
+            elif code is not None:
+                axis.paint_line(painter, room, float(shown.means[code]), theme.current())
+            elif index.row() < self._tree.topLevelItemCount() - 1:
+                axis.paint_ends(painter, room, theme.current())

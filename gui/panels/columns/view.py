@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterStateGuard,
+    QPen,
+)
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from gui.panels.columns.model import ColumnLine, ColumnsModel
@@ -29,23 +37,26 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, line, area = theme.current(), self._model.lines[index.row()], option.rect
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if line is None:
-            _write(painter, area.adjusted(12, 14, 0, 0), "SET ASIDE", colours.muted, 11, strong=True)
-        else:
-            state = option.state
-            pointed = bool(state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus))
-            if pointed or state & QStyle.StateFlag.State_Selected:
-                painter.setPen(
-                    QColor(colours.accent) if state & QStyle.StateFlag.State_HasFocus else Qt.PenStyle.NoPen
-                )
-                painter.setBrush(
-                    QColor(colours.accent_soft if state & QStyle.StateFlag.State_Selected else colours.canvas)
-                )
-                painter.drawRoundedRect(QRectF(area).adjusted(4.5, 0.5, -2.5, -0.5), 6, 6)
-            self._paint_line(painter, area, line, pointed)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if line is None:
+                _write(painter, area.adjusted(12, 14, 0, 0), "SET ASIDE", colours.muted, 11, strong=True)
+            else:
+                state = option.state
+                pointed = bool(state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus))
+                if pointed or state & QStyle.StateFlag.State_Selected:
+                    painter.setPen(
+                        QColor(colours.accent)
+                        if state & QStyle.StateFlag.State_HasFocus
+                        else Qt.PenStyle.NoPen
+                    )
+                    painter.setBrush(
+                        QColor(
+                            colours.accent_soft if state & QStyle.StateFlag.State_Selected else colours.canvas
+                        )
+                    )
+                    painter.drawRoundedRect(QRectF(area).adjusted(4.5, 0.5, -2.5, -0.5), 6, 6)
+                self._paint_line(painter, area, line, pointed)
 
     def _paint_line(self, painter: QPainter, area: QRect, line: ColumnLine, pointed: bool) -> None:
         colours, model = theme.current(), self._model

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPainterStateGuard,
     QResizeEvent,
     QWheelEvent,
 )
@@ -207,27 +208,26 @@ class _Line(QStyledItemDelegate):
         in_use = index.row() == view.in_use
         line = QRectF(view.visualRect(index)).adjusted(0.5, 0.5, -0.5, -0.5)
         is_held = index.row() == view.pointed_at or (view.hasFocus() and index.row() == view.currentRow())
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setOpacity(0.35 if view.is_waiting else 1.0)
-        painter.setPen(QColor(colours.accent) if is_held else QColor(Qt.GlobalColor.transparent))
-        painter.setBrush(QColor(colours.accent_soft) if in_use else QColor(Qt.GlobalColor.transparent))
-        painter.drawRoundedRect(line, 5, 5)
-        line.adjust(6, 0, -6, 0)
-        start = line.right() - view.figure_width - _BAR
-        paint_rounded(
-            painter, QRectF(start, line.center().y() - 3.5, max(_BAR * share, 2), 7), colours.accent, 2
-        )
-        words = QRectF(line.left(), line.top(), start - line.left() - 6, line.height())
-        if ties:
-            painter.setFont(theme.font(11, strong=True))
-            paint_text(painter, words, "tie", colours.warning, _RIGHT)
-            words.adjust(0, 0, -_TIE, 0)
-        painter.setFont(theme.font(12, strong=in_use))
-        painter.setPen(QColor(colours.text))
-        painter.drawText(words, _WORDS, "\n".join(view.wrapped(index.row())))
-        paint_text(painter, line, figure, colours.text, _RIGHT)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setOpacity(0.35 if view.is_waiting else 1.0)
+            painter.setPen(QColor(colours.accent) if is_held else QColor(Qt.GlobalColor.transparent))
+            painter.setBrush(QColor(colours.accent_soft) if in_use else QColor(Qt.GlobalColor.transparent))
+            painter.drawRoundedRect(line, 5, 5)
+            line.adjust(6, 0, -6, 0)
+            start = line.right() - view.figure_width - _BAR
+            paint_rounded(
+                painter, QRectF(start, line.center().y() - 3.5, max(_BAR * share, 2), 7), colours.accent, 2
+            )
+            words = QRectF(line.left(), line.top(), start - line.left() - 6, line.height())
+            if ties:
+                painter.setFont(theme.font(11, strong=True))
+                paint_text(painter, words, "tie", colours.warning, _RIGHT)
+                words.adjust(0, 0, -_TIE, 0)
+            painter.setFont(theme.font(12, strong=in_use))
+            painter.setPen(QColor(colours.text))
+            painter.drawText(words, _WORDS, "\n".join(view.wrapped(index.row())))
+            paint_text(painter, line, figure, colours.text, _RIGHT)
 
 
 _JOB = "candidates"

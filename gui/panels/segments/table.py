@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPainterStateGuard, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout, QWidget
 
 from engine.analysis.certainty import Certainty
@@ -276,15 +276,14 @@ class _Marks(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         rows, key, box = self._rows, self._rows.columns[index.column()].key, QRectF(option.rect)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if key == "action" and (action := rows.action(index.row())):
-            _paint_pill(painter, box, action)
-        if isinstance(rows, SegmentRows):
-            if key == "picture":
-                _paint_rate(painter, box, rows, int(rows.places[index.row()]))
-            _paint_cut_off(painter, box, rows, index)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if key == "action" and (action := rows.action(index.row())):
+                _paint_pill(painter, box, action)
+            if isinstance(rows, SegmentRows):
+                if key == "picture":
+                    _paint_rate(painter, box, rows, int(rows.places[index.row()]))
+                _paint_cut_off(painter, box, rows, index)
 
 
 def _paint_pill(painter: QPainter, box: QRectF, action: Action) -> None:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats, Ints
@@ -146,10 +146,9 @@ class SizeChart(Pictured):
             painter.drawText(
                 QRectF(x - 40, area.bottom() + 2, 80, FOOT - _LEGEND_HEIGHT - 2), middle, f"{count:,}"
             )
-        painter.save()
-        painter.rotate(-90)
-        painter.drawText(QRectF(-self.height(), 0, self.height(), 15), middle, self._measure)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.rotate(-90)
+            painter.drawText(QRectF(-self.height(), 0, self.height(), 15), middle, self._measure)
 
     def _error_ticks(self) -> list[float]:
         step = round_step((self._high - self._low) / 5)
