@@ -1,8 +1,8 @@
 """Score and size of trees over five fixed folds, beside peers.
 
 `shared` and `ranking` (AUC) use the tables and the peers' recorded figures in ../shared. `faults` adds noise
-columns and a wild target to those. `other` uses public tables that played no part in choosing any default or
-method; with Debian's r-cran-mlbench and r-cran-rpart it has more of them, and rpart's figures.
+columns and a wild target to those. `other` uses further public tables;
+with Debian's r-cran-mlbench and r-cran-rpart it has more of them, and rpart's figures.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import pyarrow.csv
 from scipy.stats import mannwhitneyu
 
 from benchmarks.timing import peer_numbers, print_header, print_row
+from engine.data.formulas.columns import derived_column
 from engine.data.inference.building import table_from_cells, with_kind
 from engine.data.reading import read_table
 from engine.data.table import Column, ColumnSpec, Kind, Table
@@ -52,6 +53,7 @@ RANKING_TARGETS = {
 NUMBER_TARGETS = {"diamonds": "price", "hotel-rates": "avg_price_per_room"}
 NOISE_VALUES = (50, 500, 2000)
 MLBENCH_TARGETS = {"Vowel": "Class", "Zoo": "type", "Soybean": "Class", "Satellite": "classes", "Ozone": "V4"}
+MLBENCH_TARGETS |= {"Vehicle": "Class", "Sonar": "Class", "Ionosphere": "Class", "LetterRecognition": "lettr"}
 RPART = """
 library(rpart); set.seed(0)
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
@@ -128,7 +130,10 @@ def score_and_leaves(
         tree = learner(seen, settings)
         held = np.flatnonzero((folds == fold) & ~np.isnan(table[settings.target].values))
         actual = table[settings.target].values[held]
-        results.append((score_of(tree, tree.leaf_of(table, held), actual), len(tree.leaves)))
+        # The learner may have added the parts of a date.
+        parts = (derived_column(table, spec) for spec in tree.columns[len(table.columns) :])
+        leaves = tree.leaf_of(Table((*table.columns, *parts)), held)
+        results.append((score_of(tree, leaves, actual), len(tree.leaves)))
     score, leaves = np.mean(results, axis=0)
     return float(score), float(leaves)
 
