@@ -20,7 +20,7 @@ from engine.learning.recommended.evidence import (
     effective_rows,
     without_chance_splits,
 )
-from engine.learning.recommended.student import student_of
+from engine.learning.recommended.student import share_of_two_classes, student_of
 from engine.learning.recommended.teacher import Teacher, targets_of, taught
 from engine.learning.resampling import narrowed
 from engine.progress import SILENT, Progress
@@ -94,7 +94,7 @@ def _plain_tree(problem: Problem, rows: Ints, progress: Progress) -> Tree:
     tree = without_chance_splits(problem, tree, rows)
     errors = node_errors(tree, PruneBy.PROBABILITY)
     unexplained = errors[tree.leaves].sum() / errors[0]
-    price = _PRICE_OF_CLASSES if problem.classes else _PRICE_OF_NUMBERS
+    price = _PRICE_OF_CLASSES * share_of_two_classes(problem) if problem.classes else _PRICE_OF_NUMBERS
     share = max(price * (1 - unexplained) * unexplained, problem.settings.complexity)
     # Squared error makes little of 1% against 5%, which matters to the ranking.
     errors = deviances(tree.train) if problem.classes else errors
@@ -125,6 +125,7 @@ def _student(whole: Problem, rows: Ints, plain: Tree, progress: Progress) -> Tre
     )
     # With two classes, further leaves would only sort rows whose class is already clear.
     share = np.cbrt(unexplained) if len(problem.classes) == 2 else unexplained
+    share *= share_of_two_classes(problem)
     price = max(_STUDENT_PRICE * explained * share, floor, problem.settings.complexity * errors[0])
     tree = pruned_at(tree, errors, price)
     return None if tree.is_leaf[0] else tree

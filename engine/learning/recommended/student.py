@@ -24,6 +24,11 @@ _LEAST_ERROR = 0.002
 _RANK = 0.55
 
 
+def share_of_two_classes(problem: Problem) -> float:
+    """A leaf's price is set against this share of the error, as among many classes it concerns only a few."""
+    return 2 / max(2, len(problem.classes))
+
+
 def student_of(
     teacher: Teacher, problem: Problem, weights: Floats | None, unexplained: float, progress: Progress
 ) -> Tree:
@@ -54,7 +59,7 @@ def student_of(
     lesson = with_target(problem, table, target, limits)
     rows = lesson.rows()
     root = lesson.estimates(Shape.of([None]), weights=weights)
-    least_share = max(_LEAST_ERROR * unexplained, settings.complexity)
+    least_share = max(_LEAST_ERROR * unexplained * share_of_two_classes(problem), settings.complexity)
     least_error = least_share * float(root.train.weight[0] * root.impurity[0])
     tree = grow(
         lesson,
