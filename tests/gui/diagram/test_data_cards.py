@@ -69,6 +69,7 @@ def test_escape_gives_the_cut_up(window, driver, qtbot, canvas):
 def test_a_locked_cut_stays(window, driver, qtbot, canvas):
     model = staircase()
     driver.show(model.with_tree(model.tree.with_annotation(0, Annotation(locked=True))))
+    driver.trigger("cards-data")
     qtbot.mousePress(canvas, LEFT, pos=point_of(canvas, 0, 9))
     assert not canvas.cut.is_moving
     qtbot.mouseRelease(canvas, LEFT, pos=point_of(canvas, 0, 9))
@@ -93,6 +94,7 @@ def test_only_cards_in_view_are_counted_and_each_once(window, driver, monkeypatc
 def test_without_rows_there_are_no_data_cards(window, driver, canvas):
     bare = replace(staircase(), problem=None)
     window.document.open(Project(None, bare.settings, bare))
+    canvas.set_card_style(CardStyle.DATA)
     driver.settle()
     assert (
         canvas.drawing.scene.metrics.style is CardStyle.RATE and not window.action("cards-data").isEnabled()
