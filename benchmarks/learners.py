@@ -6,7 +6,6 @@ No learner's time includes reading the table.
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow.csv
@@ -43,29 +42,30 @@ public class Timed {
 """
 
 
-def our_seconds(table: Table, algorithm: Algorithm) -> float:
-    def grow_with_sorting() -> None:
-        unsorted = Table(tuple(Column(column.spec, column.values) for column in table.columns))
-        grow_model(unsorted, Settings(table.columns[-1].name, algorithm=algorithm, holdout=0))
+def grow_with_sorting(table: Table, settings: Settings) -> None:
+    grow_model(Table(tuple(Column(column.spec, column.values) for column in table.columns)), settings)
 
-    return best_seconds(grow_with_sorting)
+
+def our_seconds(table: Table, algorithm: Algorithm) -> float:
+    settings = Settings(table.columns[-1].name, algorithm=algorithm, holdout=0)
+    return best_seconds(lambda: grow_with_sorting(table, settings))
 
 
 def print_default() -> None:
+    """A first run also pays for memory that the machine has not handed out before."""
     import ydf
 
     ydf.verbose(0)
     warm_up()
     cells = generated("mixed", 1_000_000)
     table, frame = table_from_cells(cells), cells.to_pandas()
-    print_header(["Learner", "Elapsed", "CPU"])
+    print_header(["Learner", "First run", "Best of three"])
     for name, work in {
-        "Default": lambda: grow_model(table, Settings("y", algorithm=Algorithm.AUTO)),
+        "Default": lambda: grow_with_sorting(table, Settings("y", algorithm=Algorithm.AUTO)),
         "YDF's CartLearner": lambda: ydf.CartLearner(label="y").train(frame),
     }.items():
-        start = time.process_time()
-        elapsed = best_seconds(work, 1)
-        print_row([name, f"{elapsed:.3g} s", f"{time.process_time() - start:.3g} s"])
+        runs = [best_seconds(work, 1) for _ in range(3)]
+        print_row([name, f"{runs[0]:.3g} s", f"{min(runs):.3g} s"])
 
 
 def print_textbook() -> None:
