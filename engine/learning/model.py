@@ -228,7 +228,10 @@ class Model(Predictor):
     def with_tree(self, tree: Tree) -> Model:
         """After an edit by hand that left the shape alone, such as pruning. It needs no rows."""
         assert tree.estimates is self.tree.estimates
-        return replace(self, tree=tree, edited=True, resized_from=None)
+        made = replace(self, tree=tree, edited=True, resized_from=None)
+        # The sums stay, so a preview need not work out every node's measures again.
+        vars(made)["measure_values"] = self.measure_values
+        return made
 
     def with_shape(self, shape: Shape, stop: Ints, annotations: Mapping[int, Annotation]) -> Model:
         """After an edit by hand that changed splits. Every figure is counted again."""
