@@ -23,7 +23,7 @@ MEASURES = (
     Measure("Mean", "AVG(x1)"),
     Measure("Lost", "SUM(IF(y = 'c1', ABS(x0), 0)) / SUM(ABS(x0))"),
 )
-ROUNDS = 2
+ROUNDS = 5
 
 
 def gestures(driver: Driver) -> Iterator[tuple[str, list[Timing]]]:

@@ -52,8 +52,13 @@ RANKING_TARGETS = {
 }
 NUMBER_TARGETS = {"diamonds": "price", "hotel-rates": "avg_price_per_room"}
 NOISE_VALUES = (50, 500, 2000)
-MLBENCH_TARGETS = {"Vowel": "Class", "Zoo": "type", "Soybean": "Class", "Satellite": "classes", "Ozone": "V4"}
-MLBENCH_TARGETS |= {"Vehicle": "Class", "Sonar": "Class", "Ionosphere": "Class", "LetterRecognition": "lettr"}
+MLBENCH_TARGETS = {
+    "Zoo": "type",
+    "Satellite": "classes",
+    "Ozone": "V4",
+    "LetterRecognition": "lettr",
+    **dict.fromkeys(("Vowel", "Soybean", "Vehicle", "Sonar", "Ionosphere", "DNA", "Shuttle"), "Class"),
+}
 RPART = """
 library(rpart); set.seed(0)
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
