@@ -11,7 +11,7 @@ from engine.data.text import capitalised, counted, rounded_number
 from engine.editing.typed import SHARE_SETTINGS
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
-from engine.settings import ABOUT, Cost, Monotone, Settings, choice_name
+from engine.settings import ABOUT, METHOD, Algorithm, Cost, Monotone, Settings, choice_name
 from engine.tree.tree import Tree
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
@@ -130,6 +130,9 @@ def settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
     chosen = {name: getattr(settings, name) for name in ABOUT}
     if settings.holdout_where:
         del chosen["holdout"]
+    if settings.algorithm is Algorithm.AUTO:
+        # It splits and prunes in its own way, which these would misname.
+        chosen = {name: value for name, value in chosen.items() if name not in METHOD}
     return [
         (
             ABOUT[name].label,

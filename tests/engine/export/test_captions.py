@@ -1,8 +1,8 @@
 import pytest
 
-from engine.export.captions import summary
+from engine.export.captions import settings_rows, summary
 from engine.export.writing import write_export
-from engine.settings import Cost
+from engine.settings import Algorithm, Cost, Settings
 from tests.support import grown, table_of
 
 
@@ -27,3 +27,11 @@ def test_a_class_with_a_cost_stays_inside_the_comment(name, mark, tmp_path):
 
 def test_without_costs_none_are_stated():
     assert "cost" not in " ".join(summary(grown(table_of(x=[1, 2], y=["a", "b"]))))
+
+
+def test_the_recommended_tree_is_not_said_to_be_pruned_by_cross_validation():
+    def listed(algorithm):
+        return {label: value for label, value, _ in settings_rows(Settings("y", algorithm).resolved(2, 500))}
+
+    assert listed(Algorithm.CART)["Pruning"] == "Cross-validated"
+    assert "Pruning" not in listed(Algorithm.AUTO) and listed(Algorithm.AUTO)["Holdout"] == "25%"
