@@ -53,6 +53,8 @@ print("waited for the compile")
 """,
         tmp_path,
         NUMBA_CACHE_DIR=str(tmp_path / "kernels"),
+        # A processor that the shipped kernels were not compiled for.
+        NUMBA_CPU_NAME="generic",
     )
     assert (done.returncode, done.stdout) == (0, "compiling\n"), done.stderr
     assert "Traceback" not in done.stderr
