@@ -14,7 +14,7 @@ from engine.learning.many_values import many_values_notes
 from engine.learning.model import Model
 from engine.learning.monotone import checked_signs, obeying
 from engine.learning.optimise.optimiser import optimised
-from engine.learning.problem import Problem, prepare
+from engine.learning.problem import Problem, Seal, prepare
 from engine.learning.pruning.complexity import prune_to_complexity
 from engine.learning.pruning.cross_validation import grow_to_prune, prune_by_cross_validation
 from engine.learning.pruning.curve import SizeCurve
@@ -79,12 +79,14 @@ def grow_model(table: Table, settings: Settings, progress: Progress = SILENT) ->
     return fit_model(prepared_and_sorted(table, settings, progress), progress)
 
 
-def prepared_and_sorted(table: Table, settings: Settings, progress: Progress) -> Problem:
+def prepared_and_sorted(
+    table: Table, settings: Settings, progress: Progress, seal: Seal | None = None
+) -> Problem:
     """Preparing takes one thread, so the others meanwhile sort the columns that a tree is likely to use."""
 
     def work(column: Column | None) -> Problem | None:
         if column is None:
-            return prepare(table, settings)
+            return prepare(table, settings, seal)
         progress.check()
         if column.name not in (settings.target, *settings.ignore) and not set_aside(column):
             sorted_column(column)

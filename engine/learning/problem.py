@@ -27,7 +27,7 @@ from engine.tree.statistics import node_statistics
 from engine.tree.tree import NodeEstimates, Tree
 from engine.tree.value_order import ValueOrders
 from engine.validation.groups import Groups, find_groups
-from engine.validation.splitter import Purpose, Splitter
+from engine.validation.splitter import Division, Purpose, Splitter
 
 MOST_CLASSES = 1024
 _MOST_CODED_CLASSES = 5
@@ -82,6 +82,16 @@ class Role(IntEnum):
     FILTERED = 4
 
 
+@dataclass(frozen=True, eq=False)
+class Seal:
+    """The rows that a project keeps sealed, whatever its settings become. See `sealing`."""
+
+    # One for each row of the table.
+    rows: Bools
+    # What they were drawn as.
+    share: float
+
+
 SizeRule = tuple[PruneBy | None, PruneRule | None]
 
 
@@ -116,6 +126,11 @@ class Problem:
 
     def rows(self, role: Role = Role.TRAIN) -> Ints:
         return np.flatnonzero(self.roles == role.value).astype(np.int32)
+
+    @property
+    def seals_latest(self) -> bool:
+        """Whether the sealed rows are the latest, as they are unless other settings drew them."""
+        return self.splitter.are_later(self.rows(Role.SEALED), self.rows())
 
     @cached_property
     def row_weights(self) -> Floats | None:
@@ -230,7 +245,8 @@ class Problem:
         return notes
 
 
-def prepare(table: Table, settings: Settings) -> Problem:
+def prepare(table: Table, settings: Settings, seal: Seal | None = None) -> Problem:
+    """Sealed rows are drawn only if there is no seal yet."""
     table = with_usable_target(table, settings)
     target = table[settings.target]
     roles = np.where(np.isnan(target.values), Role.UNUSABLE.value, Role.TRAIN.value).astype(np.int8)
@@ -253,8 +269,10 @@ def prepare(table: Table, settings: Settings) -> Problem:
         raise InputError(
             f"The event {quoted(settings.event)} is no class of {target.name!r}, which has {known}."
         )
-    groups = _groups(table, settings)
-    train, holdout, sealed = _divided(Splitter(table, settings, groups), usable)
+    groups = groups_for(table, settings)
+    train, holdout, sealed = _divided(
+        Splitter(table, settings, groups), usable, seal if settings.sealed else None
+    )
     roles[usable] = Role.FILTERED
     roles[train], roles[holdout], roles[sealed] = Role.TRAIN, Role.HOLDOUT, Role.SEALED
     # Only now, so that no row changes sides when the weights change.
@@ -281,7 +299,7 @@ def _checked_times(table: Table, settings: Settings) -> Floats:
     return column.values
 
 
-def _groups(table: Table, settings: Settings) -> Groups | None:
+def groups_for(table: Table, settings: Settings) -> Groups | None:
     if settings.holdout_group == "":
         return None
     if settings.holdout_group == settings.target:
@@ -301,9 +319,17 @@ def essential_columns(specs: Sequence[ColumnSpec], settings: Settings) -> set[st
     return names
 
 
-def _divided(splitter: Splitter, rows: Ints) -> tuple[Ints, Ints, Ints]:
+def _divided(splitter: Splitter, rows: Ints, seal: Seal | None) -> tuple[Ints, Ints, Ints]:
     """The training, holdout and sealed rows."""
     settings = splitter.settings
+
+    def sealing(among: Ints, share: float) -> Division:
+        if seal is None:
+            return splitter.hold_out(among, share, Purpose.SEALED)
+        if seal.rows[among].all():
+            raise InputError("Every row that could be trained on is sealed.")
+        return Division(among[~seal.rows[among]], rows[seal.rows[rows]])
+
     if settings.holdout_where:
         condition = quoted(" and ".join(settings.holdout_where))
         matches = matching_rows(splitter.table, settings.holdout_where)[rows]
@@ -314,11 +340,17 @@ def _divided(splitter: Splitter, rows: Ints) -> tuple[Ints, Ints, Ints]:
             others = "" if matches.all() else ", or has a copy or a row of its group that does"
             raise InputError(f"Every row meets {condition}{others}, so none is left to train on.")
         share = min(settings.sealed * len(rows) / len(holdout.train), 0.5)
-        sealed = splitter.hold_out(holdout.train, share, Purpose.SEALED)
+        sealed = sealing(holdout.train, share)
+        if seal is not None:
+            holdout = replace(holdout, test=holdout.test[~seal.rows[holdout.test]])
+            if not len(holdout.test):
+                raise InputError(f"Every row that meets the holdout's condition, {condition}, is sealed.")
         train = sealed.train
     else:
-        sealed = splitter.hold_out(rows, settings.sealed, Purpose.SEALED)
-        share = (settings.holdout or 0) / (1 - settings.sealed)
+        sealed = sealing(rows, settings.sealed)
+        share = (settings.holdout or 0) / (1 - (settings.sealed if seal is None else seal.share))
+        if share >= 1:
+            raise InputError("The holdout and the sealed rows would leave none to train on.")
         holdout = splitter.hold_out(sealed.train, share, Purpose.HOLDOUT)
         train = holdout.train
     # The splitter would fall back on single rows, which is not what the user asked for.

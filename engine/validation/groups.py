@@ -82,7 +82,7 @@ def _tells_apart(specs: Sequence[ColumnSpec], derived: ColumnSpec, shown: set[st
 
 def _holders(column: Column) -> Ints:
     """For each row, the first with its value. A blank is like no other."""
-    firsts = _first_equal(_hashes([(0, column.values)]))
+    firsts = _first_equal(row_hashes([(0, column.values)]))
     return np.where(np.isnan(column.values), np.arange(len(firsts), dtype=np.int32), firsts)
 
 
@@ -103,14 +103,14 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
     """For each row, the first of which it is a copy, or itself."""
     alone = np.arange(table.rows, dtype=np.int32)
     compared = [(at, column.values) for at, column in enumerate(table.columns) if not hidden[at]]
-    hashes = _hashes(compared)
+    hashes = row_hashes(compared)
     firsts = _first_equal(hashes)
     repeats = np.count_nonzero(firsts != alone)
     if not repeats:
         return alone
     if repeats < STRAY_SHARE * table.rows and any(hidden):
         # A few rows that are alike but for a name or a number are different cases.
-        others = _hashes((at, column.values) for at, column in enumerate(table.columns) if hidden[at])
+        others = row_hashes((at, column.values) for at, column in enumerate(table.columns) if hidden[at])
         firsts = _first_equal(hashes + others)
     counts = np.bincount(firsts)
     patterns, repeated = np.flatnonzero(counts), np.flatnonzero(counts > 1)
@@ -139,7 +139,7 @@ def _have_neighbours(
     trials = [np.zeros((len(rows), 0), np.uint64)]
     for at, values in columns[:: -(-len(columns) // _COLUMNS_TRIED)]:
         if not _is_fine(values[donors]):
-            own, offered = _hashes([(at, values[rows])]), np.unique(_hashes([(at, values[donors])]))
+            own, offered = row_hashes([(at, values[rows])]), np.unique(row_hashes([(at, values[donors])]))
             trials.append((hashes[rows] - own)[:, None] + offered[:_VALUES_TRIED])
     changed = np.hstack(trials)
     firsts = _first_equal(np.append(hashes[patterns], changed))[len(patterns) :].reshape(changed.shape)
@@ -154,7 +154,7 @@ def _is_fine(values: Floats) -> bool:
     return bool((different[-1] - different[0]) / (10 * len(different)) > np.diff(different).min())
 
 
-def _hashes(columns: Iterable[tuple[int, Floats]]) -> Hashes:
+def row_hashes(columns: Iterable[tuple[int, Floats]]) -> Hashes:
     """One a row: a sum over the columns, so that one column's part can be exchanged."""
     own = list(columns)
     sums = np.zeros(len(own[0][1]), np.uint64)

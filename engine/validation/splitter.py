@@ -173,6 +173,16 @@ class Splitter:
         groups = self.groups.of(rows)
         return groups if 0 < groups.max() < len(rows) - 1 else None
 
+    def kept_together(self, rows: Ints) -> Ints | None:
+        """The groups that no holdout of these rows parts."""
+        is_chosen = self.settings.holdout_time or self.settings.holdout_where
+        return self._binding_groups(rows) if is_chosen else self.groups_of(rows)
+
+    def are_later(self, rows: Ints, others: Ints) -> bool:
+        """Whether all the rows come after all the others in the holdout's time."""
+        times = self._times(np.append(rows, others)) if len(rows) else None
+        return times is not None and bool(times[: len(rows)].min() > times[len(rows) :].max())
+
     def _binding_groups(self, rows: Ints) -> Ints | None:
         """A time or a condition that the user chose overrules an identifier that they did not."""
         is_guessed = self.groups is not None and self.groups.column and not self.settings.holdout_group
