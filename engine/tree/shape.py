@@ -15,8 +15,6 @@ from engine.tree.split import Split
 NO_NODE = -1
 # In `key_branch`, marks a key as a cut and not a category.
 CUT = -1
-# A split with more keys than this is unpacked only once, since each of its branches asks for it.
-_FEW_KEYS = 16
 _SPLIT_FIELDS = ("branches", "column", "blank", "unseen", "saw_blanks", "key_start", "key_count")
 
 
@@ -71,7 +69,8 @@ class Shape:
         )
 
     def children(self, node: int) -> range:
-        return range(self.first_child[node], self.first_child[node] + self.branches[node])
+        first = self.first_child.item(node)
+        return range(first, first + self.branches.item(node))
 
     def children_of(self, nodes: Ints) -> Ints:
         return ranges(self.first_child[nodes], self.branches[nodes])
@@ -80,20 +79,17 @@ class Shape:
         """From the root down to the node."""
         nodes = [node]
         while nodes[-1]:
-            nodes.append(int(self.parent[nodes[-1]]))
+            nodes.append(self.parent.item(nodes[-1]))
         return nodes[::-1]
 
     def split(self, node: int) -> Split | None:
-        if not self.branches[node]:
-            return None
-        if self.key_count[node] <= _FEW_KEYS:
-            return self._unpacked(node)
-        if node not in self._wide_splits:
-            self._wide_splits[node] = self._unpacked(node)
-        return self._wide_splits[node]
+        if (split := self._splits.get(node)) is None and self.branches[node]:
+            split = self._splits[node] = self._unpacked(node)
+        return split
 
     @cached_property
-    def _wide_splits(self) -> dict[int, Split]:
+    def _splits(self) -> dict[int, Split]:
+        """Each is unpacked only once, since all its branches and the nodes below ask for it."""
         return {}
 
     def _unpacked(self, node: int) -> Split:
