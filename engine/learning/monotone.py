@@ -7,7 +7,7 @@ pruned, the least useful first, and the room is filled with the best splits that
 import heapq
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -208,7 +208,7 @@ class _Regrowth:
     def __init__(self, problem: Problem, boxes: Boxes, tree: Tree, event: int | None, price: float) -> None:
         self._problem, self._boxes, self._event = problem, boxes, event
         self._least_removed = price * tree.train.weight[0]
-        self._offers: list[tuple[float, int, Box, Ints, int, list[tuple[Split, float]]]] = []
+        self._offers: list[tuple[float, int, Box, Ints, int, Split, Iterator[Split]]] = []
         self._turn = itertools.count()
         self._shape, self._stop = tree.shape, tree.stop.copy()
 
@@ -220,12 +220,14 @@ class _Regrowth:
             self._stop[box.node] = Stop.TOO_FEW_ROWS
         else:
             found = candidates(self._problem, rows, least_gain=settings.min_gain)
-            worth = [(each.split, self._removed(each.split, rows)) for each in found]
-            self._queue(box, rows, depth, [pair for pair in worth if pair[1] >= self._least_removed])
+            self._queue(box, rows, depth, (each.split for each in found))
 
-    def _queue(self, box: Box, rows: Ints, depth: int, splits: list[tuple[Split, float]]) -> None:
-        if splits:
-            heapq.heappush(self._offers, (-splits[0][1], next(self._turn), box, rows, depth, splits))
+    def _queue(self, box: Box, rows: Ints, depth: int, splits: Iterator[Split]) -> None:
+        """Only the next that is worth its price. Most of the others are never needed."""
+        for split in splits:
+            if (removed := self._removed(split, rows)) >= self._least_removed:
+                heapq.heappush(self._offers, (-removed, next(self._turn), box, rows, depth, split, splits))
+                return
 
     def _removed(self, split: Split, rows: Ints) -> float:
         problem, shape = self._problem, Shape.of([split] + [None] * split.branches)
@@ -242,7 +244,7 @@ class _Regrowth:
         """With at most `room` more leaves."""
         while self._offers and room > 0:
             progress.check()
-            _, _, box, rows, depth, ((split, _), *others) = heapq.heappop(self._offers)
+            _, _, box, rows, depth, split, others = heapq.heappop(self._offers)
             taken = branch_of(split, self._problem.table, rows)
             parts = [rows[taken == branch] for branch in range(split.branches)]
             first = len(self._shape)
