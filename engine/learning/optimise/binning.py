@@ -36,7 +36,10 @@ class Binning:
             return np.where(
                 blank, 0, np.append(self.label_bins, 0)[np.where(blank, -1, values).astype(np.intp)]
             )
-        return np.where(blank, 0, 1 + np.searchsorted(self.tops[:-1], values))
+        # Among many tops, values are found several times as fast if they come in order.
+        order, bins = np.argsort(np.where(blank, 0, values)), np.empty(len(values), np.intp)
+        bins[order] = 1 + np.searchsorted(self.tops[:-1], values[order])
+        return np.where(blank, 0, bins)
 
 
 def binnings(problem: Problem, rows: Ints, is_exact: bool) -> list[Binning]:

@@ -44,16 +44,16 @@ def borrowed_rows(data: Rows) -> Rows:
 
 @inlined
 def goes_right(node: Record, place: int, is_category: Bools) -> int:
-    if place == 0 or is_category[node.column]:
-        return node.mask >> place & 1  # type: ignore[no-any-return]
-    return 1 if place > node.cut else 0
+    # Both are worked out, since a jump that hangs on the row would often be mispredicted.
+    by_mask, by_cut = node.mask >> (place & 63) & 1, np.int64(place > node.cut)
+    return by_mask if (place == 0) | is_category[np.uint64(node.column)] else by_cut  # type: ignore[no-any-return]
 
 
 @inlined
 def leaf_below(nodes: Records, index: int, bins: Ints, is_category: Bools) -> int:
-    while nodes[index].column != LEAF:
-        node = nodes[index]
-        index = node.left + goes_right(node, bins[node.column], is_category)
+    while nodes[np.uint64(index)].column != LEAF:
+        node = nodes[np.uint64(index)]
+        index = node.left + goes_right(node, bins[np.uint64(node.column)], is_category)
     return index
 
 
@@ -77,15 +77,14 @@ def divide(data: Rows, nodes: Records, index: int, order: Ints, spare: Ints) -> 
 @inner
 def add_up(data: Rows, nodes: Records, order: Ints, totals: Floats) -> None:
     for index in range(len(nodes) - 1, -1, -1):
-        node = nodes[index]
-        for part in range(totals.shape[1]):
-            total = 0.0
-            if node.column != LEAF:
-                total = totals[node.left, part] + totals[node.left + 1, part]
-            else:
-                for row in order[node.start : node.end]:
-                    total += data.amounts[row, part]
-            totals[index, part] = total
+        node, total = nodes[index], totals[index]
+        for part in range(len(total)):
+            total[part] = (
+                0.0 if node.column == LEAF else totals[node.left, part] + totals[node.left + 1, part]
+            )
+        for row in order[node.start : node.end if node.column == LEAF else node.start]:
+            for part in range(len(total)):
+                total[part] += data.amounts[np.uint64(row), part]
 
 
 @kernel

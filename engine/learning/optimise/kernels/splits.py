@@ -3,9 +3,23 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.jit import borrowed, inner
+from engine.jit import borrowed, inlined, inner
 from engine.learning.growth.kernels.layout import Record, Records
+from engine.learning.growth.kernels.prefetch import prefetch
 from engine.learning.optimise.kernels.sketch import LEAF, Rows, borrowed_rows, divide, goes_right, leaf_below
+from engine.learning.optimise.kernels.vectors import LANES, add_four, four_from
+
+# With a bin for every value, a small node leaves most bins empty. They are skipped in blocks of this many.
+_BLOCK = 16
+_ROWS_AHEAD = 8
+
+
+@inlined
+def _ask_ahead(data: Rows, order: Ints, at: int) -> None:
+    row = np.int64(order[min(at + _ROWS_AHEAD, len(order) - 1)])
+    prefetch(data.bins, row * data.bins.shape[1])
+    prefetch(data.bins, (row + 1) * data.bins.shape[1] - 1)
+    prefetch(data.amounts, row * data.amounts.shape[1])
 
 
 @inner
@@ -16,25 +30,25 @@ def propose(
 
     With `share` of the weight on the left, the fall is the sum over the targets of
     (left total - share * whole total)^2, over left weight * (1 - share).
-    `cells` has a row for each bin, and two more.
+    `cells` has a row for each bin, and two more. Its width is that of the amounts, rounded up to whole lanes.
     """
     data, cells = borrowed_rows(data), borrowed(cells)
     width = data.amounts.shape[1]
-    whole, left = cells[-1], cells[-2]
+    whole, left = cells[-1, :width], cells[-2, :width]
     flat = cells[data.offsets[first] : data.offsets[last]]
     for place in range(len(flat)):
-        for part in range(width):
+        for part in range(flat.shape[1]):
             flat[place, part] = 0.0
-    for part in range(width):
-        whole[part] = 0.0
-    for row in order[node.start : node.end]:
-        amounts, bins = data.amounts[row], data.bins[row]
-        for part in range(width):
-            whole[part] += amounts[part]
-        for column in range(first, last):
-            cell = cells[np.uint64(data.offsets[column] + bins[column])]
-            for part in range(width):
-                cell[part] += amounts[part]
+    for part in range(cells.shape[1]):
+        cells[-1, part] = 0.0
+    for at in range(node.start, node.end):
+        _ask_ahead(data, order, at)
+        amounts, bins = data.amounts[np.uint64(order[at])], data.bins[np.uint64(order[at])]
+        for part in range(0, width, LANES):
+            four = four_from(amounts, part)
+            add_four(cells, len(cells) - 1, part, four)
+            for column in range(np.uint64(first), np.uint64(last)):
+                add_four(cells, data.offsets[column] + bins[column], part, four)
     weight, rows = whole[-2], whole[-1]
     main = 0
     for part in range(width - 2):
@@ -100,38 +114,60 @@ def refit_splits(
             main = part if total[part] > total[main] else main
         rates[index, main] += data.hardness
 
+    # Each row's leaf on the left and on the right of the last node that it passed.
+    ends = np.empty((len(order), 2), np.int32)
+    has_rows = np.empty(len(pulls) // _BLOCK + 1, np.bool_)
+    for place in range(len(pulls)):
+        pulls[place] = 0.0
     for index in range(len(nodes)):
         node = nodes[index]
         if node.column == LEAF:
             continue
-        for place in range(len(pulls)):
-            pulls[place] = 0.0
+        is_sparse = 4 * (node.end - node.start) * len(data.is_category) < len(pulls)
+        for block in range(len(has_rows)):
+            has_rows[block] = not is_sparse
         # A row's pull is how much more it is worth on the right than on the left.
         whole = best = 0.0
-        for row in order[node.start : node.end]:
+        for at in range(node.start, node.end):
+            _ask_ahead(data, order, at)
+            row = np.uint64(order[at])
             bins = data.bins[row]
-            one = leaf_below(nodes, node.left, bins, data.is_category)
-            other = leaf_below(nodes, node.left + 1, bins, data.is_category)
+            side = goes_right(node, bins[node.column], data.is_category)
+            # The parent has already followed the row's own way down. Left children have odd places.
+            if index:
+                ends[row, side] = ends[row, 1 - index % 2]
+            else:
+                ends[row, side] = leaf_below(nodes, node.left + side, bins, data.is_category)
+            ends[row, 1 - side] = leaf_below(nodes, node.left + 1 - side, bins, data.is_category)
+            one, other = np.uint64(ends[row, 0]), np.uint64(ends[row, 1])
             pull = 0.0
             for part in range(rates.shape[1]):
                 pull += data.amounts[row, part] * (rates[other, part] - rates[one, part])
             whole += pull
-            best += pull * goes_right(node, bins[node.column], data.is_category)
+            best += pull * side
             for column in range(len(bins)):
                 pulls[np.uint64(data.offsets[column] + bins[column])] += pull
+            for column in range(len(bins) if is_sparse else 0):
+                has_rows[(data.offsets[column] + bins[column]) // _BLOCK] = True
         best += least_gain
         for column in range(len(data.is_category)):
-            own = pulls[data.offsets[column] : data.offsets[column + 1]]
+            first = data.offsets[column]
+            own = pulls[first : data.offsets[column + 1]]
             if data.is_category[column]:
                 right, mask = 0.0, 0
                 for place in range(len(own)):
                     right, mask = right + max(own[place], 0.0), mask | (own[place] > 0) << place
+                    own[place] = 0.0
                 if right > best:
                     best, node.column, node.mask = right, column, mask
                 continue
-            right = whole - min(own[0], 0.0)
-            for place in range(1, len(own)):
-                right -= own[place]
+            right, place = whole - min(own[0], 0.0), 1
+            while place < len(own):
+                right, own[place] = right - own[place], 0.0
                 if right > best:
                     best, node.column, node.cut, node.mask = right, column, place, own[0] > 0
+                place += 1
+                while place < len(own) and not has_rows[(first + place) // _BLOCK]:
+                    place += _BLOCK - (first + place) % _BLOCK
+            own[0] = 0.0
         divide(data, nodes, index, order, spare)

@@ -15,6 +15,7 @@ from engine.learning.optimise.kernels.sketch import (
     send_down,
 )
 from engine.learning.optimise.kernels.splits import propose, refit_splits
+from engine.learning.optimise.kernels.vectors import LANES
 
 # The columns of a step's draws, each from 0 to 1.
 WHERE, WHAT, REPLACED, SOURCE, COLUMN, CUT = range(6)
@@ -39,7 +40,7 @@ def take_steps(
     count = copy_subtree(sketch, 0, nodes)
     totals, gains = np.empty((room, data.amounts.shape[1])), np.empty(room)
     rows, spare = np.empty_like(order), np.empty_like(order)
-    cells = np.empty((data.offsets[-1] + 2, data.amounts.shape[1]))
+    cells = np.empty((data.offsets[-1] + 2, -(-data.amounts.shape[1] // LANES) * LANES))
     queue, pulls = np.empty(data.offsets[-1], np.int64), np.empty(data.offsets[-1])
     for draw in draws:
         top = _some_split(nodes[:count], draw[WHERE])
