@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from engine.learning.model import Model
 from engine.learning.predictor import Predictor, rows_needed
 from engine.learning.problem import COUNTS_GROUPS, Role
 from engine.learning.samples import ScoredRows, no_such_rows, own_sample
+from engine.learning.sealing import have_same_rows, seen_rows
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.validation.assessment import Evaluation, Origin, RowSet, assess, choice_of_rows
@@ -35,17 +37,14 @@ def sealed_rows(predictor: Predictor) -> int:
 
 
 def seen_before(model: Model, others: Iterable[Model]) -> int:
-    """How many of its sealed rows other trees of the same table were grown or scored on.
-
-    Another seed, target or filter seals other rows.
-    """
+    """How many of its sealed rows other trees of the same table were grown or scored on."""
     if not sealed_rows(model):
         return 0
     problem = model.data
     seen = np.zeros(problem.table.rows, bool)
     for other in {other.data for other in others if other.has_rows}:
-        if other.table.cells is problem.table.cells and other.table.rows == problem.table.rows:
-            seen |= np.isin(other.roles, (Role.TRAIN.value, Role.HOLDOUT.value))
+        if have_same_rows(other.table, problem.table):
+            seen |= seen_rows(other)
     return int(np.count_nonzero(seen & (problem.roles == Role.SEALED.value)))
 
 
@@ -54,7 +53,7 @@ def seen_words(model: Model, others: Iterable[Model]) -> str:
         return ""
     return (
         f"Earlier trees saw {seen:,} of the {sealed_rows(model):,} rows that are now sealed, so the sealed "
-        "score may flatter. Another seed, target or filter seals other rows."
+        "score may flatter."
     )
 
 
@@ -63,7 +62,8 @@ def sealed_score(predictor: Predictor, progress: Progress = SILENT) -> Score:
     if not sealed_rows(predictor):
         raise InputError(_NONE_SEALED(kind=predictor.kind))
     outcomes = predictor.outcomes(problem.table, problem.rows(Role.SEALED), problem.row_weights, progress)
-    return headline_of(predictor, "sealed", outcomes)
+    score = headline_of(predictor, "sealed", outcomes)
+    return score if problem.seals_latest else replace(score, choice="")
 
 
 def usual_source(predictor: Predictor) -> RowSet:

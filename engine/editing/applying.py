@@ -20,6 +20,7 @@ from engine.learning.model import Model
 from engine.learning.problem import (
     Problem,
     Role,
+    Seal,
     checked_weights,
     predicts_classes,
     prepare,
@@ -66,7 +67,7 @@ def values_of(settings: Settings, *names: str) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in names}
 
 
-def applied(model: Model, table: Table, settings: Settings) -> Applied:
+def applied(model: Model, table: Table, settings: Settings, seal: Seal | None = None) -> Applied:
     """`table` and `settings` are as the user left them. No row changes sides, and node ids stay."""
     own, refusal = model.data.table, None
     predicts_alike = settings.target == model.settings.target and (
@@ -75,11 +76,11 @@ def applied(model: Model, table: Table, settings: Settings) -> Applied:
     if predicts_alike:
         try:
             model = with_event(model, settings.event)
-            return _wholly_applied(model, table, settings)
+            return _wholly_applied(model, table, settings, seal)
         except InputError as error:
             refusal = error.note
     limited = replace(model.settings, **values_of(settings, *_LIMITS))
-    made = _with(model, Skeleton.of(model.tree), own, limited, [])
+    made = _with(model, Skeleton.of(model.tree), own, limited, [], seal)
     return Applied(made, () if predicts_alike else ("the target",), refusal)
 
 
@@ -92,14 +93,14 @@ def with_event(model: Model, event: str | None) -> Model:
     return model.with_event(event)
 
 
-def _wholly_applied(model: Model, table: Table, settings: Settings) -> Applied:
+def _wholly_applied(model: Model, table: Table, settings: Settings, seal: Seal | None) -> Applied:
     skeleton, read, waiting, needs = Skeleton.of(model.tree), model.data.table, list[str](), list[str]()
     if _has_same_rows(model, table, settings):
         skeleton, read, waiting = following(model, table)
         needs += [f"the new reading of {quoted(name)}" for name in waiting]
     else:
         needs.append("the table")
-    made = _with(model, skeleton, read, settings, waiting)
+    made = _with(model, skeleton, read, settings, waiting, seal)
     wanted = _resolved(made.data, settings).settings
     needs += [
         words for name, words in _DIVIDING.items() if getattr(wanted, name) != getattr(made.settings, name)
@@ -151,7 +152,9 @@ def settings_behind(model: Model, present: Settings) -> Settings:
     return settings
 
 
-def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barred: list[str]) -> Model:
+def _with(
+    model: Model, skeleton: Skeleton, table: Table, asked: Settings, barred: list[str], seal: Seal | None
+) -> Model:
     before, names = model.data, {column.name for column in table.columns}
     asked = replace(
         replace(asked, weight=None).with_columns(lambda name: name if name in names else None),
@@ -159,7 +162,7 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
         **values_of(before.settings, *_DIVIDING),
     )
     keeps_rows = table is before.table and asked.weight == before.settings.weight
-    roles = before.roles if keeps_rows else _roles(before, table, asked.weight)
+    roles = before.roles if keeps_rows else _roles(before, table, asked.weight, seal)
     features = tuple(at for at in usable_columns(table, asked) if table.columns[at].name not in barred)
     problem = _resolved(Problem(table, before.settings, features, roles, groups=before.groups), asked)
     settings = problem.settings
@@ -206,7 +209,7 @@ def _with(model: Model, skeleton: Skeleton, table: Table, asked: Settings, barre
     )
 
 
-def _roles(before: Problem, table: Table, weight: str | None) -> Ints:
+def _roles(before: Problem, table: Table, weight: str | None, seal: Seal | None) -> Ints:
     """A row without weight is left out. With one, it returns to the side that it was drawn for."""
     roles = before.roles.copy()
     has_weight = np.ones(table.rows, bool)
@@ -215,7 +218,7 @@ def _roles(before: Problem, table: Table, weight: str | None) -> Ints:
     returning = (roles == Role.UNUSABLE.value) & has_weight & ~np.isnan(before.target.values)
     leaving = (roles < Role.UNUSABLE.value) & ~has_weight
     if (returning | leaving).any():
-        drawn = prepare(before.table, replace(before.settings, weight=None)).roles
+        drawn = prepare(before.table, replace(before.settings, weight=None), seal).roles
         if (drawn != roles)[leaving].any():
             # The tree's rows were divided in another way, so these could not find their side again.
             raise InputError(f"Leaving out the rows without a weight in {weight!r} needs a new tree.")

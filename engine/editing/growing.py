@@ -15,15 +15,15 @@ from engine.learning.fit import fit
 from engine.learning.growth.grower import grow
 from engine.learning.model import Model
 from engine.learning.monotone import breaks_order, grown_in_order
-from engine.learning.problem import Problem, prepare
+from engine.learning.problem import Problem, Seal, prepare
 from engine.progress import SILENT, Progress
 from engine.settings import ABOUT, Settings
 from engine.tree.shape import Shape
 from engine.tree.tree import Stop, Tree
 
 
-def bare_root(table: Table, settings: Settings) -> Model:
-    problem = prepare(table, settings)
+def bare_root(table: Table, settings: Settings, seal: Seal | None = None) -> Model:
+    problem = prepare(table, settings, seal)
     stop = np.array([Stop.NOT_GROWN], np.int8)
     tree = problem.tree(problem.estimates(Shape.of([None])), stop)
     return Model.of(problem, tree.refitted(tree.estimates))

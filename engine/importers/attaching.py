@@ -20,7 +20,14 @@ from engine.errors import InputError
 from engine.importers.building import LACKS_FIGURES, TRACE, dense_statistics, has_no_counts
 from engine.learning.maker import check_gaps
 from engine.learning.model import Model
-from engine.learning.problem import Problem, predicts_classes, prepare, usable_columns, with_usable_target
+from engine.learning.problem import (
+    Problem,
+    Seal,
+    predicts_classes,
+    prepare,
+    usable_columns,
+    with_usable_target,
+)
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.settings import Settings
@@ -71,7 +78,9 @@ def _names_in(model: Model, table: Table) -> dict[str, str]:
     return {name: headers[at] for name, at in places.items()}
 
 
-def with_table(model: Model, table: Table, settings: Settings, progress: Progress = SILENT) -> Model:
+def with_table(
+    model: Model, table: Table, settings: Settings, progress: Progress = SILENT, seal: Seal | None = None
+) -> Model:
     """`model` is imported, and has no rows. `settings` name the target, and divide the rows."""
     assert model.maker is not None
     names, target, notes = _names_in(model, table), settings.target, list[Note]()
@@ -80,7 +89,7 @@ def with_table(model: Model, table: Table, settings: Settings, progress: Progres
         notes.append(_BY_PLACE())
     table, shape = _with_inputs(model, table, names, target, progress)
     table, classes = _with_target(model, table, settings)
-    problem = _problem(table, settings, shape)
+    problem = _problem(table, settings, shape, seal)
 
     # Preparing may have added columns.
     positions = np.array([*(problem.table.position(spec.name) for spec in table.specs), -1], np.int32)
@@ -272,11 +281,11 @@ def _with_target(model: Model, table: Table, settings: Settings) -> tuple[Table,
     return table, positions
 
 
-def _problem(table: Table, settings: Settings, shape: Shape) -> Problem:
+def _problem(table: Table, settings: Settings, shape: Shape, seal: Seal | None) -> Problem:
     """The tree's columns are in use, even those that would be set aside."""
     aside = set(shape.column[shape.branches > 0].tolist()).difference(usable_columns(table, settings))
     use = [table.columns[at].name for at in sorted(aside) if table.columns[at].name not in settings.ignore]
-    return prepare(table, replace(settings, use=(*settings.use, *use)))
+    return prepare(table, replace(settings, use=(*settings.use, *use)), seal)
 
 
 def _weighed_by(counted: Tree, model: Model) -> Tree:

@@ -64,7 +64,8 @@ def own_sample(problem: Problem, source: RowSet, caveat: str = "") -> ScoredRows
     if not len(rows):
         raise no_such_rows(source)
     settings = problem.settings
-    origin = Origin(source, str(source), settings.weight, caveat, choice=choice_of_rows(settings, source))
+    choice = choice_of_rows(settings, source) if source is not RowSet.SEALED or problem.seals_latest else ""
+    origin = Origin(source, str(source), settings.weight, caveat, choice=choice)
     return ScoredRows(origin, problem.table, rows, problem.groups)
 
 

@@ -1,10 +1,12 @@
 """Which of a saved project's predictors is used, its forest or its tree, and how it is evaluated."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from engine.analysis.evaluation import evaluate, needs_rows, sealed_score
 from engine.errors import InputError
 from engine.learning.predictor import Predictor
+from engine.learning.sealing import seal_notes
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
 from engine.project.openings import opening_words
@@ -58,4 +60,6 @@ def evaluate_saved(
     predictor = _predictor_in(project, path, predictor.kind)
     project = project.with_opening(opening_words(predictor, sealed_score(predictor)))
     save_project(project, path, progress=progress.part(0.5, 1), seen=seen)
-    return predictor, evaluate(predictor, source).with_caveat(project.openings_words)
+    found = evaluate(predictor, source).with_caveat(project.openings_words)
+    notes = (*found.origin.notes, *seal_notes(predictor.data, project.seal))
+    return predictor, replace(found, origin=replace(found.origin, notes=notes))

@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 
 from engine.data.formulas.columns import with_formulas
 from engine.data.table import Kind, Table
-from engine.editing.applying import HOLDING_OUT, WEIGHING, applied, settings_behind, values_of, with_event
+from engine.editing.applying import (
+    HOLDING_OUT,
+    WEIGHING,
+    Applied,
+    applied,
+    settings_behind,
+    values_of,
+    with_event,
+)
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import predicts_classes
+from engine.learning.sealing import have_same_rows
 from engine.notes import Note, Wording
 from engine.project.displays import displays_of, with_displays
 from engine.project.project import Project
@@ -44,7 +53,12 @@ def in_force(project: Project) -> Project:
         return project
     if not model.has_rows or project.table is None:
         return replace(project, model=with_event(model, project.settings.event))
-    return replace(project, model=applied(model, project.table, project.settings).model)
+    return replace(project, model=_applied(project, project.table, project.settings).model)
+
+
+def _applied(project: Project, table: Table, settings: Settings) -> Applied:
+    seal = project.seal if have_same_rows(project.shown.data.table, project.rows) else None
+    return applied(project.shown, table, settings, seal)
 
 
 def showing(project: Project, model: Model) -> Project:
@@ -55,6 +69,9 @@ def showing(project: Project, model: Model) -> Project:
     if model.holdout is None:
         # A tree that was recounted on all rows must not cost the next tree its holdout.
         settings = replace(settings, **values_of(project.settings, *HOLDING_OUT))
+    if project.seal and not settings.sealed:
+        # Nor may a tree from before the seal lead the next one to the sealed rows.
+        settings = replace(settings, sealed=project.settings.sealed)
     table = _as_read_for(model, project.table)
     names = {column.name for column in table.columns}
     if not names.issuperset(settings.named_columns):
@@ -94,7 +111,7 @@ def reopened(project: Project) -> Project:
         # Version 0.1 took codes such as 1, 2, 3 for a number without being told to.
         project = replace(project, settings=replace(project.settings, criterion=Criterion.MSE))
     settings = replace(project.settings, **values_of(model.settings, *WEIGHING))
-    made = applied(model, model.data.table, settings).model
+    made = _applied(project, model.data.table, settings).model
     return project if made is model else replace(project, model=replace(made, curve=model.curve))
 
 
@@ -121,7 +138,7 @@ def pending(project: Project) -> Pending:
         return Pending()
     if not model.has_rows or project.table is None:
         return Pending(_NEEDS_ROWS())
-    found = applied(model, project.table, project.settings)
+    found = _applied(project, project.table, project.settings)
     if found.refusal:
         return Pending(_PARTLY_IN_FORCE(), found.refusal)
     if found.model is not model:

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from engine.analysis.forest_comparison import are_same_rows
 from engine.data.table import Table
+from engine.data.text import counted
 from engine.errors import InputError
 from engine.export.pictures import View
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
+from engine.learning.problem import Problem, Role, Seal
+from engine.learning.sealing import have_same_rows, moved, seal_of, seen_rows
 from engine.settings import Settings
 
 
@@ -48,12 +51,14 @@ class Project:
     forest: Forest | None = None
     # The model's folded nodes when it was saved; None leaves the choice to the window.
     folded: frozenset[int] | None = None
-    # Only ever added to: a look at the sealed rows cannot be taken back. See `with_openings_of`.
+    # Only ever added to: a look at the sealed rows cannot be taken back. See `with_record_of`.
     openings: tuple[Opening, ...] = ()
     # The key of what the diagram is coloured by. Empty for the usual colours.
     colouring: str = ""
     # As it was when the project was saved.
     view: View = field(default_factory=View)
+    # Of the table's rows, from the first tree or forest that had sealed ones. Like a look, it outlasts Undo.
+    seal: Seal | None = None
 
     @property
     def shown(self) -> Model:
@@ -78,6 +83,11 @@ class Project:
         return [*([self.model] if self.model else []), *(variant.model for variant in self.variants)]
 
     @property
+    def problems(self) -> list[Problem]:
+        """The rows of the open tree, the variants and the forest."""
+        return [each.data for each in (*self.models, self.forest) if each is not None and each.has_rows]
+
+    @property
     def has_stale_forest(self) -> bool:
         """Whether the forest learned from other rows than the open tree did. It takes the rows to tell."""
         forest, model = self.forest, self.model
@@ -89,11 +99,41 @@ class Project:
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         return replace(self, openings=(*self.openings, Opening(now, result)))
 
-    def with_openings_of(self, present: Project) -> Project:
-        """For a return to this project from the present one, as by Undo."""
+    def with_record_of(self, present: Project) -> Project:
+        """For a return to this project from the present one, as by Undo. The seal and the looks stay."""
+        seal = self.seal if self.seal or self.table is None else present.seal_on(self.table)
+        openings = max(self.openings, present.openings, key=len)
         return (
-            self if len(self.openings) >= len(present.openings) else replace(self, openings=present.openings)
+            self
+            if seal is self.seal and openings is self.openings
+            else replace(self, seal=seal, openings=openings)
         )
+
+    def seal_on(self, table: Table) -> Seal | None:
+        """The seal, in the rows of this table."""
+        return self.seal and moved(self.seal, self.rows, table, self.settings)
+
+    def with_table(self, table: Table, settings: Settings) -> Project:
+        seal = self.seal and moved(self.seal, self.rows, table, settings)
+        return replace(self, table=table, settings=settings, seal=seal)
+
+    def with_seal_of(self, problem: Problem) -> Project:
+        """The first problem to have sealed rows gives the project its seal."""
+        if self.seal or self.table is None or not problem.settings.sealed or Role.SEALED not in problem.roles:
+            return self
+        seal = seal_of(problem, self.problems)
+        return replace(self, seal=moved(seal, problem.table, self.table, self.settings))
+
+    def having_learned(self, problem: Problem) -> Project:
+        """For work on these rows. Without a sealed share it takes in the sealed ones, which is a look."""
+        if self.seal is None:
+            return self.with_seal_of(problem)
+        if not have_same_rows(problem.table, self.rows):
+            return self
+        seen = int((self.seal.rows & seen_rows(problem)).sum())
+        look = f"Grown without a sealed test, with {counted(seen, 'sealed row')}"
+        is_known = not seen or any(opening.result == look for opening in self.openings)
+        return self if is_known else self.with_opening(look)
 
     @property
     def openings_words(self) -> str:

@@ -8,6 +8,7 @@ from engine.analysis.evaluation import sealed_rows, sealed_score, seen_words
 from engine.data.text import counted
 from engine.learning.headline import Score
 from engine.learning.model import Model
+from engine.learning.sealing import seal_notes
 from engine.project.openings import opening_words
 from engine.project.operations.trees import seal
 from gui.dialogs.base import Dialog
@@ -73,7 +74,9 @@ class SealedDialog(Dialog):
         self.state.setText(
             f"{counted(rows, 'sealed row')}, {project.openings_words}" if rows else "No sealed rows"
         )
-        show_or_hide(self.seen, seen_words(model, _every_model(self._document)))
+        notes = seal_notes(model.data, project.seal) if model.settings.sealed else []
+        warnings = (seen_words(model, _every_model(self._document)), *(note.in_window for note in notes))
+        show_or_hide(self.seen, " ".join(filter(None, warnings)))
         self.score.setVisible(rows > 0)
         for widget in (self._offer, self.share, self.seal):
             widget.setVisible(rows == 0)

@@ -19,6 +19,7 @@ from engine.export.pictures import Layout, View, usual_folds
 from engine.export.sizes import Size
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
+from engine.learning.problem import Seal
 from engine.notes import window_text
 from engine.progress import SILENT
 from engine.project.in_force import reopened
@@ -106,6 +107,10 @@ class Document(QObject):
     @property
     def settings(self) -> Settings:
         return self.project.settings if self.project else Settings()
+
+    @property
+    def seal(self) -> Seal | None:
+        return self.project.seal if self.project else None
 
     @property
     def model(self) -> Model | None:
@@ -196,10 +201,14 @@ class Document(QObject):
             self.message.emit(window_text(result.notes))
 
     def record_opening(self, seen: str) -> None:
-        """A look at the sealed rows is no step to undo, but the project needs saving."""
+        self.record(lambda project: project.with_opening(seen))
+
+    def record(self, change: Callable[[Project], Project]) -> None:
+        """A seal, or a look at the sealed rows, is no step to undo, but the project needs saving."""
         assert self.project is not None
-        self.undo_stack.resetClean()
-        self._show(self.project.with_opening(seen))
+        if (changed := change(self.project)) is not self.project:
+            self.undo_stack.resetClean()
+            self._show(changed)
 
     def preview_of(self, operation: Operation, follow: bool = False) -> Preview:
         """For an operation that is quick."""
@@ -259,7 +268,7 @@ class Document(QObject):
 
     def _return_to(self, project: Project) -> None:
         assert self.project is not None
-        self._show(project.with_openings_of(self.project))
+        self._show(project.with_record_of(self.project))
 
     def _show(self, project: Project | None, is_new: bool = False) -> None:
         before, after = self.project or Project(None), project or Project(None)

@@ -6,10 +6,11 @@ from engine.analysis.leaks import formula_leaks
 from engine.data.formulas.columns import COLUMN_EXAMPLE, with_derived, without_derived
 from engine.data.formulas.terms import named_formula
 from engine.data.table import Table
-from engine.data.text import quoted
+from engine.data.text import counted, quoted
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import essential_columns
+from engine.learning.sealing import seen_rows
 from engine.notes import Wording
 from engine.progress import Progress
 from engine.project.in_force import in_force
@@ -75,8 +76,10 @@ def replace_table(table: Table, recounted: Model) -> Operation:
 
     def step(project: Project, _: Progress) -> Operation:
         made = set_recounted(table.name, recounted)(project)
-        settings = suited(made.project.settings, table)
-        made = replace(made, project=in_force(replace(made.project, table=table, settings=settings)))
+        newer = made.project.with_table(table, suited(made.project.settings, table))
+        if newer.seal and (rows := int((newer.seal.rows & seen_rows(recounted.data)).sum())):
+            newer = newer.with_opening(f"Recounted on {table.name}, with {counted(rows, 'sealed row')}")
+        made = replace(made, project=in_force(newer))
         return Operation(slow.label, lambda now, _: made if now is project else slow)
 
     slow = Operation(f"Replace the table with {table.name}", step, EDITING)

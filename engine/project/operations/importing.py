@@ -27,9 +27,13 @@ def add_imported(name: str, model: Model, target: str | None = None) -> Operatio
         table = project.rows
         found, notes = (target, ()) if target else target_in(model, table, project.settings.target)
         settings = choose_target(found)(Project(table, project.settings)).project.settings
-        made = with_table(model, table, settings, progress)
+        made = with_table(model, table, settings, progress, project.seal)
         made = replace(made, notes=(*made.notes, *notes))
-        return quick(f"Import {name}", lambda now: with_variant(now, name, made, show=True), *made.notes)
+        return quick(
+            f"Import {name}",
+            lambda now: with_variant(now.having_learned(made.data), name, made, show=True),
+            *made.notes,
+        )
 
     return Operation(f"Importing {name}", step, "open")
 

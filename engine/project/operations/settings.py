@@ -161,7 +161,7 @@ def put_table(label: str, table: Table) -> Operation:
     def step(project: Project, _: Progress) -> Result:
         if table is project.table:
             return Result(project)
-        made = replace(project, table=table, settings=suited(project.settings, table))
+        made = project.with_table(table, suited(project.settings, table))
         return put_in_force(with_displays(made, displays_of(project)))
 
     return Operation(label, step)

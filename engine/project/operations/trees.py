@@ -6,11 +6,12 @@ from engine.analysis.evaluation import sealed_rows, seen_words
 from engine.data.text import quoted
 from engine.editing import growing, optimising, recount
 from engine.editing.carrying import nodes_to_carry, with_descriptions
-from engine.learning.fit import NOTHING_BETTER, fit_model, grow_model, prepared_and_sorted
+from engine.learning.fit import NOTHING_BETTER, fit_model, prepared_and_sorted
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.problem import prepare
 from engine.learning.provisional import provisional_tree, takes_long
+from engine.learning.sealing import seal_notes
 from engine.notes import Note, Wording
 from engine.progress import Progress
 from engine.project.displays import displays_of, with_displays
@@ -32,11 +33,11 @@ def grow(provisional: bool = False) -> Operation:
         table, settings = project.rows, project.settings
         if provisional and takes_long(table.rows, settings):
             # Sorting every row would hold the provisional tree up.
-            problem = prepare(table, settings)
+            problem = prepare(table, settings, project.seal)
             if first := provisional_tree(problem, progress):
                 progress.publish(first)
         else:
-            problem = prepared_and_sorted(table, settings, progress)
+            problem = prepared_and_sorted(table, settings, progress, project.seal)
         model = fit_model(problem, progress)
         progress.check()
         return _in_place_of_shown(f"Grow a tree for {project.settings.target}", model, project)
@@ -46,7 +47,8 @@ def grow(provisional: bool = False) -> Operation:
 
 def bare_root() -> Operation:
     def step(project: Project, _: Progress) -> Operation:
-        return _in_place_of_shown(label, growing.bare_root(project.rows, project.settings), project)
+        root = growing.bare_root(project.rows, project.settings, project.seal)
+        return _in_place_of_shown(label, root, project)
 
     label = "Start from a bare root"
     return Operation(label, step, _GROWING)
@@ -56,6 +58,7 @@ def _in_place_of_shown(label: str, model: Model, source: Project) -> Operation:
     """Measures stay, as do names and notes where they can. The model was grown from the project `source`."""
     # Here the work is still in the background.
     model = _measured_like(model, source.model)
+    on_seal = seal_notes(model.data, source.seal)
 
     def start(project: Project, _: Progress) -> Operation:
         if project.model is None or not nodes_to_carry(project.model.tree):
@@ -70,6 +73,7 @@ def _in_place_of_shown(label: str, model: Model, source: Project) -> Operation:
             if project.model is not earlier:
                 # It was edited meanwhile.
                 return Operation(label, start)
+            project = project.having_learned(model.data)
             kept = with_import_kept(project)
             made = with_displays(replace(kept, model=_measured_like(carried, earlier)), displays_of(project))
             if project.table is not source.table or project.settings != source.settings:
@@ -79,7 +83,7 @@ def _in_place_of_shown(label: str, model: Model, source: Project) -> Operation:
             undo = [_CAN_BE_UNDONE()] if dropped or (earlier and earlier.edited) else []
             if kept is not project:
                 undo = [_KEPT(name=quoted(kept.variants[-1].name))]
-            return Result(made, (*dropped, *resealed, *model.notes, *undo))
+            return Result(made, (*dropped, *resealed, *on_seal, *model.notes, *undo))
 
         return Operation(label, step)
 
@@ -95,13 +99,15 @@ def seal(share: float) -> Operation:
 
     def step(project: Project, progress: Progress) -> Operation:
         model = project.shown
-        sealed = grow_model(model.data.table, replace(model.settings, sealed=share), progress)
+        table, settings = model.data.table, replace(model.settings, sealed=share)
+        known = project.seal_on(table)
+        sealed = fit_model(prepared_and_sorted(table, settings, progress, known), progress)
 
         def keep(now: Project) -> Project:
-            now = replace(now, settings=replace(now.settings, sealed=share))
+            now = replace(now.having_learned(sealed.data), settings=replace(now.settings, sealed=share))
             return with_variant(now, "With sealed rows", sealed, show=True)
 
-        return quick("Seal rows", keep)
+        return quick("Seal rows", keep, *seal_notes(sealed.data, known))
 
     return Operation("Growing", step, _GROWING)
 
@@ -152,4 +158,9 @@ def set_recounted(rows: str, model: Model, as_variant: bool = False) -> Operatio
 
 
 def set_forest(label: str, forest: Forest | None) -> Operation:
-    return quick(label, lambda project: with_displays(replace(project, forest=forest), displays_of(project)))
+    def put(project: Project) -> Project:
+        if forest is not None and forest.has_rows:
+            project = project.having_learned(forest.data)
+        return with_displays(replace(project, forest=forest), displays_of(project))
+
+    return quick(label, put)

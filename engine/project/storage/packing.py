@@ -18,7 +18,7 @@ from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import InputError
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
-from engine.learning.problem import Problem, Role
+from engine.learning.problem import Problem, Role, Seal
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
 from engine.project.project import Project
@@ -113,6 +113,7 @@ class _Packer:
             records.VariantRecord(kept.name, self._models.index(kept.model)) for kept in project.variants
         ]
         forest = self._forest(project.forest, project.has_stale_forest) if project.forest else None
+        seal = self._seal(project.seal) if project.seal else None
         specs = self._specs.records
         details = {at: spec for at, spec in enumerate(specs) if at not in self._needed and not _is_bare(spec)}
         make_details = partial(_json, details)
@@ -138,6 +139,7 @@ class _Packer:
             openings=list(project.openings),
             colouring=project.colouring,
             view=project.view,
+            seal=seal,
         )
 
     def _part(self, pattern: str, sources: Sequence[object], make: Maker, detail: object = None) -> Part:
@@ -179,6 +181,10 @@ class _Packer:
             for column in table.columns
         ]
         return records.TableRecord(table.name, values, cell_parts, table.options, _notes(table.notes))
+
+    def _seal(self, seal: Seal) -> records.SealRecord:
+        rows = self._arrays("rows/seal", seal.rows, records.SEAL, {"sealed": seal.rows})
+        return records.SealRecord(rows, seal.share)
 
     def _sample(self, problem: Problem) -> records.SampleRecord:
         groups = problem.groups

@@ -60,6 +60,7 @@ CURVE: Layout = {
     "cv_score": np.float64,
 }
 ROLES: Layout = {"role": np.int8}
+SEAL: Layout = {"sealed": np.bool_}
 GROUPS: Layout = {"group": np.int32}
 # One tree of a forest. Its whole numbers have 8, 16 or 32 bits.
 MEMBER: Layout = {
@@ -205,6 +206,11 @@ class ForestRecord(Struct):
     holdout_cost: float | None = None
 
 
+class SealRecord(Struct):
+    rows: Part
+    share: Annotated[float, Meta(gt=0, le=0.5)]
+
+
 class Manifest(Stamp):
     settings: Settings
     # A column that no tree needs has little but its name and kind here, and the rest in `details`.
@@ -222,6 +228,7 @@ class Manifest(Stamp):
     openings: list[Opening]
     colouring: str = ""
     view: View = View()
+    seal: SealRecord | None = None
 
 
 Details = dict[Index, ColumnSpec]

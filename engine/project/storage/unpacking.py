@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,7 +21,7 @@ from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.learning.forest.forest import Forest
 from engine.learning.forest.member import Member
 from engine.learning.model import Model
-from engine.learning.problem import Problem, Role
+from engine.learning.problem import Problem, Role, Seal
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
 from engine.parallel import parallel_map
@@ -91,7 +91,7 @@ class Unpacker:
             checks.check_spec(spec)
         if with_rows:
             self._problems = [self._problem(sample, tables) for sample in manifest.samples]
-        return Project(
+        project = Project(
             table=_at(tables, manifest.table) if with_rows and manifest.table is not None else None,
             settings=manifest.settings,
             model=None if manifest.model is None else self._model(manifest.model),
@@ -102,6 +102,13 @@ class Unpacker:
             colouring=manifest.colouring,
             view=manifest.view,
         )
+        return project if project.table is None or only is not None else self._with_seal(project)
+
+    def _with_seal(self, project: Project) -> Project:
+        if (saved := self._manifest.seal) is None:
+            return reduce(Project.with_seal_of, project.problems, project)
+        rows = self._arrays(saved.rows, records.SEAL, project.rows.rows)["sealed"]
+        return replace(project, seal=Seal(rows, saved.share))
 
     def _spend(self, size: int) -> None:
         with self._spending:

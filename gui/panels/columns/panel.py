@@ -17,7 +17,7 @@ from engine.data.table import Column, Kind, Table
 from engine.data.text import counted, exact_number, some_quoted
 from engine.errors import InputError
 from engine.learning.monotone import checked_signs
-from engine.learning.problem import Role, prepare, reasons_not_to_use
+from engine.learning.problem import Role, Seal, prepare, reasons_not_to_use
 from engine.progress import Progress
 from engine.project.operations.columns import remove_column
 from engine.project.operations.importing import awaits_table
@@ -82,9 +82,9 @@ def _likeliest_blank(table: Table, _: Progress) -> tuple[str, list[str]]:
     return max(found, key=lambda pair: len(pair[1]), default=("", []))
 
 
-def _check(table: Table, settings: Settings, progress: Progress) -> dict[str, str]:
+def _check(table: Table, settings: Settings, seal: Seal | None, progress: Progress) -> dict[str, str]:
     """Publishes how the rows are divided, the target as it is learned and its wild values. Returns leaks."""
-    problem = prepare(table, settings)
+    problem = prepare(table, settings, seal)
     checked_signs(problem)
     parts = {
         "train": Role.TRAIN,
@@ -217,7 +217,7 @@ class ColumnsPanel(Panel):
             document.jobs.run(
                 "leaks",
                 "",
-                partial(_check, table, settings),
+                partial(_check, table, settings, document.seal),
                 self._show_leaks,
                 partial=lambda found: self._show_plan(*found),
                 failed=self._show_problem,

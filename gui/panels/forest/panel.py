@@ -23,7 +23,7 @@ from engine.errors import InputError
 from engine.learning.forest.bagging import EVERY_COLUMN, MOST_TREES, ForestPlan, full_trees, grow_forest
 from engine.learning.forest.forest import Forest
 from engine.learning.headline import Score
-from engine.learning.problem import predicts_classes, prepare
+from engine.learning.problem import Seal, predicts_classes, prepare
 from engine.progress import Progress
 from engine.project.operations.trees import set_forest
 from engine.settings import ABOUT
@@ -49,9 +49,11 @@ _ABOUT_SHUFFLING = "How far the holdout score falls when the column's values are
 _STEPS_A_TREE, _MOST_STEPS_UNASKED = 2000, 6_000_000
 
 
-def _grow(table: Table, plan: ForestPlan, cluster: str | None, progress: Progress) -> Forest:
+def _grow(
+    table: Table, seal: Seal | None, plan: ForestPlan, cluster: str | None, progress: Progress
+) -> Forest:
     assert plan.settings is not None
-    return grow_forest(prepare(table, plan.settings), plan, progress, cluster)
+    return grow_forest(prepare(table, plan.settings, seal), plan, progress, cluster)
 
 
 class ForestPanel(SearchPanel):
@@ -135,7 +137,7 @@ class ForestPanel(SearchPanel):
                 plan.trees,
                 bool(settings.target) and predicts_classes(table, settings),
             )
-            work = partial(_grow, table, plan, self.cluster)
+            work = partial(_grow, table, self.document.seal, plan, self.cluster)
             self.document.jobs.run(self.job, "Growing a forest", work, self._finish, partial=self._advance)
 
     def refresh(self) -> None:

@@ -12,7 +12,7 @@ from engine.data.table import Table
 from engine.data.text import counted
 from engine.errors import InputError, error_in_window
 from engine.learning.model import Model
-from engine.learning.problem import predicts_classes, prepare
+from engine.learning.problem import Seal, predicts_classes, prepare
 from engine.learning.tuning.goals import Search, goals_for
 from engine.learning.tuning.proposals import grid_size
 from engine.learning.tuning.space import setting_text, usual_space
@@ -36,8 +36,10 @@ _ABOUT_SCORE = "The mean over the folds, and its standard error. The best of man
 _ABOUT_SMALLEST = "Open the tree with the fewest leaves whose score is within one standard error of the best."
 
 
-def _search(table: Table, plan: TuningPlan, cluster: str | None, progress: Progress) -> Tuning:
-    return tune(prepare(table, plan.settings), plan, progress, cluster)
+def _search(
+    table: Table, seal: Seal | None, plan: TuningPlan, cluster: str | None, progress: Progress
+) -> Tuning:
+    return tune(prepare(table, plan.settings, seal), plan, progress, cluster)
 
 
 class TuningPanel(SearchPanel):
@@ -146,7 +148,7 @@ class TuningPanel(SearchPanel):
                 self.document.settings.without_auto(), self.ranges.space(), self._search, count, self._goal
             )
             self._forget_trials()
-            work = partial(_search, table, plan, self.cluster)
+            work = partial(_search, table, self.document.seal, plan, self.cluster)
             self.document.jobs.run(self.job, "Tuning", work, self._finish, partial=self._advance)
 
     def open_trial(self, trial: Trial) -> None:
@@ -214,12 +216,18 @@ class TuningPanel(SearchPanel):
         self.switch.setText("Plot" if self._views.currentIndex() else "List")
         self.invalidate()
 
-    def _advance(self, tuning: Tuning) -> None:
+    def _take(self, tuning: Tuning) -> None:
+        if self.tuning is None:
+            # The trials have seen these rows, whether or not one is opened.
+            self.document.record(lambda project: project.having_learned(tuning.problem))
         self.tuning = tuning
+
+    def _advance(self, tuning: Tuning) -> None:
+        self._take(tuning)
         self.redraw_soon()
 
     def _finish(self, tuning: Tuning) -> None:
-        self.tuning = tuning
+        self._take(tuning)
         self.invalidate()
         self.document.message.emit(
             f"Tried {counted(len(tuning.trials), 'setting')}. Click a dot to open its tree."

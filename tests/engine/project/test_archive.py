@@ -53,7 +53,7 @@ def reopened(project, path, **how):
 def test_saving_and_opening_changes_nothing(path, classes, changes):
     table, settings = random_table(1, 400, classes), Settings(target="y", **changes)
     project = Project(table, settings, grow_model(table, settings), folded=frozenset({0}))
-    project = project.with_opening("seen")
+    project = project.with_opening("seen").with_seal_of(project.shown.data)
     assert_same(project, reopened(project, path))
 
 

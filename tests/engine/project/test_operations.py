@@ -25,7 +25,7 @@ def names(project):
 def test_a_look_at_the_sealed_rows_changes_no_earlier_project_and_outlasts_a_return_to_one(project):
     recounted = trees.recount_on_all()(project).project
     assert (len(project.openings), len(recounted.openings)) == (0, 1)
-    back = project.with_openings_of(recounted)
+    back = project.with_record_of(recounted)
     assert back.model is project.model and back.openings == recounted.openings
     with pytest.raises(FrozenInstanceError):
         back.openings = ()

@@ -2,7 +2,9 @@ from engine.analysis.evaluation import sealed_rows, sealed_score
 from engine.learning.problem import Role
 from engine.project.operations.settings import change_settings
 from engine.project.operations.variants import keep_variant
+from engine.project.project import Project
 from engine.project.storage.archive import load_project
+from engine.settings import Settings
 from gui.dialogs.sealed import SealedDialog
 from tests.support import grown, random_table
 
@@ -41,14 +43,30 @@ def test_sealing_is_offered_and_keeps_the_tree_so_far(driver):
     assert driver.document.project.variants[0].model is first
 
 
-def test_rows_that_another_seed_sealed_are_known_to_have_been_seen(driver):
-    document, first = driver.document, grown(random_table(0, 400), sealed=0.2, max_depth=3)
-    driver.show(first)
-    driver.grow()
-    dialog = opened_dialog(driver)
-    assert not dialog.seen.isVisible()
-    dialog.reject()
-    document.perform(change_settings("Seed", seed=1))
-    driver.grow()
-    moved = set(document.model.rows_in(0, Role.SEALED)) - set(first.rows_in(0, Role.SEALED))
-    assert opened_dialog(driver).seen.text().startswith(f"Earlier trees saw {len(moved)} of the 80 rows")
+def test_rows_sealed_after_a_tree_are_known_to_have_been_seen(driver):
+    driver.show(grown(random_table(0, 400), max_depth=3))
+    driver.click(opened_dialog(driver).seal)
+    assert opened_dialog(driver).seen.text().startswith("Earlier trees saw 60 of the 60 rows")
+
+
+def test_trials_trees_and_forests_keep_the_first_sealed_rows_through_undo(driver):
+    document = driver.document
+    document.open(Project(random_table(0, 400), Settings("y", sealed=0.2, max_depth=2, folds=2)))
+    tuning, forest = driver.window.show_tab("Tuning"), driver.window.show_tab("Forest")
+    tuning.start()
+    driver.settle()
+    first = list(tuning.tuning.problem.rows(Role.SEALED))
+    assert len(first) == 80
+
+    def sealed_by_another_seed(seed, work, problem):
+        document.undo_stack.setIndex(0)
+        document.perform(change_settings("Seed", seed=seed))
+        work()
+        driver.settle()
+        return list(problem().rows(Role.SEALED))
+
+    assert sealed_by_another_seed(1, driver.grow, lambda: document.model.data) == first
+    assert not opened_dialog(driver).seen.isVisible()
+    assert sealed_by_another_seed(2, tuning.start, lambda: tuning.tuning.problem) == first
+    assert sealed_by_another_seed(3, forest.start, lambda: document.forest.data) == first
+    assert not document.project.openings

@@ -1,0 +1,168 @@
+"""A project's sealed rows stay sealed, and no row that it has seen joins them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.analysis.evaluation import sealed_score
+from engine.data.reading import read_table
+from engine.editing.replacing import newer_table
+from engine.learning.problem import Role, prepare
+from engine.project.operations import trees
+from engine.project.operations.columns import replace_table
+from engine.project.operations.settings import change_settings, set_table
+from engine.project.operations.variants import show_variant
+from engine.project.project import Project
+from engine.project.sharing import without_rows
+from engine.project.storage.archive import load_project, save_project
+from engine.settings import Algorithm, Pruning, Settings
+
+FIXTURES = Path(__file__).parent / "fixtures"
+QUICK = Settings("y", algorithm=Algorithm.CART, prune=Pruning.NONE, max_depth=2, sealed=0.2)
+CHOICES = {
+    "seed": (0, 1, 2),
+    "target": ("y", "z"),
+    "where": ((), ("x > 0",), ("x < 0.5",), ("town = a",)),
+    "holdout": (0.0, 0.25, 0.4),
+    "sealed": (0.1, 0.2, 0.3),
+    "weight": (None, "w"),
+    "holdout_group": (None, "shop"),
+    "holdout_time": (None, "day"),
+    "holdout_where": ((), ("w = 2",)),
+}
+
+
+def frame(rows=600, seed=0):
+    random = np.random.default_rng(seed)
+    made = pd.DataFrame({"x": random.normal(size=rows).round(6), "town": random.choice([*"abc"], rows)})
+    made["y"] = pd.Series(np.where(made.x + random.normal(size=rows) > 0, "yes", "no"))
+    made["z"], made["w"] = made.x + random.normal(size=rows).round(2), random.integers(0, 4, rows)
+    made["shop"], made["day"] = random.integers(0, rows // 3, rows), random.integers(0, 300, rows)
+    for name in ("y", "z", "day"):
+        made[name] = made[name].where(random.random(rows) > 0.15)
+    return made
+
+
+def written(rows, path):
+    rows.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture
+def table(tmp_path):
+    return read_table(written(frame(), tmp_path / "first.csv"))
+
+
+def regrown(project, **changes):
+    return trees.grow()(replace(project, settings=replace(project.settings, **changes)))
+
+
+def rows_of(project, *roles):
+    return set(np.flatnonzero(np.isin(project.shown.data.roles, roles)).tolist())
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_row_changes_sides_whatever_is_chosen_saved_or_undone(table, tmp_path, seed):
+    random, sealed, seen = np.random.default_rng(seed), set(), set()
+    project = start = Project(table, QUICK)
+    for step in range(6):
+        changes = {name: values[random.integers(len(values))] for name, values in CHOICES.items()}
+        project = regrown(project, **changes).project
+        roles = project.shown.data.roles
+        if not step:
+            assert np.array_equal(roles, prepare(project.rows, project.settings).roles)
+        assert np.array_equal(regrown(project).project.shown.data.roles, roles)
+        sealed |= rows_of(project, Role.SEALED)
+        seen |= rows_of(project, Role.TRAIN, Role.HOLDOUT)
+        assert sealed and not sealed & seen and not project.openings
+        if step % 3 == seed % 3:
+            save_project(project, tmp_path / "saved.treewright")
+            project = load_project(tmp_path / "saved.treewright")
+        elif random.random() < 0.3:
+            project = start.with_record_of(project)
+
+
+def test_rows_that_the_first_draw_left_out_have_their_share_sealed_with_their_groups(table):
+    first = regrown(Project(table, QUICK), where=("town = a",), holdout_group="shop").project
+    wider = regrown(first, where=(), target="z")
+    shops = table["shop"].values
+    assert len(rows_of(wider.project, Role.SEALED)) / np.isfinite(table["z"].values).sum() == pytest.approx(
+        0.2, abs=0.06
+    )
+    sealed, others = (rows_of(wider.project, *own) for own in ([Role.SEALED], [Role.TRAIN, Role.HOLDOUT]))
+    assert not set(shops[[*sealed]]) & set(shops[[*others]])
+    assert not [note for note in wider.notes if note.code.startswith("sealed")]
+
+
+def test_rows_that_a_tree_saw_before_the_seal_do_not_join_it_later(table):
+    before = regrown(Project(table, QUICK), where=("town = a",), sealed=0.0).project
+    later = regrown(regrown(before, where=("town = b",), sealed=0.2).project, where=()).project
+    assert not rows_of(later, Role.SEALED) & rows_of(before, Role.TRAIN, Role.HOLDOUT)
+    assert "sealed-unusable" in [note.code for note in regrown(later, where=("town = a",)).notes]
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"sealed": 0.3}, "sealed-share-stays"),
+        ({"holdout_group": "shop"}, "sealed-in-groups"),
+        ({"holdout_time": "day"}, "sealed-not-latest"),
+    ],
+)
+def test_a_note_says_what_the_sealed_rows_cannot_follow(table, changes, code):
+    fresh = regrown(Project(table, QUICK), **changes).project
+    assert not [note for note in regrown(fresh, seed=1).notes if note.code.startswith("sealed")]
+    assert bool(sealed_score(fresh.shown).choice) == ("holdout_time" in changes)
+    made = regrown(regrown(Project(table, QUICK)).project, **changes)
+    assert [note.code for note in made.notes if note.code.startswith("sealed")] == [code]
+    assert not sealed_score(made.project.shown).choice
+
+
+def test_a_share_of_0_counts_as_one_look_and_an_earlier_variant_does_not_set_it(table):
+    original = regrown(Project(table, QUICK), sealed=0.0).project
+    project = trees.seal(0.2)(original).project
+    sealed = rows_of(project, Role.SEALED)
+    project = regrown(show_variant("Original", project.variants[0].model)(project).project).project
+    assert rows_of(project, Role.SEALED) == sealed and not project.openings
+    project = regrown(regrown(project, sealed=0.0).project).project
+    assert not rows_of(project, Role.SEALED) and len(project.openings) == 1
+    assert rows_of(regrown(project, sealed=0.1, seed=5).project, Role.SEALED) == sealed
+
+
+def test_a_row_that_regains_its_weight_returns_to_its_side(table):
+    first = regrown(Project(table, QUICK)).project
+    project = regrown(first, seed=1, weight="w").project
+    project = change_settings("No weight", weight=None)(project).project
+    assert rows_of(project, Role.SEALED) == rows_of(first, Role.SEALED)
+
+
+def test_the_seal_follows_its_rows_into_a_newer_table(table, tmp_path):
+    first = regrown(Project(table, QUICK)).project
+    newer = pd.concat([frame().fillna({"y": "no"})[50:], frame(400, 1).assign(town="A new one")])
+    newer = newer.set_axis(range(50, 1000)).sample(frac=1, random_state=0)
+    path = written(newer, tmp_path / "newer.csv")
+    project = replace_table(*newer_table(first.shown, table, path))(first).project
+    assert len(project.openings) == 1
+    sealed = set(newer.index[[*rows_of(regrown(project).project, Role.SEALED)]])
+    assert sealed >= rows_of(first, Role.SEALED) - set(range(50))
+    assert not sealed & rows_of(first, Role.TRAIN, Role.HOLDOUT)
+    assert project.seal.rows[newer.index >= 600].sum() == 80
+
+
+def test_a_table_that_is_read_again_keeps_the_seal_and_another_starts_afresh(table, tmp_path):
+    first = regrown(Project(table, QUICK)).project
+    mended = read_table(written(frame().assign(x=lambda rows: rows.x * 10), tmp_path / "first.csv"))
+    assert np.array_equal(set_table("Again", mended)(first).project.seal.rows, first.seal.rows)
+    other = read_table(written(frame(seed=1), tmp_path / "other.csv"))
+    assert set_table("Other", other)(first).project.seal is None
+    assert without_rows(first).seal is None
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_project_that_was_saved_without_a_seal_keeps_its_sealed_rows(version):
+    project = load_project(FIXTURES / f"version-{version}.treewright")
+    sealed = rows_of(project, Role.SEALED)
+    assert sealed and rows_of(regrown(project, seed=7).project, Role.SEALED) == sealed
