@@ -76,7 +76,9 @@ class Distribution:
         return f"{over}{shown_value(self.spec, low)} to {shown_value(self.spec, high)}"
 
     def line(self, bars: list[int], branch: int = 0, is_named: bool = True) -> Line:
-        words = self.words(bars[0]) if is_named and len(bars) == 1 else counted(len(bars), "other")
+        """A named line of several bars says the first, and how many more."""
+        more = f" + {len(bars) - 1:,} more" if len(bars) > 1 else ""
+        words = self.words(bars[0]) + more if is_named else counted(len(bars), "other")
         weights, mean = self.weights[bars], math.nan
         if self.means is not None and weights.sum() > 0:
             mean = float(np.nan_to_num(self.means[bars]) @ (weights / weights.sum()))
@@ -111,10 +113,16 @@ class Distribution:
                 rest[branch].remove(bar)
                 named[branch].append(bar)
                 room -= 1
-        return [
-            self.line(group, branch, bool(may_name[group[0]]))
+        groups = [
+            (sorted(group, key=lambda bar: not may_name[bar]), branch)
             for branch in rest
             for group in (*([bar] for bar in named[branch]), rest[branch])
+        ]
+        # Two pools that were both called "2 others" could not be told apart.
+        names_pools = sum(len(group) > 1 or not may_name[group[0]] for group, _ in groups) > 1
+        return [
+            self.line(group, branch, bool(may_name[group[0]]) and (len(group) == 1 or names_pools))
+            for group, branch in groups
         ]
 
     def step(self, least: float) -> float:

@@ -2,13 +2,15 @@
 
 Labels and sentences are for the eye. `most` shortens their lists, and `longest` their values, so a text was
 shortened if it differs from the one without those. A number or a column's name is never cut.
-Rules that programs read have a grammar of their own, in `rule_words` and `branch_words`.
+Exported rules have a grammar of their own, in `rule_words` and `branch_words`. There a 0/1 column keeps its
+cut, which holds for any number that a program meets, unless they are `for_people`.
 """
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from os.path import commonprefix
 from typing import NamedTuple
 
 from engine.arrays import Ints
@@ -33,6 +35,7 @@ _READS_AS_RULE = re.compile(
     r""",|\s(?i:or|nor|and)\s|^(or|and|not|neither|none of)\s|\s(or|and)$|^["(]"""
     r"|^(or|and|blank|present|anything|\d+ more)$"
 )
+_SIGN_WORDS = {">": "above", "≥": "from", "<": "below", "≤": "up to"}
 
 
 class _Limits(NamedTuple):
@@ -52,26 +55,40 @@ def _flag_values(spec: ColumnSpec, interval: Interval) -> list[float]:
     return [value for value in (0.0, 1.0) if spec.is_flag and interval.low < value <= interval.high]
 
 
+def _is_said_as_flag(spec: ColumnSpec, interval: Interval, for_people: bool) -> bool:
+    return (for_people or bool(spec.display.labels)) and len(_flag_values(spec, interval)) == 1
+
+
+def beyond_flag(spec: ColumnSpec, condition: Condition, for_people: bool) -> str:
+    """Where a rule says "is 1", all the numbers that pass in new data: "any owner above 0"."""
+    if not isinstance(condition, Interval) or not _is_said_as_flag(spec, condition, for_people):
+        return ""
+    bounds = (f"{_SIGN_WORDS[sign]} {value_text(spec, value)}" for sign, value in _bounds(spec, condition))
+    return f"any {list_item(spec.heading)} {' and '.join(bounds)}"
+
+
+def _bounds(spec: ColumnSpec, interval: Interval) -> list[tuple[str, float]]:
+    ends = ((interval.low, 1), (interval.high, 0))
+    cuts = ((written(spec, cut), side) for cut, side in ends if math.isfinite(cut))
+    return [(cut.signs[side], cut.value) for cut, side in cuts]
+
+
 def _interval_words(
-    spec: ColumnSpec, interval: Interval, name_blank: bool, text: Callable[[float], str], as_flag: bool
+    spec: ColumnSpec, interval: Interval, name_blank: bool, text: Callable[[float], str], for_people: bool
 ) -> str:
     if not interval.admits_values:
         return "is blank" if interval.blank else "has no possible value"
     blank = " or blank" if interval.blank and name_blank else ""
-    if as_flag and len(values := _flag_values(spec, interval)) == 1:
-        return f"is {list_item(spec.shown(value_text(spec, values[0])))}{blank}"
-    bounds = []
-    for cut, side in ((interval.low, 1), (interval.high, 0)):
-        if math.isfinite(cut):
-            own = written(spec, cut)
-            bounds.append(f"{own.signs[side]} {text(own.value)}")
+    if _is_said_as_flag(spec, interval, for_people):
+        return f"is {list_item(spec.shown(value_text(spec, *_flag_values(spec, interval))))}{blank}"
+    bounds = [f"{sign} {text(value)}" for sign, value in _bounds(spec, interval)]
     if not bounds:
         return "is anything" if interval.blank else "is present"
     return " and ".join(bounds) + blank
 
 
-def _exact_interval(spec: ColumnSpec, interval: Interval, name_blank: bool) -> str:
-    return _interval_words(spec, interval, name_blank, partial(value_text, spec), bool(spec.display.labels))
+def _exact_interval(spec: ColumnSpec, interval: Interval, name_blank: bool, for_people: bool = False) -> str:
+    return _interval_words(spec, interval, name_blank, partial(value_text, spec), for_people)
 
 
 def _exact_list(spec: ColumnSpec, codes: Sequence[int]) -> str:
@@ -93,28 +110,28 @@ def _exact_membership(spec: ColumnSpec, membership: Membership) -> str:
     return f"is {_exact_list(spec, codes)}" + (" or blank" if membership.blank and spec.has_blanks else "")
 
 
-def condition_words(spec: ColumnSpec, condition: Condition) -> str:
+def condition_words(spec: ColumnSpec, condition: Condition, for_people: bool = False) -> str:
     """Such as "Age > 6 or blank".
 
     It is true for every row of the table, and is silent on blanks and values that the table never had.
     """
     if isinstance(condition, Interval):
-        return f"{spec.heading} {_exact_interval(spec, condition, spec.has_blanks)}"
+        return f"{spec.heading} {_exact_interval(spec, condition, spec.has_blanks, for_people)}"
     return f"{spec.heading} {_exact_membership(spec, condition)}"
 
 
-def condition_writer(tree: Tree) -> Callable[[int, Condition], str]:
+def condition_writer(tree: Tree, for_people: bool = False) -> Callable[[int, Condition], str]:
     """`condition_words` by a column's position. Rules share conditions, and each is put in words once."""
-    return cache(lambda column, condition: condition_words(tree.columns[column], condition))
+    return cache(lambda column, condition: condition_words(tree.columns[column], condition, for_people))
 
 
-def rule_words(tree: Tree, rule: Rule) -> str:
-    return rule_writer(tree)(rule)
+def rule_words(tree: Tree, rule: Rule, for_people: bool = False) -> str:
+    return rule_writer(tree, for_people)(rule)
 
 
-def rule_writer(tree: Tree) -> Callable[[Rule], str]:
+def rule_writer(tree: Tree, for_people: bool = False) -> Callable[[Rule], str]:
     """`rule_words` for many rules."""
-    words = condition_writer(tree)
+    words = condition_writer(tree, for_people)
 
     def write(rule: Rule) -> str:
         parts = [words(column, condition) for column, condition in rule.items()]
@@ -149,8 +166,13 @@ def _unlisted_words(spec: ColumnSpec, codes: Sequence[int], condition: Condition
 
 def _item(spec: ColumnSpec, code: int, longest: int | None) -> str:
     text = spec.shown_labels[code]
-    if longest is not None and len(text) > longest + 1 and (short := cut_short(text, longest)) != "…":
-        text = short
+    if longest is not None and len(text) > longest + 1:
+        # Values that all start with the same words would be shortened to the same text.
+        shared = commonprefix(spec.shown_labels).rfind(" ") + 1  # noqa: RUF071 (no paths)
+        is_alike = 2 * shared > longest and len(spec.labels) > 1
+        mark, rest = ("…", text[shared:]) if is_alike and text[shared:] else ("", text)
+        short = cut_short(rest, longest) if len(rest) > longest + 1 else rest
+        text = mark + (rest if short == "…" else short)
     return list_item(text)
 
 

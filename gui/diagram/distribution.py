@@ -6,7 +6,16 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from engine.analysis.explanation import class_words, rate_text
@@ -108,10 +117,17 @@ class DistributionView(QWidget):
         movable = self.is_draggable and bool(self.cuts)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if movable else Qt.FocusPolicy.NoFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor if movable else Qt.CursorShape.ArrowCursor)
-        if distribution is not None:
-            plot, has_axis = self._plot, distribution.means is not None
-            self.setFixedHeight(LINE * (len(plot.lines) + has_axis) + 4 if plot.is_listed else _HEIGHT)
+        self._fit()
         self.update()
+
+    def _fit(self) -> None:
+        if self.distribution is not None:
+            plot, foot = self._plot, 4 if self.distribution.means is None else LINE + 4
+            listed = sum(rect.height() for rect in plot.line_rects) if plot.is_listed else None
+            self.setFixedHeight(_HEIGHT if listed is None else round(listed) + foot)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
     def x_of(self, value: float) -> float:
         return self._plot.x_of(value)
@@ -184,8 +200,8 @@ class DistributionView(QWidget):
         if not plot.is_listed:
             area, bars = plot.area, len(shown.rows) - 1
             line = shown.line([min(max(int((x - area.left()) / area.width() * bars), 0), bars)])
-        elif y < LINE * len(plot.lines):
-            line = plot.lines[int(y // LINE)]
+        elif (place := sum(rect.bottom() <= y for rect in plot.line_rects)) < len(plot.lines):
+            line = plot.lines[place]
         else:
             return ""
         counts = line.rows

@@ -13,6 +13,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from gui.widgets import theme
+from gui.widgets.painting import without_cut_number
+from gui.widgets.wrapping import wrapped
 
 # Line breaks, and whatever XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
@@ -48,21 +50,12 @@ class Face:
         if width > room:
             mode = Qt.TextElideMode.ElideMiddle if keep_end else Qt.TextElideMode.ElideRight
             text = self._metrics.elidedText(text, mode, room)
+            text = text if keep_end else without_cut_number(text)
             width = self.width(text)
         return text, width
 
     def wrapped(self, text: str, room: float) -> list[str]:
-        lines: list[str] = []
-        for word in text.split():
-            if lines and self.width(f"{lines[-1]} {word}") <= room:
-                lines[-1] += f" {word}"
-                continue
-            while len(word) > 1 and self.width(word) > room:
-                fits = max(1, len(self.fitted(word, room)[0]) - 1)
-                lines.append(word[:fits])
-                word = word[fits:]
-            lines.append(word)
-        return lines
+        return wrapped(text, room, self.width)
 
     def flowed(self, words: Iterable[Sequence[str]], room: float) -> list[str]:
         """Each word comes in the parts at which it may break. Unlike `wrapped`, it cuts none of those."""

@@ -7,23 +7,44 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QItemSelectionModel, QSize, Qt, Signal
-from PySide6.QtGui import QResizeEvent, QWheelEvent
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    QTimer,
+    Signal,
+)
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QHeaderView,
     QLabel,
+    QListWidget,
     QMenu,
     QPushButton,
     QScrollArea,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStyleOptionViewItem,
+    QStylePainter,
     QTableView,
     QToolButton,
     QWidget,
 )
 
-from gui.widgets.painting import elided
+from gui.widgets import theme
+from gui.widgets.painting import elided, paint_lines
+from gui.widgets.wrapping import JOINT, lines_of
+
+_Index = QModelIndex | QPersistentModelIndex
+# What a cell takes beside its text, and a list's line with its tick.
+_CELL_MARGINS, _LIST_MARGINS = 14, 44
+_SMALL_CHOICE = 10
 
 
 def plain_tip(text: str) -> str:
@@ -43,7 +64,8 @@ def literal(text: str) -> str:
 
 def breakable(text: str) -> str:
     """For a label that wraps, which would cut off a word that is wider than itself."""
-    return re.sub(r"\S{30}(?=\S{4})", "\\g<0>\u200b", text)
+    jointed = re.sub(r"\S{34,}", lambda word: JOINT.sub("\u200b", word[0]), text)
+    return re.sub(r"[^\s\u200b]{30}(?=[^\s\u200b]{4})", "\\g<0>\u200b", jointed)
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -186,11 +208,51 @@ class Choice(QComboBox):
         self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 
     def showPopup(self) -> None:
-        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 480))
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, self.screen().size().width()))
         super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A choice that is too long for the box takes two lines of small letters."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self)
+        if self.fontMetrics().horizontalAdvance(self.currentText()) <= room.width():
+            super().paintEvent(event)
+            return
+        first, *rest = lines_of(self.currentText(), room.width(), _SMALL_CHOICE)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(box, option)
+            painter.setFont(theme.font(_SMALL_CHOICE))
+            second = elided(painter.fontMetrics(), " ".join(rest), room.width())
+            ink = theme.current().text if self.isEnabled() else theme.current().faint
+            paint_lines(painter, room.toRectF(), [first, second] if rest else [first], ink)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class _Wrapping(QStyledItemDelegate):
+    """`room` gives the width for a column's text."""
+
+    def __init__(self, parent: QWidget, room: Callable[[int], int]) -> None:
+        super().__init__(parent)
+        self._room = room
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: _Index) -> None:
+        super().initStyleOption(option, index)
+        font, room = option.font, self._room(index.column())
+        option.text = "\u2028".join(lines_of(option.text, room, strong=font.bold()))
+
+
+class NameList(QListWidget):
+    """A long name takes more lines."""
+
+    def __init__(self, accessible_name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(accessible_name)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setItemDelegate(_Wrapping(self, lambda _: self.width() - _LIST_MARGINS))
 
 
 class TableView(QTableView):
@@ -198,6 +260,8 @@ class TableView(QTableView):
 
     def __init__(self, accessible_name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        # Gives a row's height, where rows differ. It is asked only about those that come into view.
+        self.height_of: Callable[[int], int] | None = None
         self.setAccessibleName(accessible_name)
         self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -220,3 +284,44 @@ class TableView(QTableView):
         if model is not None:
             # With the table's selection, the header would ask about every selected row at each paint.
             self.horizontalHeader().setSelectionModel(QItemSelectionModel(model, self))
+
+    def wrap(self, *columns: int) -> None:
+        """Text in these columns takes more lines in place of being cut."""
+
+        def room(column: int) -> int:
+            return self.columnWidth(column) - _CELL_MARGINS
+
+        def lines(cell: QModelIndex) -> int:
+            is_strong = cell.data(Qt.ItemDataRole.FontRole) is not None
+            return len(lines_of(cell.data() or "", room(cell.column()), strong=is_strong))
+
+        def height(row: int) -> int:
+            more = max(lines(self.model().index(row, column)) for column in columns) - 1
+            return self.verticalHeader().defaultSectionSize() + more * self.fontMetrics().lineSpacing()
+
+        self.height_of = height
+        for column in columns:
+            self.setItemDelegateForColumn(column, _Wrapping(self, room))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        bar = self.verticalScrollBar()
+        if self._fit_rows(max(self.rowAt(0), 0), 1) and bar.value() == bar.maximum() > 0:
+            QTimer.singleShot(0, self, self.scrollToBottom)
+        super().paintEvent(event)
+
+    def scrollTo(
+        self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
+    ) -> None:
+        if self._fit_rows(index.row(), -1):
+            self.updateGeometries()
+        super().scrollTo(index, hint)
+
+    def _fit_rows(self, row: int, step: int) -> bool:
+        """A screenful, from this row up or down. Returns whether any has changed."""
+        room, has_changed = self.viewport().height() + self.rowHeight(row), False
+        while self.height_of and room > 0 and 0 <= row < self.verticalHeader().count():
+            if (height := self.height_of(row)) != self.rowHeight(row):
+                self.setRowHeight(row, height)
+                has_changed = True
+            room, row = room - height, row + step
+        return has_changed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPaintEngine, QPainter, QPixmap
@@ -17,7 +17,11 @@ _CUT_NUMBER = re.compile(r"-?\d[-+\d.,:e]*…$")
 def elided(metrics: QFontMetrics, text: str, room: int) -> str:
     """Shortened to the room, but never within a number."""
     shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
-    return shown if shown == text else _CUT_NUMBER.sub("…", shown)
+    return shown if shown == text else without_cut_number(shown)
+
+
+def without_cut_number(shortened: str) -> str:
+    return _CUT_NUMBER.sub("…", shortened)
 
 
 def paint_text(painter: QPainter, room: QRectF, text: str, colour: str, side: Qt.AlignmentFlag) -> None:
@@ -25,6 +29,11 @@ def paint_text(painter: QPainter, room: QRectF, text: str, colour: str, side: Qt
     painter.setPen(QColor(colour))
     shown = elided(painter.fontMetrics(), text, int(room.width()) + 1)
     painter.drawText(room, int(side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine), shown)
+
+
+def paint_lines(painter: QPainter, room: QRectF, lines: Sequence[str], colour: str) -> None:
+    painter.setPen(QColor(colour))
+    painter.drawText(room, int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip), "\n".join(lines))
 
 
 def paint_rounded(painter: QPainter, box: QRectF, colour: str | QColor, radius: float) -> None:

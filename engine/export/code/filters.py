@@ -26,7 +26,7 @@ def rule_as(model: Model, node: int, form: str, dialect: str = DEFAULT_DIALECT) 
     """`form` is "words", "sql" or "pandas". Code selects exactly the rows that reach the node."""
     rule = rule_of(model.tree, node)
     if form == "words":
-        return rule_words(model.tree, rule)
+        return rule_words(model.tree, rule, for_people=True)
     cleaning, stops = cleanings(model, rule), list(stopping_rules(model.maker, model.tree, node))
     if form == "pandas":
         checks = (f"assert {_selection(cleaning, own)}.empty, {words!r}\n" for own, words in stops)

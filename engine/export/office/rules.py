@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from engine.analysis.node_measures import NumberStyle
 from engine.analysis.prediction import prediction_cells
-from engine.analysis.rules import ALL_RULES, RuleColumn, RuleFilter, chosen_leaves, rule_columns
+from engine.analysis.rules import RuleColumn, RuleFilter, chosen_leaves, rule_columns
 from engine.data import arrow
 from engine.data.names import free_names
 from engine.data.table import Kind
@@ -29,7 +29,7 @@ from engine.progress import SILENT, Progress
 from engine.tree.conditions import Membership, Rule, all_rules
 from engine.tree.names import described_nodes, node_name
 from engine.tree.tree import Tree
-from engine.tree.words import list_item, rule_writer
+from engine.tree.words import beyond_flag, list_item, rule_writer
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<|&~$#]")
 _CELL_FORMATS = {NumberStyle.COUNT: "#,##0", NumberStyle.SHARE: "0.0%", NumberStyle.RATIO: "0.00"}
@@ -58,7 +58,7 @@ def write_markdown(export: Export) -> list[Note]:
 
 
 def write_table(export: Export) -> list[Note]:
-    book = _book(export)
+    book = _book(export, for_people=False)
     return book.notes + write_csv(book.cells(), export.path, export.progress.part(0.6, 1), for_excel=True)
 
 
@@ -68,13 +68,13 @@ def write_workbook(export: Export) -> list[Note]:
     return book.notes
 
 
-def _book(export: Export) -> RuleBook:
-    return RuleBook(export.model, export.options.keep, export.progress.part(0, 0.6))
+def _book(export: Export, for_people: bool = True) -> RuleBook:
+    return RuleBook(export.model, export.options.keep, export.progress.part(0, 0.6), for_people)
 
 
-def also_takes(tree: Tree, rule: Rule) -> str:
+def also_takes(tree: Tree, rule: Rule, for_people: bool = False) -> str:
     """What a rule admits in new data beyond its words: values of a sort that the table did not have."""
-    blank, unseen = [], []
+    blank, unseen, numbers = [], [], []
     for column, condition in rule.items():
         spec = tree.columns[column]
         if condition.blank and not spec.has_blanks:
@@ -82,8 +82,10 @@ def also_takes(tree: Tree, rule: Rule) -> str:
         # An ordered column's unseen values go by their place on its scale.
         if isinstance(condition, Membership) and condition.negated and spec.kind is Kind.CATEGORY:
             unseen.append(spec.heading)
+        if spec.is_flag and (words := beyond_flag(spec, condition, for_people)):
+            numbers.append(words)
     parts = (("blank ", blank), ("unseen ", unseen))
-    return "; ".join(sort + ", ".join(map(list_item, names)) for sort, names in parts if names)
+    return "; ".join([sort + ", ".join(map(list_item, names)) for sort, names in parts if names] + numbers)
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,14 @@ class _Entry:
 class RuleBook:
     """The chosen leaves' rules, ready to be written in any form."""
 
-    def __init__(self, model: Model, keep: RuleFilter = ALL_RULES, progress: Progress = SILENT) -> None:
+    def __init__(self, model: Model, keep: RuleFilter, progress: Progress, for_people: bool) -> None:
         self.model, self.tree, self.keep = model, model.tree, keep
         self.leaves = chosen_leaves(model, keep)
         self.measured = rule_columns(model, self.leaves, keep.best_for)
         self.notes = [] if len(self.leaves) else [_NO_RULES()]
         wanted = {leaf: place for place, leaf in enumerate(self.leaves.tolist())}
         self.entries: list[_Entry] = []
-        write = rule_writer(self.tree)
+        write = rule_writer(self.tree, for_people)
         gaps = gaps_of(model.maker, self.tree)
         for node, rule in all_rules(self.tree):
             if node in wanted:
@@ -111,7 +113,7 @@ class RuleBook:
                     progress.report(len(self.entries) / len(wanted), "Writing the rules")
                 if gaps:
                     rule = past_gaps(gaps, self.tree, self.tree.shape.path(node), rule)
-                self.entries.append(_Entry(node, write(rule), also_takes(self.tree, rule)))
+                self.entries.append(_Entry(node, write(rule), also_takes(self.tree, rule, for_people)))
         self.entries.sort(key=lambda entry: wanted[entry.leaf])
 
     @cached_property

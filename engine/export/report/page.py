@@ -173,7 +173,9 @@ def _node_columns(model: Model) -> dict[str, list[Any]]:
     # A node's rule is the last of these for each column on its path, so it is not stored whole.
     asked_above = shape.column[shape.parent].tolist()
     demands = [
-        condition_words(tree.columns[asked_above[node]], rule[asked_above[node]]) if node else ""
+        condition_words(tree.columns[asked_above[node]], rule[asked_above[node]], for_people=True)
+        if node
+        else ""
         for node, rule in all_rules(tree)
     ]
     predicted = tree.prediction[nodes]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -19,11 +19,12 @@ from engine.tree.scale import NodeScale
 from engine.tree.split import Split
 from gui.diagram.colours import mixed, scale_colour
 from gui.diagram.plots.axes import TICK, MeanAxis, paint_stack, paint_value_axis, share_between
-from gui.diagram.text import CENTRE, RIGHT, face
+from gui.diagram.text import CENTRE, RIGHT, Face, face, printable
 from gui.widgets.painting import paint_rounded
 from gui.widgets.theme import Theme
 
 LINE = 19
+_LEADING, _CARD_LEADING = 14.0, 10.7
 _MOST_LINES, _MOST_LINES_ON_A_CARD = 9, 5
 _FOOT, _BLANK_ROOM = 16, 32
 
@@ -50,8 +51,57 @@ class SplitPlot:
 
     @cached_property
     def lines(self) -> list[Line]:
-        most = _MOST_LINES_ON_A_CARD if self.is_on_card else _MOST_LINES
-        return self.shown.lines(self.split, most, only_named=self.is_on_card)
+        """A card pools more of its values where long ones take several lines of text."""
+        if not self.is_on_card:
+            return self.shown.lines(self.split, _MOST_LINES)
+        fewest = min(self.split.branches if self.split else 2, _MOST_LINES_ON_A_CARD)
+        for most in range(_MOST_LINES_ON_A_CARD, fewest - 1, -1):
+            lines = self.shown.lines(self.split, most, only_named=True)
+            if sum(map(len, self._wrapped(lines))) <= self._most_text_lines:
+                break
+        return lines
+
+    @property
+    def _letters(self) -> Face:
+        return face(TICK if self.is_on_card else 12)
+
+    @property
+    def _list_room(self) -> float:
+        return self.rect.height() - (2 if self.shown.means is None else _FOOT)
+
+    @property
+    def _most_text_lines(self) -> int:
+        return int(self._list_room / _CARD_LEADING)
+
+    def _names_width(self, lines: list[Line]) -> float:
+        wanted = max((self._letters.width(line.words) for line in lines), default=0) + 10
+        return min(
+            max(wanted, self.rect.width() * 0.3), self.rect.width() * (0.64 if self.is_on_card else 0.45)
+        )
+
+    def _wrapped(self, lines: list[Line]) -> list[list[str]]:
+        room = self._names_width(lines) - 5
+        return [self._letters.wrapped(printable(line.words), room) or [""] for line in lines]
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """Each line's words, wrapped. Only what a whole card cannot hold is left to be shortened."""
+        names = self._wrapped(self.lines)
+        while self.is_on_card and sum(map(len, names)) > max(self._most_text_lines, len(names)):
+            longest = max(names, key=len)
+            longest[-2:] = [" ".join(longest[-2:])]
+        return names
+
+    @cached_property
+    def line_rects(self) -> list[QRectF]:
+        rect, counts = self.rect, [len(name) for name in self.names]
+        leading, padding, top = _LEADING, LINE - _LEADING, rect.top() + 2
+        if self.is_on_card and counts:
+            leading, spare = _CARD_LEADING, self._list_room - sum(counts) * _CARD_LEADING
+            padding = min(spare / len(counts), 24 - leading)
+            top += (spare - padding * len(counts)) / 2 - 1
+        edges = accumulate((count * leading + padding for count in counts), initial=top)
+        return [QRectF(rect.left(), start, rect.width(), end - start) for start, end in pairwise(edges)]
 
     @cached_property
     def axis(self) -> MeanAxis | None:
@@ -227,16 +277,10 @@ class SplitPlot:
         if not lines:
             return
         pixels, totals = TICK if self.is_on_card else 12, [int(line.rows.sum()) for line in lines]
-        letters, muted = face(pixels), QColor(theme.muted)
-        height, top = float(LINE), rect.top() + 2
-        if self.is_on_card:
-            height = min((rect.height() - (2 if axis is None else _FOOT)) / len(lines), 24)
-            top = rect.top() + (rect.height() - (0 if axis is None else 12) - height * len(lines)) / 2
-        start = max(letters.width(line.words) for line in lines) + 10
-        start = min(max(start, rect.width() * 0.3), rect.width() * (0.48 if self.is_on_card else 0.36))
+        letters, muted = self._letters, QColor(theme.muted)
+        start, leading = self._names_width(lines), _CARD_LEADING if self.is_on_card else _LEADING
         figure = 0 if self.is_on_card and axis is not None else letters.width(f"{max(totals):,}") + 12
-        for place, (line, total) in enumerate(zip(lines, totals, strict=True)):
-            row = QRectF(rect.left(), top + place * height, rect.width(), height)
+        for place, (line, total, row) in enumerate(zip(lines, totals, self.line_rects, strict=True)):
             y, room = row.center().y(), row.adjusted(start, 0, -figure, 0)
             if place and line.branch != lines[place - 1].branch:
                 ink = QColor(theme.text if self.is_on_card else theme.faint)
@@ -250,15 +294,15 @@ class SplitPlot:
                 letters.draw(painter, f"{total:,}", row.right(), y, math.inf, muted, RIGHT)
             else:
                 bar = QRectF(
-                    row.left(), row.top() + 2, max((start - 4) * total / max(totals), 1.5), height - 4
+                    row.left(), row.top() + 2, max((start - 4) * total / max(totals), 1.5), row.height() - 4
                 )
                 painter.fillRect(bar, mixed(theme.card, theme.faint, 0.4))
             left = row.left() + (2 if self.is_on_card else 0)
-            letters.draw(painter, line.words, left, y, start - 5, QColor(theme.text))
+            for at, words in enumerate(name := self.names[place]):
+                down = (at - (len(name) - 1) / 2) * leading
+                letters.draw(painter, words, left, y + down, start - 5, QColor(theme.text))
         if axis is not None:
-            foot = QRectF(
-                rect.left() + start, top + len(lines) * height, rect.width() - start - figure, _FOOT
-            )
+            foot = QRectF(rect.left() + start, row.bottom(), rect.width() - start - figure, _FOOT)
             axis.paint_ends(painter, foot, theme, pixels)
             if figure:
                 face(TICK).draw(painter, "rows", rect.right(), foot.center().y(), math.inf, muted, RIGHT)

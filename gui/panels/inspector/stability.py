@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.analysis.stability import Stability
@@ -13,8 +13,9 @@ from gui.document.stability import NODE_JOB, StabilityStore
 from gui.panels.base import Panel
 from gui.widgets import theme
 from gui.widgets.controls import button, heading, label, plain_tip, show_or_hide
-from gui.widgets.painting import paint_rounded, paint_text
+from gui.widgets.painting import paint_lines, paint_rounded, paint_text
 from gui.widgets.pictured import Pictured
+from gui.widgets.wrapping import lines_of
 
 _ABOUT = (
     "The node's training rows are drawn again with replacement, many times, and each draw is split anew. "
@@ -26,6 +27,8 @@ _MOST_CELLS_UNASKED = 200_000
 _REST_MILLISECONDS = 250
 _RIVALS_SHOWN = 3
 _LINE = 20
+# The share of the width that the names have.
+_NAMES = 0.48
 
 
 class ShareBars(Pictured):
@@ -39,24 +42,34 @@ class ShareBars(Pictured):
     def show_shares(self, shares: list[tuple[str, float]]) -> None:
         self.shares = shares
         self.setAccessibleDescription(", ".join(f"{name} {share:.0%}" for name, share in shares))
-        self.setFixedHeight(_LINE * len(shares))
+        self._fit()
         self.update()
 
+    def _lines(self, name: str) -> tuple[str, ...]:
+        return lines_of(name, int(self.width() * _NAMES) - 9)
+
+    def _height(self, name: str) -> int:
+        return _LINE + (len(self._lines(name)) - 1) * self.fontMetrics().lineSpacing()
+
+    def _fit(self) -> None:
+        self.setFixedHeight(sum(self._height(name) for name, _ in self.shares))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.current()
-        start, room = self.width() * 0.48, self.width() * 0.52 - 42
+        colours, line = theme.current(), QRectF()
+        start, room = self.width() * _NAMES, self.width() * (1 - _NAMES) - 42
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, (name, share) in enumerate(self.shares):
-                line = QRectF(0, index * _LINE, self.width(), _LINE)
+                line = QRectF(0, line.bottom(), self.width(), self._height(name))
                 ink = colours.muted if index else colours.text
-                paint_text(
-                    painter, QRectF(0, line.top(), start - 9, _LINE), name, ink, Qt.AlignmentFlag.AlignLeft
-                )
+                paint_lines(painter, line, self._lines(name), ink)
                 paint_text(painter, line, f"{share:.0%}", ink, Qt.AlignmentFlag.AlignRight)
                 paint_rounded(
                     painter,
-                    QRectF(start, line.top() + 6, max(2.0, room * share), 8),
+                    QRectF(start, line.center().y() - 4, max(2.0, room * share), 8),
                     colours.faint if index else colours.accent,
                     3,
                 )

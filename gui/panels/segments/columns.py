@@ -87,8 +87,11 @@ def whole_rule(segments: Segments, place: int) -> str:
 def shortened_rule(segments: Segments, place: int, fits: Callable[[str], bool]) -> str:
     """As many whole conditions as fit, the most telling first. No column's name or number is cut."""
     tree, leaf = segments.model.tree, int(segments.leaves[place])
-    rule, telling = rule_of(tree, leaf), segments.telling_columns(leaf)
+    rule = rule_of(tree, leaf)
+    if fits(whole := _named(tree, leaf, ", ".join(rule_clauses(tree, rule, _MOST_VALUES)) or "all rows")):
+        return whole
     clauses, kept = dict(zip(rule, rule_clauses(tree, rule, _FEW_VALUES), strict=True)), list[int]()
+    telling = segments.telling_columns(leaf)
 
     def text(columns: list[int]) -> str:
         parts = [clause for column, clause in clauses.items() if column in columns]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPainterStateGuard, QPen, QResizeEvent
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout, QWidget
 
 from engine.analysis.certainty import Certainty
@@ -25,11 +26,12 @@ from gui.widgets import theme
 from gui.widgets.controls import TableView
 from gui.widgets.painting import paint_rounded, paint_text
 from gui.widgets.text_table import Cell, Heading, Index, TextTable
+from gui.widgets.wrapping import lines_of
 
 RULE = 1
 _BEST_FIRST = (-1, Qt.SortOrder.AscendingOrder)
 _WIDEST_COLUMN, _CELL_MARGINS, _ROW_HEIGHT = 150, 13, 20
-_MOST_WRAPPED, _FEWEST_SEEN = 40, 8
+_FEWEST_LINES = 4
 _TEXT_PIXELS = 12
 # Columns give their room to the rule, in this order, for as long as it is narrower than their figure.
 _GIVE_WAY = {
@@ -66,7 +68,7 @@ class SegmentRows(TextTable):
         self._listed = self.places
         self._sorted_by = _BEST_FIRST
         self._tinted: int | None = None
-        self._fitted: dict[tuple[int, int, int], str] = {}
+        self._fitted: dict[tuple[int, int, int], tuple[str, ...]] = {}
 
     def show(self, segments: Segments, listed: Ints) -> None:
         """`listed` has the leaves that pass the filters."""
@@ -117,18 +119,15 @@ class SegmentRows(TextTable):
         assert self.segments is not None
         return self.segments.model.tree.action(int(self.segments.leaves[self.places[row]]))
 
-    def rule_within(self, row: int, whole: str, font: QFont, width: int, height: int) -> str:
+    def rule_lines(self, row: int, width: int, most: int) -> tuple[str, ...]:
         """Cutting within the text could join one condition's column to another's value."""
         assert self.segments is not None
-        key = place, *_ = int(self.places[row]), width, height
+        key = place, *_ = int(self.places[row]), width, most
         if key not in self._fitted:
-            room, metrics = QRect(0, 0, width, height), QFontMetrics(font)
-
-            def fits(text: str) -> bool:
-                needed = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text)
-                return needed.height() <= height and needed.width() <= width
-
-            self._fitted[key] = whole if fits(whole) else shortened_rule(self.segments, place, fits)
+            lines = partial(lines_of, room=width, pixels=_TEXT_PIXELS)
+            self._fitted[key] = lines(
+                shortened_rule(self.segments, place, lambda text: len(lines(text)) <= most)
+            )
         return self._fitted[key]
 
     def colour(self, place: int) -> QColor:
@@ -260,9 +259,11 @@ def _actions(segments: Segments) -> list[_Total]:
 class _Marks(QStyledItemDelegate):
     """Paints actions as pills, rates as dots on their intervals, and the cut-off."""
 
-    def __init__(self, parent: QObject, rows: SegmentRows | TotalRows) -> None:
+    def __init__(
+        self, parent: QObject, rows: SegmentRows | TotalRows, rule_lines: Callable[[int], Sequence[str]]
+    ) -> None:
         super().__init__(parent)
-        self._rows = rows
+        self._rows, self._rule_lines = rows, rule_lines
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
@@ -270,8 +271,7 @@ class _Marks(QStyledItemDelegate):
         if self._rows.columns[index.column()].key == "action":
             option.text = ""
         if index.column() == RULE and isinstance(self._rows, SegmentRows) and self._rows.segments:
-            size = option.rect.width() - _CELL_MARGINS, option.rect.height()
-            option.text = self._rows.rule_within(index.row(), option.text, option.font, *size)
+            option.text = "\u2028".join(self._rule_lines(index.row()))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -281,6 +281,7 @@ class _Marks(QStyledItemDelegate):
             if key == "action" and (action := rows.action(index.row())):
                 _paint_pill(painter, box, action)
             if isinstance(rows, SegmentRows):
+                painter.fillRect(box.adjusted(0, box.height() - 1, 0, 0), QColor(theme.current().canvas))
                 if key == "picture":
                     _paint_rate(painter, box, rows, int(rows.places[index.row()]))
                 _paint_cut_off(painter, box, rows, index)
@@ -345,7 +346,7 @@ class SegmentTable(QWidget):
         for view, rows in ((self.view, self.rows), (self.foot, self.totals)):
             view.setModel(rows)
             view.setFont(theme.font(_TEXT_PIXELS))
-            view.setItemDelegate(_Marks(view, rows))
+            view.setItemDelegate(_Marks(view, rows, self._rule_lines))
             view.horizontalHeader().setMinimumSectionSize(20)
             view.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
             view.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
@@ -367,7 +368,7 @@ class SegmentTable(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.foot)
-        self.rows.modelReset.connect(self._wrap_rules)
+        self.view.height_of = self._row_height
 
     def show_segments(self, segments: Segments, listed: Ints, cut_off: CutOff) -> None:
         self.rows.cut_off = cut_off
@@ -445,30 +446,11 @@ class SegmentTable(QWidget):
                 view.setColumnHidden(at, column.key not in widths)
                 if column.key in widths:
                     view.setColumnWidth(at, widths[column.key])
-        self._wrap_rules()
 
-    def _has_bare_rule(self, width: int, height: int) -> bool:
-        """Whether one of the first rules has no room for any of its conditions."""
-        rows, font = self.rows, theme.font(_TEXT_PIXELS)
-        return any(
-            rows.rule_within(row, rows.index(row, RULE).data(), font, width, height) == "…"
-            for row in range(min(rows.rowCount(), _FEWEST_SEEN))
-        )
+    def _rule_lines(self, row: int) -> tuple[str, ...]:
+        """A rule is whole, unless it would take more than half of the table."""
+        most = max(self.view.viewport().height() // 2 // self.view.fontMetrics().lineSpacing(), _FEWEST_LINES)
+        return self.rows.rule_lines(row, self.view.columnWidth(RULE) - _CELL_MARGINS, most)
 
-    def _wrap_rules(self) -> None:
-        """Rules are read whole if they can then all be seen. Otherwise each has a line, or if need be two."""
-        rows, metrics = self.rows.rowCount(), self.view.fontMetrics()
-        room = QRect(0, 0, self.view.columnWidth(RULE) - _CELL_MARGINS, 0)
-        usual, two_lines = self.view.verticalHeader().defaultSectionSize(), 2 * metrics.lineSpacing() + 4
-        free = self.height() - self.foot.height() - self.view.horizontalHeader().sizeHint().height()
-        is_tall = free >= _FEWEST_SEEN * two_lines or self._has_bare_rule(room.width(), usual)
-        may_wrap = rows <= _MOST_WRAPPED and (is_tall or rows * usual < free)
-        texts = [self.rows.index(row, RULE).data() for row in range(rows)] if may_wrap else []
-        heights = [metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts]
-        heights = [max(usual, height + 4) for height in heights]
-        wraps = bool(heights) and sum(heights) <= free
-        if heights and not wraps and is_tall:
-            wraps, heights = True, [min(height, two_lines) for height in heights]
-        self.view.setWordWrap(wraps)
-        for row in range(min(rows, _MOST_WRAPPED)):
-            self.view.setRowHeight(row, heights[row] if wraps else usual)
+    def _row_height(self, row: int) -> int:
+        return _ROW_HEIGHT + (len(self._rule_lines(row)) - 1) * self.view.fontMetrics().lineSpacing()

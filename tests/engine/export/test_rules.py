@@ -11,6 +11,7 @@ from engine.analysis.rules import RuleFilter
 from engine.data.inference.building import with_kind
 from engine.data.table import Kind
 from engine.errors import InputError
+from engine.export.code.filters import rule_as
 from engine.export.writing import write_export
 from tests.engine.export.judges import exported
 from tests.engine.export.samples import NOTE, PIPE, deep_tree, edited_tree, markup_tree
@@ -130,3 +131,23 @@ def test_a_rule_csv_opens_rightly_in_excel(tmp_path):
     assert list(rules["prediction"]) == [f"'{label}" for label in converted] + kept
     assert "1 cell that a spreadsheet would run" in notes[0].text
     assert "8 cells that Excel would turn" in notes[1].text
+
+
+def test_people_read_is_1_and_what_other_numbers_do_while_programs_keep_the_cut(tmp_path):
+    model = grown(table_of(owner=[0, 0, 1, 1, 1], y=list("nnyyy")))
+    write_export(model, "xlsx", tmp_path / "rules.xlsx")
+    sheet = (
+        pd.read_excel(tmp_path / "rules.xlsx", engine="openpyxl").set_index("rule")["also takes"].to_dict()
+    )
+    assert sheet == {
+        "owner is 0": "any owner up to 0",
+        "owner is 1": "blank owner; any owner above 0",
+    }
+    for form in ("rules", "markdown"):
+        text = exported(model, form, tmp_path)
+        assert "owner is 1" in text and "any owner above 0" in text and "> 0" not in text
+    assert rule_as(model, 2, "words") == "owner is 1" and "> 0" in rule_as(model, 2, "sql")
+    assert {rule["rule"]: rule["also takes"] for rule in csv_rules(model, tmp_path)} == {
+        "owner ≤ 0": "",
+        "owner > 0": "blank owner",
+    }

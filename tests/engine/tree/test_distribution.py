@@ -93,5 +93,6 @@ def test_a_list_pools_the_rest_and_can_keep_to_the_labels_that_the_split_names(s
         if line.words in labels:
             assert group_of[labels.index(line.words)] < branches
             assert line.mean == pytest.approx(y[np.array(values) == line.words].mean())
-        else:
-            assert "other" in line.words
+        elif "other" not in line.words:
+            assert group_of[labels.index(line.words.partition(" + ")[0])] < branches
+    assert sum("other" in line.words for line in lines) <= 1

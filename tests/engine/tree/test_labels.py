@@ -138,3 +138,8 @@ def test_a_long_run_of_an_ordered_column_gives_way_to_its_complement():
         "Saturday or Sunday",
     ]
     assert rule_sentence(tree, rule_of(tree, 1)) == "day is neither Saturday nor Sunday"
+
+
+def test_values_that_start_alike_are_shortened_to_where_they_differ():
+    tree = grown(table_of(home=["lives in a flat as tenant", "lives in a flat as owner"], y=list("ab"))).tree
+    assert {edge_label(tree, node, 1, longest=8) for node in (1, 2)} == {"…tenant", "…owner"}

@@ -9,6 +9,7 @@ from engine.export.pictures import CardStyle
 from engine.project.project import Project
 from engine.tree.tree import Annotation
 from gui.diagram.canvas import data_cards
+from gui.diagram.figures.recording import record
 from gui.diagram.painting.drawing import State
 from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
@@ -130,3 +131,19 @@ def test_plotted_rates_are_the_real_rows_although_classes_are_balanced(window, d
     assert {line.words: line.mean for line in lines} == {"p": 0.5, "q": 0}
     driver.show(model)
     assert window.inspector.split.view.distribution.means[0] == 0.5
+
+
+def listed_on_the_top_card(values):
+    model = grown(table_of(home=values * 3, y=(["a"] * (len(values) // 2) + ["b"] * (len(values) // 2)) * 3))
+    plot = picture_with(model, cards=CardStyle.DATA).drawing.card(0).plot
+    words = record(plot.paint, "#ffffff").words
+    assert all(plot.rect.top() - 1 <= each.box.top <= plot.rect.bottom() - 9 for each in words)
+    return [line.words for line in plot.lines], " ".join(each.text for each in words)
+
+
+@pytest.mark.parametrize("form", ["v{}", "Lives in a home of kind {} since 2019, as the form says"])
+@pytest.mark.parametrize("count", [2, 8, 12])
+def test_a_card_s_values_are_whole_and_no_two_lines_read_alike(qapp, form, count):
+    names, drawn = listed_on_the_top_card([form.format(at) for at in range(count)])
+    assert len(set(names)) == len(names) > 1 and sum("other" in name for name in names) <= 1
+    assert all(name in drawn for name in names) and "…" not in drawn

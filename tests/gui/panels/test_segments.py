@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -150,16 +151,24 @@ def test_best_for_ranks_rules_that_predict_another_class_too(driver, tmp_path):
     ]
 
 
-def test_a_few_long_rules_wrap_and_many_keep_to_a_line(driver):
-    long = "a column whose name alone is wider than all the room that the tab has for it"
-    driver.show(grown(table_of(**{long: [1, 2, 3, 4]}, y=list("aabb"))))
-    view = driver.window.show_tab("Segments").view
-    driver.settle()
-    assert view.wordWrap() and view.rowHeight(0) >= 2 * view.fontMetrics().height()
-    driver.show(grown(random_table(0, 400), max_leaves=30))
-    driver.window.show_tab("Segments")
-    driver.settle()
-    assert not view.wordWrap() and view.rowHeight(0) == view.rowHeight(25)
+def drawn_rule(view, row):
+    index, option = view.model().index(row, RULE), QStyleOptionViewItem()
+    view.itemDelegate().initStyleOption(option, index)
+    return option.text.split("\u2028")
+
+
+def test_on_a_small_screen_every_rule_is_whole_in_as_many_lines_as_it_needs(driver):
+    driver.show(grown(random_table(0, 2000), max_leaves=60))
+    panel, tree = driver.window.show_tab("Segments"), driver.document.tree
+    view, metrics = panel.view, panel.view.fontMetrics()
+    for row in reversed(range(60)):
+        view.scrollTo(view.model().index(row, RULE))
+        lines, cell = drawn_rule(view, row), view.visualRect(view.model().index(row, RULE))
+        assert " ".join(lines) == ", ".join(
+            rule_clauses(tree, rule_of(tree, int(panel.table.rows.leaves[row])))
+        )
+        assert view.viewport().rect().contains(cell) and cell.height() >= len(lines) * metrics.height()
+        assert max(map(metrics.horizontalAdvance, lines)) < cell.width()
 
 
 def test_a_new_tree_s_rules_start_at_the_top(driver):
@@ -305,27 +314,24 @@ def test_a_copy_without_rows_keeps_its_segments(panel, driver):
     assert [column(panel.view, name) for name in ("Rows", "Rate", "Holdout")] == before
 
 
-def test_a_rule_that_does_not_fit_loses_whole_conditions(driver):
-    driver.show(grown(random_table(0, 2000), max_leaves=60))
-    panel = driver.window.show_tab("Segments")
+def test_a_rule_that_would_fill_the_table_loses_whole_conditions(driver):
+    values = np.random.default_rng(0).random((9, 600)).round(2)
+    columns = {f"answer {at} to a question whose words take a line or more": values[at] for at in range(9)}
+    driver.show(grown(table_of(**columns, y=values.sum(axis=0)), max_leaves=60))
+    panel, tree = driver.window.show_tab("Segments"), driver.document.tree
     driver.settle()
     shortened = 0
-    for row in range(panel.table.rows.rowCount()):
-        index, option = panel.table.rows.index(row, RULE), QStyleOptionViewItem()
-        option.rect, option.fontMetrics = panel.view.visualRect(index), panel.view.fontMetrics()
-        panel.view.itemDelegate().initStyleOption(option, index)
-        tree = driver.document.tree
-        clauses = rule_clauses(tree, rule_of(tree, int(panel.table.rows.leaves[row])), 2)
-        kept = [clause for clause in clauses if clause in option.text]
-        assert kept and option.text in (index.data(), ", ".join(kept if kept == clauses else [*kept, "…"]))
-        assert option.fontMetrics.horizontalAdvance(option.text) <= option.rect.width()
-        shortened += option.text != index.data()
+    for row, leaf in enumerate(panel.table.rows.leaves.tolist()):
+        text, clauses = " ".join(drawn_rule(panel.view, row)), rule_clauses(tree, rule_of(tree, leaf))
+        kept = [clause for clause in clauses if clause in text]
+        assert kept and text == ", ".join(kept if kept == clauses else [*kept, "…"])
+        shortened += kept != clauses
     assert shortened
 
 
 def test_an_enlarged_table_borrows_the_left_panel_on_a_small_screen(panel, driver):
     space, narrow = driver.window.workspace, panel.view.width()
-    assert panel.view.viewport().height() >= 7 * panel.view.rowHeight(6)
+    assert panel.view.viewport().height() >= 7 * panel.view.verticalHeader().defaultSectionSize()
     driver.click(space.drawer.enlarge)
     assert panel.view.width() > narrow + 200
     driver.click(space.drawer.enlarge)
