@@ -11,7 +11,7 @@ import numpy as np
 from engine.analysis.node_measures import leading_measure
 from engine.arrays import Floats, ranges
 from engine.data.formulas.columns import derived_again, made_from, with_sources
-from engine.data.table import Column, Kind, Table
+from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.learning.model import Model
 from engine.tree.tree import Tree
 
@@ -73,12 +73,15 @@ def varied(tree: Tree, row: Table, values: Mapping[int, Floats], also: Collectio
     for spec in needed:
         if spec.name in stale:
             at = row.position(spec.name)
-            made = derived_again(Table(tuple(columns[:at])), spec, scales)
-            if spec.kind is Kind.ORDERED:
-                # As in a file that is scored, a new value has no place in the order.
-                made = Column(spec, np.where(made.values < len(spec.labels), made.values, np.nan))
-            columns[at] = made
+            columns[at] = as_scored(spec, derived_again(Table(tuple(columns[:at])), spec, scales))
     return replace(row, columns=tuple(columns))
+
+
+def as_scored(spec: ColumnSpec, made: Column) -> Column:
+    """As in a file that is scored, a derived column's new value has no place in its order."""
+    if spec.kind is not Kind.ORDERED:
+        return made
+    return Column(spec, np.where(made.values < len(spec.labels), made.values, np.nan))
 
 
 def with_values(tree: Tree, row: Table, values: Mapping[int, float]) -> Table:

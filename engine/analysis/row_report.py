@@ -8,11 +8,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from engine.analysis.changes import Change, smallest_changes
+from engine.analysis.changes.smallest import Change, smallest_changes
 from engine.analysis.explanation import rate_text
 from engine.analysis.one_row import Step, followed_class, keys_of, rates, steps_of, with_values
 from engine.data.table import Kind, Table
-from engine.data.text import aligned, capitalised, counted, rounded_number, shown_value, value_text, with_unit
+from engine.data.text import (
+    aligned,
+    capitalised,
+    counted,
+    rounded_number,
+    shown_value,
+    some,
+    value_text,
+    with_unit,
+)
 from engine.learning.maker import check_gaps
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
@@ -45,6 +54,8 @@ class Explanation:
     held: tuple[int, ...]
     steps: list[Step]
     changes: list[Change]
+    # The leaves for which the search was given up.
+    unsettled: list[int]
 
     @property
     def leaf(self) -> int:
@@ -100,7 +111,11 @@ class Explanation:
         what = "another prediction or action" if self.model.tree.actions else "another prediction"
         names = ", ".join(self.model.columns[at].shown_name for at in self.held)
         held = f", with {names} held fixed" if names else ""
-        return f"Smallest changes that give {what}{held}" if self.changes else f"No change gives {what}{held}"
+        if not self.unsettled:
+            return f"{'Smallest changes that give' if self.changes else 'No change gives'} {what}{held}"
+        leaves = f"{'leaves' if len(self.unsettled) > 1 else 'leaf'} {some([*map(str, self.unsettled)])}"
+        found = "Changes that give" if self.changes else "No change was found that gives"
+        return f"{found} {what}{held} (the search for the smallest was given up for {leaves})"
 
     @property
     def footnotes(self) -> list[str]:
@@ -154,8 +169,8 @@ def explain(
     model: Model, row: Table, name: str, held: Collection[int] = (), progress: Progress = SILENT
 ) -> Explanation:
     check_gaps(model.maker, model.tree, replace(row, name=name))
-    changes = smallest_changes(model, row, held, progress=progress)
-    return Explanation(model, row, name, tuple(held), steps_of(model.tree, row), changes)
+    changes, unsettled = smallest_changes(model, row, held, progress=progress)
+    return Explanation(model, row, name, tuple(held), steps_of(model.tree, row), changes, unsettled)
 
 
 def _value_words(tree: Tree, row: Table, at: int) -> str:
@@ -232,4 +247,5 @@ def explanation_json(explained: Explanation) -> dict[str, Any]:
             }
             for change, line in zip(explained.changes, explained.change_lines, strict=True)
         ],
+        **({"unsettled": explained.unsettled} if explained.unsettled else {}),
     }

@@ -84,7 +84,7 @@ def derived_column(table: Table, spec: ColumnSpec, is_strict: bool = False) -> C
         raise InputError(f"{quoted(total.sql)} totals many rows. That suits a measure, but not a column.")
     if not term.columns:
         raise InputError("The formula names no column, so it is the same in every row.")
-    made = _worked_out(Evaluator(table, is_strict), term)
+    made = with_truths(term, Evaluator(table, is_strict).column(term))
     own = made.spec
     spec = replace(spec, kind=own.kind, labels=own.labels, ignores_case=own.ignores_case, as_stored=False)
     if made.kind is Kind.CATEGORY and term.operation not in CONDITIONS:
@@ -98,7 +98,12 @@ def derived_again(table: Table, spec: ColumnSpec, scales: Mapping[str, tuple[str
     """For other rows, on the scale of `spec`. New values become labels after its own."""
     if spec.formula == WITHHELD:
         raise InputError("The project was saved without its formula.")
-    made = _worked_out(Evaluator(table, scales=scales), parsed(spec.formula))
+    term = parsed(spec.formula)
+    return on_scale_of(spec, with_truths(term, Evaluator(table, scales=scales).column(term)))
+
+
+def on_scale_of(spec: ColumnSpec, made: Column) -> Column:
+    """What its formula gave, as the derived column holds it."""
     if not spec.kind.has_labels:
         return Column(spec, numbers_of(made) if made.kind.has_labels else made.values)
     if not made.kind.has_labels:
@@ -109,8 +114,7 @@ def derived_again(table: Table, spec: ColumnSpec, scales: Mapping[str, tuple[str
     return _labelled(made, spec)
 
 
-def _worked_out(evaluator: Evaluator, term: Term) -> Column:
-    made = evaluator.column(term)
+def with_truths(term: Term, made: Column) -> Column:
     if term.operation in CONDITIONS:
         return Column(ColumnSpec(made.name, Kind.CATEGORY, TRUTHS), made.values)
     return made

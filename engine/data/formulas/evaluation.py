@@ -28,7 +28,7 @@ from engine.errors import InputError
 _NUMBERS = ColumnSpec("", Kind.NUMBER)
 _WEEKDAYS = ColumnSpec("", Kind.ORDERED, tuple(map(str.title, WEEKDAYS)))
 _TRUTHS = {"true": "1", "false": "0"}
-_ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
 def _rounded(values: Floats, digits: Floats | float = 0.0) -> Floats:
@@ -85,7 +85,7 @@ def _tested(test: np.ufunc, left: Floats, right: Floats) -> Floats:
     return _truth(test(left, right), first | second if second.any() else first)
 
 
-_OF_NUMBERS: dict[str, Callable[..., Floats]] = {
+OF_NUMBERS: dict[str, Callable[..., Floats]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -186,16 +186,16 @@ class Evaluator:
 
     def _column(self, term: Term) -> Column:
         operation, arguments = term.operation, term.arguments
-        if operation in _OF_NUMBERS:
+        if operation in OF_NUMBERS:
             given, faults = [*map(self.numbers, arguments)], list[str]()
             # Looking for infinities would take as long as the arithmetic, so numpy is asked to tell of them.
             with np.errstate(over="call", divide="call", call=lambda fault, _: faults.append(fault)):
-                values = _OF_NUMBERS[operation](*given)
+                values = OF_NUMBERS[operation](*given)
             return _made(term, _finite(values) if faults else values)
         if operation in _OF_DATES:
             values = _OF_DATES[operation](*(self._seconds(each, operation) for each in arguments))
             return _made(term, values, _WEEKDAYS if operation == "WEEKDAY" else _NUMBERS)
-        if operation in ("=", "<>", *_ORDERINGS):
+        if operation in ("=", "<>", *ORDERINGS):
             return _made(term, self._compared(operation, *arguments))
         match operation:
             case "column":
@@ -218,11 +218,11 @@ class Evaluator:
             case "IF":
                 return self._chosen(term)
             case "COALESCE":
-                spec, choices = self._alike(arguments)
+                spec, choices = self.alike(arguments)
                 values = reduce(lambda first, later: np.where(np.isnan(first), later, first), choices)
                 return _made(term, values, spec)
             case "LEAST" | "GREATEST":
-                spec, choices = self._alike(arguments, needs_order=True)
+                spec, choices = self.alike(arguments, needs_order=True)
                 values = reduce(np.minimum if operation == "LEAST" else np.maximum, choices)
                 return _made(term, values, spec)
         raise InputError(f"{quoted(term.sql)} totals many rows, so it cannot stand inside another total.")
@@ -235,7 +235,7 @@ class Evaluator:
             return column.values
         raise InputError(f"{function} needs a date, and {quoted(column.name)} is not one.")
 
-    def _alike(self, terms: Sequence[Term], needs_order: bool = False) -> tuple[ColumnSpec, list[Floats]]:
+    def alike(self, terms: Sequence[Term], needs_order: bool = False) -> tuple[ColumnSpec, list[Floats]]:
         """The terms' values on one scale, and a spec that describes it."""
         columns = {term: self.column(term) for term in terms if term.operation != "NULL"}
         settled = [column for term, column in columns.items() if term.operation != "text"]
@@ -257,11 +257,11 @@ class Evaluator:
         return Column(replace(column.spec, labels=labels), np.minimum(column.values, len(labels)))
 
     def _compared(self, sign: str, first: Term, second: Term) -> Floats:
-        if sign not in _ORDERINGS:
+        if sign not in ORDERINGS:
             same = self._among(*((second, [first]) if first.operation == "text" else (first, [second])))
             return same if sign == "=" else _not(same)
-        _, (left, right) = self._alike((first, second), needs_order=True)
-        return _tested(_ORDERINGS[sign], left, right)
+        _, (left, right) = self.alike((first, second), needs_order=True)
+        return _tested(ORDERINGS[sign], left, right)
 
     def _among(self, sought: Term, listed: Sequence[Term]) -> Floats:
         column = self.column(sought)
@@ -276,7 +276,7 @@ class Evaluator:
         return self._among_values(sought, listed)
 
     def _among_values(self, sought: Term, listed: Sequence[Term]) -> Floats:
-        _, (values, *others) = self._alike((sought, *listed))
+        _, (values, *others) = self.alike((sought, *listed))
         return reduce(_either, (_tested(np.equal, values, each) for each in others))
 
     def _label(self, column: Column, text: str) -> str | None:
@@ -289,7 +289,7 @@ class Evaluator:
         """The arguments are conditions, each with its result, and then perhaps a result for the rest."""
         tests, results = term.arguments[:-1:2], term.arguments[1::2]
         rest = term.arguments[-1] if len(term.arguments) % 2 else Term("NULL")
-        spec, (values, *choices) = self._alike((rest, *results))
+        spec, (values, *choices) = self.alike((rest, *results))
         for test, choice in zip(reversed(tests), reversed(choices), strict=True):
             values = np.where(self._is_true(test), choice, values)
         return _made(term, values, spec)
@@ -299,8 +299,8 @@ class Evaluator:
         if test.operation in ("AND", "OR"):
             first, second = map(self._is_true, test.arguments)
             return first & second if test.operation == "AND" else first | second
-        if test.operation in _ORDERINGS:
-            return np.asarray(_ORDERINGS[test.operation](*self._alike(test.arguments, needs_order=True)[1]))
+        if test.operation in ORDERINGS:
+            return np.asarray(ORDERINGS[test.operation](*self.alike(test.arguments, needs_order=True)[1]))
         return _holds(self.numbers(test))
 
     def _texts(self, term: Term, function: str) -> Column:

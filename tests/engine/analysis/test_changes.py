@@ -6,18 +6,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.analysis.changes import smallest_changes
+from engine.analysis.changes import bundles, smallest
 from engine.analysis.one_row import row_of, varied, with_values
 from engine.analysis.row_report import explain, explanation_json, explanation_text
 from engine.data.inference.building import with_kind
 from engine.data.table import Column, Kind, Table
+from engine.data.text import DAY
 from engine.editing.assigning import assigned
+from engine.errors import Cancelled
+from engine.progress import Progress
 from engine.project.project import Project
 from engine.project.sharing import without_rows
 from tests.editing_support import path_of
 from tests.support import deriving, grown, random_table, table_of
 
 SIZES = ("S", "M", "L", "XL")
+
+
+def smallest_changes(*arguments, **options):
+    changes, unsettled = smallest.smallest_changes(*arguments, **options)
+    assert not unsettled
+    return changes
 
 
 def small_model(seed, classes):
@@ -154,22 +163,139 @@ def test_a_weekday_is_changed_by_moving_the_date():
         ]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_columns_that_formulas_tie_change_together_where_a_leaf_needs_it(seed):
-    random = np.random.default_rng(seed)
-    a, b = random.integers(1, 30, (2, 600))
-    y = np.where((a + b > 38) & (abs(a - b) < 5), "in", "out")
-    model = grown(deriving(table_of(a=a, b=b, y=y), total="a + b", gap="a - b"), holdout=0, max_leaves=8)
-    tree, table = model.tree, model.data.table
-    pairs = np.array(list(itertools.product(range(1, 30), repeat=2)), float)
-    counts = set()
-    for position in range(12):
+# The greatest value of each of the file's numbers, and formulas that tie them together.
+TIED = {
+    "ratio": ({"a": 3000, "b": 250}, {"r": "a / b"}),
+    "ratio and difference": ({"a": 900, "b": 900}, {"r": "a / b", "d": "a - b"}),
+    "pole": ({"a": 700, "b": 700}, {"r": "(a + 50) / (a - b)", "p": "a * b"}),
+    "three": ({"a": 120, "b": 90, "c": 60}, {"r": "(a - c) / b", "s": "a + b + c"}),
+    "chain": ({"a": 120, "b": 90, "c": 60}, {"d": "ABS(a - b)", "r": "ROUND(d / c, 1)", "l": "LN(r) * c"}),
+    "case": (
+        {"a": 500, "b": 400},
+        {
+            "r": "CASE WHEN kind = 'p' THEN a / b WHEN a > b THEN b - a ELSE COALESCE(b, 7) END",
+            "band": "IF(r > 1, 'high', IF(a BETWEEN 100 AND 300, 'middle', 'low'))",
+            "both": "band <> 'low' AND GREATEST(a, b) > 250",
+        },
+    ),
+    "dates": (
+        {"a": 600},
+        {"w": "WEEKDAY(day)", "m": "MONTH(day)", "r": "a / DAYS_BETWEEN('2024-02-01', day)"},
+    ),
+}
+
+
+def tied_model(name, seed):
+    """With the values that each of the file's columns may be given in a row, by position."""
+    random, (greatest, formulas) = np.random.default_rng(seed), TIED[name]
+    columns = {
+        column: np.where(random.random(500) < 0.04, np.nan, random.integers(0, most + 1, 500))
+        for column, most in greatest.items()
+    }
+    for values in columns.values():
+        values[random.integers(0, 500, 12)] = 0
+    if name == "case":
+        columns["kind"] = random.choice(list("pq"), 500)
+    if name == "dates":
+        columns["day"] = np.datetime64("2024-01-01") + random.integers(0, 200, 500)
+    table = deriving(table_of(**columns, y=random.normal(size=500)), **formulas)
+    return grown(table, max_leaves=24, min_leaf=4), len(columns)
+
+
+def every_row(model, sources, row, held):
+    """Each row that the docs allow: its leaf, which columns change, and how far."""
+    choices, costs = [], []
+    for at, (column, own) in enumerate(zip(model.data.table.columns[:sources], row.columns, strict=False)):
+        value, step = own.values[0], DAY if column.kind is Kind.DATE else 1
+        low, high = np.nanmin(column.values), np.nanmax(column.values)
+        margin = 366 * DAY if column.kind is Kind.DATE else 0
+        others = np.setdiff1d([] if at in held else np.arange(low - margin, high + margin + 1, step), value)
+        is_even = value != value or column.kind.has_labels
+        choices.append(np.append(value, others))
+        costs.append(
+            np.append(0, others * 0 + 1 if is_even else abs(others - value) / np.nanstd(column.values))
+        )
+    grid, costs = (
+        [each.ravel() for each in np.meshgrid(*lists, indexing="ij")] for lists in (choices, costs)
+    )
+    rows, is_allowed = varied(model.tree, row, dict(enumerate(grid)), held), np.ones(len(grid[0]), bool)
+    for at in {*model.tree.used_columns, *held}:
+        old, new = row.columns[at].values[0], rows.columns[at].values
+        if at in held:
+            is_allowed &= np.isnan(new) if old != old else new == old
+        elif old == old:
+            is_allowed &= ~np.isnan(new)
+    changed = sum((cost > 0) << at for at, cost in enumerate(costs))
+    return model.tree.leaf_of(rows)[is_allowed], changed[is_allowed], sum(costs)[is_allowed]
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", TIED)
+def test_no_smaller_change_to_tied_columns_gives_another_outcome(name, seed):
+    model, sources = tied_model(name, seed)
+    tree, table, counts = model.tree, model.data.table, set()
+    first, derived = table.columns[0].values, table.position("r")
+    odd = [np.flatnonzero(np.isnan(first))[0], np.flatnonzero(np.isnan(table["r"].values) & (first > 0))[0]]
+    for position, held in [(0, ()), (1, ()), (2, (1,)), (3, (derived,)), (odd[0], ()), (odd[1], ())]:
         row = row_of(table, position)
-        ends = tree.prediction[tree.leaf_of(varied(tree, row, dict(enumerate(pairs.T))))]
-        moves = abs(pairs - (a[position], b[position]))[ends != tree.prediction[tree.leaf_of(row)[0]]]
-        count, distance = min((np.count_nonzero(move), move @ (1 / a.std(), 1 / b.std())) for move in moves)
-        change = smallest_changes(model, row)[0]
-        assert (len(change.values), change.distance) == (count, pytest.approx(distance))
+        leaves, changed, distances = every_row(model, sources, row, held)
+        # No distance comes near 1,000, so one number orders the changes.
+        best = np.full(len(tree.shape), np.inf)
+        np.minimum.at(best, leaves, 1000.0 * np.bitwise_count(changed) + distances)
+        # Every leaf predicts another mean, so none is left out.
+        expected = sorted(best[(best > 0) & (best < np.inf)])
+        changes = smallest_changes(model, row, held, most=100)
+        sizes = [1000 * len(change.values) + change.distance for change in changes]
+        assert sizes == pytest.approx(expected, abs=1e-9, rel=0)
+        for change, size in zip(changes, sizes, strict=True):
+            assert tree.leaf_of(with_values(tree, row, change.values))[0] == change.leaf
+            assert size == pytest.approx(best[change.leaf], abs=1e-9, rel=0)
+            counts.add(len(change.values))
+    assert counts >= {1, 2}
+
+
+def test_a_search_that_is_given_up_names_its_leaves_and_offers_only_true_changes(monkeypatch):
+    model, _ = tied_model("pole", 0)
+    tree, row = model.tree, row_of(model.data.table, 0)
+    exact = {change.leaf: change for change in smallest_changes(model, row, most=100)}
+    monkeypatch.setattr(bundles, "MOST_BOXES", 600)
+    changes, unsettled = smallest.smallest_changes(model, row, most=100)
+    assert unsettled and exact.keys() <= {*unsettled, *(change.leaf for change in changes)}
+    assert any(change.leaf in unsettled for change in changes)
+    for change in changes:
         assert tree.leaf_of(with_values(tree, row, change.values))[0] == change.leaf
-        counts.add(count)
-    assert counts == {1, 2}
+        assert change.leaf in unsettled or change == exact[change.leaf]
+    monkeypatch.setattr(bundles, "MOST_BOXES", 0)
+    explained = explain(model, row, "Row 1")
+    assert f"was given up for leaves {explained.unsettled[0]}, " in explanation_text(explained)
+    assert explanation_json(explained)["unsettled"] == explained.unsettled
+    assert "Smallest changes" not in explanation_text(explained)
+
+
+def test_a_long_search_can_be_cancelled(monkeypatch):
+    model, progress, rounds = tied_model("pole", 0)[0], Progress(), []
+    monkeypatch.setattr(
+        bundles, "varied", lambda *given: rounds.append(progress.stop.set()) or varied(*given)
+    )
+    with pytest.raises(Cancelled):
+        smallest_changes(model, row_of(model.data.table, 0), progress=progress)
+    assert len(rounds) == 1
+
+
+def test_a_held_formula_moves_a_column_that_the_tree_never_asks_about():
+    amounts = [10, 20, 30, 40, 50, 60, 70, 80]
+    table = table_of(amount=amounts, price=[20, 200] * 4, y=list("aaaabbbb"))
+    model = grown(deriving(table, share="amount / price"), ignore=("price", "share"))
+    assert model.tree.split(0).cuts == (45,)
+    changes = smallest_changes(model, row_of(model.data.table, 0), held=[3])
+    assert [change.values for change in changes] == [{0: 46, 1: 92}]
+
+
+def test_cents_are_searched_among_millions_and_a_number_that_means_blank_is_passed_over():
+    table = table_of(a=[0.01, 50_000.0, 90_000.0, 999_999.99], b=[100_000] * 4, y=list("aabb"))
+    model = grown(deriving(table, r="a / b"), ignore=("a", "b"))
+    assert model.tree.split(0).cuts == (0.7,)
+    assert smallest_changes(model, row_of(model.data.table, 0))[0].values == {0: 70_000.01}
+    barred = Column(replace(table["a"].spec, blank_numbers=(70_000.01,)), table["a"].values)
+    model = grown(deriving(Table((barred, *table.columns[1:])), r="a / b"), ignore=("a", "b"))
+    assert smallest_changes(model, row_of(model.data.table, 0))[0].values == {0: 70_000.02}

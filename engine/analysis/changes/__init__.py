@@ -1,0 +1,1 @@
+"""The smallest changes to one row that would give it another prediction or action."""
