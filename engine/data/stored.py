@@ -28,8 +28,10 @@ _LONGEST_TYPED = 13
 
 def with_origin(spec: ColumnSpec, file_names: list[str]) -> ColumnSpec:
     """Format 1 says of a project's files only what they were called."""
-    if not spec.as_stored or spec.stored_in or not file_names:
+    if not spec.as_stored or spec.stored_in:
         return spec
+    if not file_names:
+        return replace(spec, stored_in="unknown")
     suffixes = {PurePath(name.lower()).suffix for name in file_names}
     return replace(
         spec, stored_in=next((kind for kind, own in _SUFFIXES.items() if suffixes <= {*own.split()}), "")
@@ -79,6 +81,8 @@ def stored_cells(cells: Cells, spec: ColumnSpec, declared: Declared, from_sheet:
         return wide
     if from_sheet and arrow.is_text(cells) and arrow.holds_any(cells, b"%"):
         has_signs = spec.unit == "%" or any(label.endswith("%") for label in spec.labels)
-        return cells if has_signs or spec.stored_in in ("text", "typed") else _fractions(cells)
+        # Where the signs stay, scoring asks what they mean. Labels show it for themselves.
+        was_sheet = spec.stored_in == "sheet" or (spec.kind.has_labels and spec.stored_in in ("", "unknown"))
+        return _fractions(cells) if was_sheet and not has_signs else cells
     is_timed = declared.kind is Kind.TIME or (from_sheet and kinds.likely_kind(cells, ()) is Kind.TIME)
     return _durations(cells, spec) if is_timed else cells

@@ -93,7 +93,12 @@ class ColumnSpec:
 
     @property
     def widens(self) -> bool:
-        """Whether a 32-bit number counts as it is stored. Text and sheets have none."""
+        """Whether a 32-bit number counts as it is stored. If in doubt, its decimal suits a cut either way."""
+        return self.may_be_widened and (self.stored_in != "unknown" or self.kind.has_labels)
+
+    @property
+    def may_be_widened(self) -> bool:
+        """Whether its training file's 32-bit numbers did. Text and sheets have none."""
         return self.as_stored and self.stored_in not in ("text", "sheet")
 
     @property

@@ -243,7 +243,7 @@ class Unpacker:
         return specs
 
     def _cuts(self, saved: Floats) -> Floats:
-        return decimal_cuts(saved) if all(spec.widens for spec in self._specs) else saved
+        return decimal_cuts(saved) if all(spec.may_be_widened for spec in self._specs) else saved
 
     def _read_shape(self, nodes: Part, keys: Part, count: int) -> Shape:
         stored = self._arrays(keys, records.KEYS)

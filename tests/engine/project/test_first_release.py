@@ -6,6 +6,8 @@ lists, class codes, a sheet's percentages, 32-bit floats, SPSS's measures, and a
 
 import csv
 import json
+import re
+import shutil
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +17,7 @@ import pytest
 import xlsxwriter
 
 from engine.project.project import Project
+from engine.project.sharing import without_rows
 from engine.project.storage.archive import load_project, save_project
 from engine.settings import Algorithm
 from engine.tree.words import edge_words
@@ -68,11 +71,31 @@ def test_grown_on_32_bit_numbers_it_predicts_alike_on_their_text(treewright, tmp
     assert list(map(str, found)) == PREDICTED["narrow.parquet"]["leaf"]
 
 
-def test_grown_on_text_it_takes_typed_cells_as_they_show(treewright, tmp_path):
+def save_as_its_copy_without_rows(project, path):
+    """Such a copy names no file, and 0.1 noted nothing else of its format."""
+    save_project(without_rows(project), whole := path.with_name("whole.treewright"))
+    with zipfile.ZipFile(whole) as new, zipfile.ZipFile(path, "w") as old:
+        for name in new.namelist():
+            old.writestr(name, re.sub(rb'"stored_in":"\w*"', b'"stored_in":""', new.read(name)))
+
+
+@pytest.mark.parametrize("name", PREDICTED)
+def test_its_copy_without_rows_predicts_what_it_did_or_asks(treewright, tmp_path, name):
+    copy, data = tmp_path / "copy.treewright", Path(shutil.copy(FOLDER / name, tmp_path))
+    save_as_its_copy_without_rows(load_project((FOLDER / name).with_suffix(".treewright")), copy)
+    found = leaves(treewright, copy, data)
+    if name == "typed.xlsx":
+        assert "--percent" in found
+        found = leaves(treewright, copy, data, "--percent", "0.12")
+    assert list(map(str, found)) == PREDICTED[name]["leaf"]
+
+
+@pytest.mark.parametrize("save", [save_project, save_as_its_copy_without_rows])
+def test_grown_on_text_it_takes_typed_cells_as_they_show(treewright, tmp_path, save):
     table = table_of(x=[4.8, 12.0] * 4, y=list("ab") * 4)
     columns = tuple(replace(each, spec=replace(each.spec, as_stored=True)) for each in table.columns)
     model = grown(replace(table, name="old.csv", columns=columns), algorithm=Algorithm.C45)
-    save_project(Project(model.data.table, model.settings, model), old := tmp_path / "old.treewright")
+    save(Project(model.data.table, model.settings, model), old := tmp_path / "old.treewright")
     pd.DataFrame({"x": [4.8, 12]}, dtype="float32").to_parquet(tmp_path / "new.parquet")
     assert leaves(treewright, old, tmp_path / "new.parquet") == [1, 2]
     with xlsxwriter.Workbook(sheet := tmp_path / "new.xlsx") as book:
