@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.analysis.swap_set import tree_leaves
 from engine.arrays import Bools, Floats, Ints
+from engine.data.formulas.columns import with_sources
 from engine.data.table import Kind
 from engine.data.text import counted, percent, value_text
 from engine.errors import InputError
@@ -95,7 +96,8 @@ def _question(tree: Tree, node: int) -> tuple[object, ...]:
     spec = tree.columns[split.column]
     groups = [{spec.labels[code] for code in group} for group in split.groups]
     cuts = [value_text(spec, cut) for cut in split.cuts] if spec.kind is Kind.ORDERED else split.cuts
-    return spec.name, split.branches, cuts, groups, split.blank if split.saw_blanks else None
+    formulas = {each.formula for each in with_sources(tree.columns, [spec.name])} if spec.formula else set()
+    return (spec.name, formulas), split.branches, cuts, groups, split.blank if split.saw_blanks else None
 
 
 def node_words(tree: Tree, node: int) -> str:

@@ -167,7 +167,9 @@ def decision_columns(model: Model) -> list[str]:
 def tree_leaves(other: Model, table: Table) -> Ints:
     """For each row of another tree's table, which may be another file or have other kinds of column."""
     schema = Schema.of(other)
-    is_alike = all(table.specs[at : at + 1] == other.columns[at : at + 1] for at in other.used_columns)
+    # A column may keep its formula while one that it is made from has another.
+    used = (at for at, spec in enumerate(other.columns) if spec.name in schema.used)
+    is_alike = all(table.specs[at : at + 1] == other.columns[at : at + 1] for at in used)
     if not is_alike or (table.cells is not None and not schema.needed <= schema.places(table.cells).keys()):
         assert table.cells is not None
         table = schema.table_of(table.cells, table.name, table.options, Findings(), SILENT)

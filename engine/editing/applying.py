@@ -97,7 +97,9 @@ def _wholly_applied(model: Model, table: Table, settings: Settings, seal: Seal |
     skeleton, read, waiting, needs = Skeleton.of(model.tree), model.data.table, list[str](), list[str]()
     if _has_same_rows(model, table, settings):
         skeleton, read, waiting = following(model, table)
-        needs += [f"the new reading of {quoted(name)}" for name in waiting]
+        needs += [
+            f"the new {_change_of(model.data.table, table, name)} of {quoted(name)}" for name in waiting
+        ]
     else:
         needs.append("the table")
     made = _with(model, skeleton, read, settings, waiting, seal)
@@ -108,9 +110,14 @@ def _wholly_applied(model: Model, table: Table, settings: Settings, seal: Seal |
     return Applied(made, tuple(needs))
 
 
+def _change_of(own: Table, table: Table, name: str) -> str:
+    formulas = {spec.formula for each in (own, table) for spec in each.specs if spec.name == name}
+    return "formula" if len(formulas) > 1 else "reading"
+
+
 def _has_same_rows(model: Model, table: Table, settings: Settings) -> bool:
-    """With the same target in each, and the same ones passing the tree's filter."""
-    own, where = model.data.table, model.settings.where
+    """With the same target in each, the same ones passing the tree's filter, and its holdout still true."""
+    own = model.data.table
     if table is own:
         return True
     if table.name != own.name or not Schema.of(model).needed <= {spec.name for spec in table.specs}:
@@ -120,7 +127,15 @@ def _has_same_rows(model: Model, table: Table, settings: Settings) -> bool:
     if target.spec.labels != known.spec.labels or not is_same(replace(target, spec=known.spec), known):
         return False
     try:
-        return not where or np.array_equal(matching_rows(table, where), matching_rows(own, where))
+        return all(
+            np.array_equal(matching_rows(table, where), matching_rows(own, where))
+            for where in (model.settings.where, model.settings.holdout_where)
+            if where
+        ) and all(
+            np.array_equal(table[name].values, own[name].values, equal_nan=True)
+            for name in (model.settings.holdout_time, model.settings.holdout_group)
+            if name and own[name].spec.formula
+        )
     except InputError:
         return False
 

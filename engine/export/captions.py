@@ -7,6 +7,7 @@ from engine.analysis.node_measures import NumberStyle, added_measures, leading_m
 from engine.analysis.rules import RuleColumn
 from engine.analysis.segments import action_phrases
 from engine.data.formulas.columns import with_sources
+from engine.data.table import ColumnSpec
 from engine.data.text import capitalised, counted, rounded_number
 from engine.editing.typed import SHARE_SETTINGS
 from engine.learning.headline import headline_scores
@@ -66,18 +67,26 @@ def method_facts(model: Model) -> dict[str, str]:
         rows += f", and {model.holdout_rows:,} held out to test the tree"
     event = "" if model.event is None else f"; the event is {model.shown_event}"
     by_gain = sorted(tree.used_columns, key=lambda column: -model.gain[column])
-    made = with_sources(tree.columns, [tree.columns[column].name for column in by_gain])
     facts = {
         "Data": f"{model.data.table.name}: {rows}" if model.has_rows else rows,
         "Rows where": " and ".join(settings.where),
         "Target": tree.target_spec.shown_name + event,
         "Method": title(model),
         "Columns used": ", ".join(tree.columns[column].shown_name for column in by_gain),
-        "Formulas": "; ".join(f"{spec.shown_name} = {spec.formula}" for spec in made if spec.formula),
+        "Formulas": "; ".join(map(_defined, _derived_in_use(model))),
         "Costs": costs_words(settings.costs) if settings.costs else "",
         "Measures": "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures),
     }
     return {topic: fact for topic, fact in facts.items() if fact}
+
+
+def _derived_in_use(model: Model) -> list[ColumnSpec]:
+    made = with_sources(model.columns, [model.columns[column].name for column in model.used_columns])
+    return [spec for spec in made if spec.formula]
+
+
+def _defined(spec: ColumnSpec) -> str:
+    return f"{spec.shown_name} = {spec.formula}"
 
 
 def event_words(model: Model) -> str:
@@ -90,6 +99,7 @@ def figure_lines(model: Model, has_shares: bool = True) -> list[str]:
     lines = [] if model.event is None else [event_words(model)]
     if has_shares and model.settings.weight:
         lines.append(f"Shares and rates are weighted by {model.settings.weight}")
+    lines += [_defined(spec) for spec in _derived_in_use(model) if not spec.is_automatic]
     lines += [f"{measure.label} = {measure.formula}" for measure in added_measures(model)]
     lines += [f"{name}: {totals} in training" for name, totals in action_phrases(model).items()]
     return list(map(one_line, lines))

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.analysis.comparison import DifferenceKind, compare
 from engine.analysis.leaks import find_leaks
+from engine.analysis.swap_set import tree_leaves
 from engine.data.formulas.measures import Measure
 from engine.data.inference.building import with_declared_blanks, with_kind
 from engine.data.reading import read_table
@@ -14,6 +16,7 @@ from engine.data.schema import Schema
 from engine.data.table import Kind
 from engine.editing.replacing import newer_table
 from engine.errors import InputError
+from engine.export.writing import write_export
 from engine.learning.problem import Role, prepare
 from engine.project.in_force import pending
 from engine.project.operations import columns, edits, measures, settings, trees, variants
@@ -117,10 +120,29 @@ def test_cuts_follow_a_formula_that_keeps_the_order_and_otherwise_the_old_one_st
         columns.set_column("Twice", "2 * Share"),
         columns.set_column("Gap", "Price - Amount"),
     )
-    assert "'Share'" in pending(other).note.text
+    assert "the new formula of 'Share'" in pending(other).note.text
     assert [spec.name for spec in other.model.columns[5:]] == ["Spare", "Share", "First", "Gap"]
     for each in (scaled, other):
         assert same_leaves_from_the_file(each.model, written(loans()))
+
+
+def test_trees_are_compared_and_exported_by_their_own_formulas(project, tmp_path):
+    only_high = settings.change_settings("", ignore=("Amount", "Price", "Town", "Spare", "Share"))
+    old = after(project, columns.set_column("High", "Share > 1"), only_high, trees.grow())
+    waiting = after(old, columns.set_column("Share", "Price / Amount"))
+    new = after(waiting, trees.grow()).model
+    assert np.array_equal(tree_leaves(old.model, new.data.table), old.model.tree.leaf_of(old.table))
+    assert DifferenceKind.COLUMN in {each.change for each in compare(old.model.tree, new.tree).differences}
+    write_export(waiting.model, "rules", tmp_path / "rules.txt")
+    assert "Share = Amount / Price\n" in (tmp_path / "rules.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize("held", [{"holdout_where": ("Late > 80",)}, {"holdout_time": "Late"}])
+def test_a_formula_that_chose_the_holdout_waits_for_a_new_tree(project, held):
+    choice = settings.change_settings("", **held)
+    before = after(project, columns.set_column("Late", "Price"), choice, trees.grow())
+    changed = after(before, columns.set_column("Late", "Amount"))
+    assert pending(changed).needs_new_tree and changed.model.data.table["Late"].spec.formula == "Price"
 
 
 def test_another_reading_of_a_source_reaches_its_formulas(project, written):
