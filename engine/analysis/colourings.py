@@ -75,10 +75,10 @@ def added_measure_scale(model: Model, measure: NodeMeasure) -> NodeScale:
 
 
 def _around(model: Model, title: str, values: Floats, overall: float, is_share: bool = False) -> NodeScale:
-    nodes = model.tree.nodes
-    nodes = nodes[np.isfinite(values[nodes])]
-    shown, is_large = values[nodes], model.train.weight[nodes] >= _LEAST_SHARE * model.train.weight[0]
-    large = shown[is_large | (model.tree.shape.depth[nodes] <= 1)]
+    tree, weight = model.tree, model.train.weight
+    is_shown = tree.is_current & np.isfinite(values)
+    is_large = (weight >= _LEAST_SHARE * weight[0]) | (tree.shape.depth <= 1)
+    shown, large = values[is_shown], values[is_shown & is_large]
     below, above = overall - float(large.min(initial=overall)), float(large.max(initial=overall)) - overall
     # A side on which nothing strays far stays pale.
     low, high = overall - max(below, above / 3), overall + max(above, below / 3)

@@ -32,10 +32,10 @@ def _new_leaves(before: Model, after: Model) -> Ints:
     leaves = after.tree.leaves
     if before.lineage is not after.lineage:
         return leaves
-    known = leaves[leaves < len(before.tree.shape)]
-    was_leaf = before.tree.is_leaf[known] & before.tree.is_current[known]
-    same = known[was_leaf & (before.train.rows[known] == after.train.rows[known])]
-    return leaves[~np.isin(leaves, same)]
+    old, known = before.tree, min(len(before.tree.shape), len(after.tree.shape))
+    is_same = np.zeros(len(after.tree.shape), bool)
+    is_same[:known] = (old.is_leaf & old.is_current)[:known] & (before.train.rows[:known] == after.train.rows[:known])
+    return leaves.compress(~is_same.take(leaves))
 
 
 def _leaf_parts(model: Model, leaves: Ints) -> list[str]:

@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.analysis.totals import event_rows, node_levels
+from engine.analysis.totals import node_levels
 from engine.arrays import Floats, Ints
 from engine.data.formulas.measures import Measure
 from engine.data.names import free_names
@@ -289,7 +289,7 @@ def _class_keys(model: Model) -> list[str]:
 
 
 def _events(event: int, at: NodeRows) -> Floats:
-    return event_rows(at.statistics, at.nodes, event)
+    return at.statistics.rows_of(at.nodes, np.full(len(at.nodes), event))
 
 
 def _confidence(at: NodeRows) -> Floats:

@@ -77,13 +77,34 @@ class CutOff:
 
 
 @dataclass(frozen=True, eq=False)
+class RankedLeaves:
+    """What a tree's segments have in common, whichever rows are counted."""
+
+    model: Model
+    # The class whose rate is given; None for a numeric target.
+    event: int | None
+
+    @cached_property
+    def leaves(self) -> Ints:
+        return ranked_leaves(self.model, self.event)
+
+    @cached_property
+    def training(self) -> Totals:
+        return node_totals(self.model, self.leaves, Role.TRAIN, self.event)
+
+    @cached_property
+    def holdout(self) -> Totals | None:
+        if self.model.holdout is None:
+            return None
+        return node_totals(self.model, self.leaves, Role.HOLDOUT, self.event)
+
+
+@dataclass(frozen=True, eq=False)
 class Segments:
     """Arrays follow `leaves`. The order is always that of the training rows, whichever are counted."""
 
-    model: Model
+    ranked: RankedLeaves
     source: OwnRows | ScoredRows
-    # The class whose rate is given; None for a numeric target.
-    event: int | None
 
     @staticmethod
     def of(
@@ -91,11 +112,19 @@ class Segments:
     ) -> Segments:
         """`event` names a class to take the place of the model's."""
         chosen = leading_class(model) if event is None else class_position(model.target_spec, event)
-        return Segments(model, source, chosen)
+        return Segments(RankedLeaves(model, chosen), source)
 
-    @cached_property
+    @property
+    def model(self) -> Model:
+        return self.ranked.model
+
+    @property
+    def event(self) -> int | None:
+        return self.ranked.event
+
+    @property
     def leaves(self) -> Ints:
-        return ranked_leaves(self.model, self.event)
+        return self.ranked.leaves
 
     @cached_property
     def sample(self) -> ScoredRows:
@@ -129,15 +158,13 @@ class Segments:
         first, *others = map(self._own_totals, self.source.roles(self.model))
         return sum(others, first)
 
-    @cached_property
+    @property
     def training(self) -> Totals:
-        return node_totals(self.model, self.leaves, Role.TRAIN, self.event)
+        return self.ranked.training
 
-    @cached_property
+    @property
     def holdout(self) -> Totals | None:
-        if self.model.holdout is None:
-            return None
-        return node_totals(self.model, self.leaves, Role.HOLDOUT, self.event)
+        return self.ranked.holdout
 
     @property
     def beside(self) -> Totals | None:
@@ -230,10 +257,12 @@ class Segments:
     def pooled_by_action(self, totals: Totals) -> Totals:
         """Other totals of the same leaves, in the order of `by_action`."""
         actions, groups = self._action_groups
-        return totals.pooled(groups, len(actions))
+        return totals.pooled(groups, len(actions)) if actions else totals.taken(groups)
 
     @cached_property
     def _action_groups(self) -> tuple[list[int | None], Ints]:
+        if not self.model.tree.actions:
+            return [], np.zeros(0, np.intp)
         own = self.model.tree.action_index[self.leaves]
         # The last entry serves NO_ACTION.
         first = np.full(len(self.model.tree.actions) + 1, len(own))
@@ -248,11 +277,8 @@ class Segments:
     def by_action(self) -> ActionTotals:
         """Empty if no leaf has an action."""
         actions, _ = self._action_groups
-        totals = self.pooled_by_action(self.totals)
-        if actions == [None]:
-            return ActionTotals([], [], totals.taken(np.zeros(0, np.intp)))
         names = [WITHOUT_ACTION if at is None else self.model.tree.actions[at].name for at in actions]
-        return ActionTotals(actions, names, totals)
+        return ActionTotals(actions, names, self.pooled_by_action(self.totals))
 
     def telling_columns(self, leaf: int) -> list[int]:
         """Those of the leaf's rule, from that whose splits move its training rate most."""

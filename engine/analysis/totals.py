@@ -67,9 +67,9 @@ class Totals:
         """`groups` has, for each present group, the new one that it joins."""
 
         def pool(values: Floats) -> Floats:
-            pooled = np.zeros((count, *values.shape[1:]))
-            np.add.at(pooled, groups, values)
-            return pooled
+            if values.ndim > 1:
+                return np.column_stack([pool(part) for part in values.T])
+            return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
         return self._changed(pool)
 
@@ -98,10 +98,6 @@ def node_levels(statistics: NodeStatistics, nodes: Ints, labels: Ints | None) ->
     return ratio(statistics.weight_of(nodes, labels), statistics.weight[nodes])
 
 
-def event_rows(statistics: NodeStatistics, nodes: Ints, event: int) -> Floats:
-    return statistics.per_node(np.where(statistics.entry_class == event, statistics.entry_rows, 0.0))[nodes]
-
-
 def node_totals(model: Model, nodes: Ints, role: Role, event: int | None) -> Totals:
     """Of the training or holdout rows. It needs no rows."""
     statistics = model.holdout if role is Role.HOLDOUT else model.train
@@ -111,10 +107,10 @@ def node_totals(model: Model, nodes: Ints, role: Role, event: int | None) -> Tot
         events, outcome = np.full(len(nodes), np.nan), weight * statistics.mean[nodes]
         squares = weight * (statistics.variance[nodes] + (statistics.mean[nodes] - model.baseline[0]) ** 2)
     else:
-        squares = np.zeros(len(nodes))
-        events = event_rows(statistics, nodes, event)
-        outcome = statistics.weight_of(nodes, np.full(len(nodes), event))
-    sums = {measure: model.measure_sums[role][measure.name][nodes] for measure in model.measures}
+        squares, labels = np.zeros(len(nodes)), np.full(len(nodes), event)
+        events, outcome = statistics.rows_of(nodes, labels), statistics.weight_of(nodes, labels)
+    # Part by part, since numpy is slow to gather along so short an axis.
+    sums = {each: model.measure_sums[role][each.name].T.take(nodes, axis=1).T for each in model.measures}
     return Totals(statistics.rows[nodes].astype(np.float64), weight, events, outcome, squares, sums)
 
 

@@ -79,7 +79,7 @@ def run(arguments: Namespace) -> None:
     swap = None if old is None else swap_set(segments, old)
 
     if output is not None:
-        segments = replace(segments, model=with_named_labels(model))
+        segments = replace(segments, ranked=replace(segments.ranked, model=with_named_labels(model)))
     report = segments_json(segments, swap)
     if writes_json:
         with atomic_path(output) as draft:

@@ -168,9 +168,9 @@ def _differ(before: Floats, after: Floats) -> Ints:
 def _changed_by_statistics(before: Model, after: Model, were: Floats, are: Floats) -> int:
     old, new = before.tree, after.tree
     is_old, is_new = old.is_leaf & old.is_current, new.is_leaf & new.is_current
-    both = np.flatnonzero(is_old & is_new)
+    both = np.flatnonzero(is_old & is_new & (were != are))
     # Elsewhere, the leaves of whichever tree goes deeper: each lies within one leaf of the other.
-    pruned, added = old.leaves[~new.is_current[old.leaves]], new.leaves[~old.is_current[new.leaves]]
+    pruned, added = np.flatnonzero(is_old & ~new.is_current), np.flatnonzero(is_new & ~old.is_current)
     changed = np.concatenate(
         [
             both[_differ(were[both], are[both])],
@@ -186,8 +186,8 @@ def _changed_by_statistics(before: Model, after: Model, were: Floats, are: Float
 def _leaf_above(tree: Tree, nodes: Ints) -> Ints:
     """The leaf at or above each node."""
     position = tree.shape.position
-    above = np.searchsorted(position[tree.leaves], position[nodes], "right") - 1
-    return tree.leaves[above]
+    above = np.searchsorted(position.take(tree.leaves), position.take(nodes), "right") - 1
+    return tree.leaves.take(above)
 
 
 def _changed_by_rows(before: Model, after: Model, were: Floats, are: Floats) -> int | None:
@@ -214,7 +214,9 @@ def _by_row(model: Model, values: Floats) -> Floats:
 
 
 def opened_nodes(before: Tree, after: Tree) -> Ints:
-    """The nodes of both trees whose children in the second are not in the first. Ids must mean the same."""
-    both = before.nodes[after.is_current[before.nodes] & ~after.is_leaf[before.nodes]]
-    has_others = before.shape.first_child[both] != after.shape.first_child[both]
-    return np.asarray(both[before.is_leaf[both] | has_others])
+    """In preorder, the nodes of both whose children in the second are not in the first. Ids must agree."""
+    known = slice(min(len(before.shape), len(after.shape)))
+    is_split = before.is_current[known] & (after.is_current & ~after.is_leaf)[known]
+    has_others = before.shape.first_child[known] != after.shape.first_child[known]
+    opened = np.flatnonzero(is_split & (before.is_leaf[known] | has_others))
+    return opened[before.shape.position[opened].argsort()]

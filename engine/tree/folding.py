@@ -2,10 +2,16 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.tree.tree import Tree
+
+
+def unfolded(folded: frozenset[int], nodes: Sequence[int]) -> frozenset[int]:
+    """Without those nodes. A large tree has as many folds as splits, so they are not copied in vain."""
+    return folded if folded.isdisjoint(nodes) else folded.difference(nodes)
 
 
 def folds_to_rows(tree: Tree, most_rows: int) -> frozenset[int]:

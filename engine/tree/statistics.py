@@ -57,18 +57,30 @@ class NodeStatistics:
 
     def weight_of(self, nodes: Ints, classes: Ints) -> Floats:
         """The weight of one given class in each given node."""
-        weights = np.zeros(len(nodes))
-        wanted = self.entry_start[nodes], self.entry_start[nodes + 1], classes.astype(np.int64)
-        _look_up(*wanted, self.entry_class, self.entry_weight, weights)
-        return weights
+        return self._looked_up(nodes, classes, self.entry_weight)
+
+    def rows_of(self, nodes: Ints, classes: Ints) -> Floats:
+        """As `weight_of`, in rows."""
+        return self._looked_up(nodes, classes, self.entry_rows)
+
+    def _looked_up(self, nodes: Ints, classes: Ints, entry_values: Floats | Ints) -> Floats:
+        start, end = self.entry_start.take(nodes), self.entry_start[1:].take(nodes)
+        found = np.zeros(len(nodes))
+        _look_up(start, end, classes.astype(np.int64), self.entry_class, entry_values, found)
+        return found
 
     def _entries(self, nodes: Ints) -> tuple[Ints, Ints]:
         counts = self.entry_start[nodes + 1] - self.entry_start[nodes]
         return ranges(self.entry_start[nodes], counts), counts
 
     def _dense(self, nodes: Ints, entry_values: Floats | Ints) -> Floats:
-        entries, counts = self._entries(nodes)
         dense = np.zeros((len(nodes), self.classes))
+        if len(nodes) == 1:
+            # As for every card and the inspector.
+            own = slice(self.entry_start[nodes[0]], self.entry_start[nodes[0] + 1])
+            dense[0, self.entry_class[own]] = entry_values[own]
+            return dense
+        entries, counts = self._entries(nodes)
         dense[np.repeat(np.arange(len(nodes)), counts), self.entry_class[entries]] = entry_values[entries]
         return dense
 
@@ -122,7 +134,7 @@ def node_statistics(
 
 @kernel
 def _look_up(
-    start: Ints, end: Ints, classes: Ints, entry_class: Ints, entry_weight: Floats, found: Floats
+    start: Ints, end: Ints, classes: Ints, entry_class: Ints, entry_values: Floats | Ints, found: Floats
 ) -> None:
     for index in range(len(found)):
         low, high = start[index], end[index]
@@ -130,7 +142,7 @@ def _look_up(
             middle = (low + high) >> 1
             low, high = (low, middle) if entry_class[middle] > classes[index] else (middle, high)
         if low < high and entry_class[low] == classes[index]:
-            found[index] = entry_weight[low]
+            found[index] = entry_values[low]
 
 
 @kernel

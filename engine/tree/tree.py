@@ -119,7 +119,7 @@ class NodeEstimates:
             expected = train.class_weights(self.basis) @ self.costs
             cheapest = expected <= expected.min(axis=1, keepdims=True) * (1 + 1e-12)
             return np.asarray(cheapest.argmax(axis=1), np.float64)
-        winners = train.entry_weight >= train.heaviest()[train.entry_node] * (1 - 1e-12)
+        winners = np.flatnonzero(train.entry_weight >= (train.heaviest() * (1 - 1e-12))[train.entry_node])
         first = np.full(len(self.shape), train.classes - 1, np.int32)
         np.minimum.at(first, train.entry_node[winners], train.entry_class[winners])
         return first[self.basis].astype(np.float64)
@@ -175,12 +175,12 @@ class Tree:
 
     @cached_property
     def leaves(self) -> Ints:
-        return self.nodes[self.is_leaf[self.nodes]]
+        return self.nodes.compress(self.is_leaf.take(self.nodes))
 
     @cached_property
     def internal_nodes(self) -> Ints:
         """The current nodes that are not leaves, in preorder."""
-        return self.nodes[~self.is_leaf[self.nodes]]
+        return self.nodes.compress(~self.is_leaf.take(self.nodes))
 
     @property
     def size_words(self) -> str:
@@ -305,10 +305,11 @@ class Tree:
     @cached_property
     def prediction(self) -> Floats:
         """Each node's number, or its class's position, with the user's overrides of leaves."""
+        overridden = list(filter(self.is_overridden, self.remarks))
+        if not overridden:
+            return self.estimates.value
         prediction = self.estimates.value.copy()
-        for node, annotation in self.remarks.items():
-            if annotation.override is not None and self.is_leaf[node]:
-                prediction[node] = annotation.override
+        prediction[overridden] = [self.annotations[node].override for node in overridden]
         return prediction
 
     def predicted(self, node: int) -> str | float:

@@ -5,7 +5,7 @@ A test that has too few rows gives NaN.
 """
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, xlogy
+from scipy.special import erfc, stdtr, xlogy
 
 from engine.arrays import Floats
 
@@ -16,7 +16,8 @@ def rates_alike(rows: Floats, rates: Floats) -> Floats:
     seen, expected = rows * np.array([rates, 1 - rates]), rows * np.array([pooled, 1 - pooled])[:, None]
     seen = np.maximum(seen - np.clip(seen - expected, -0.5, 0.5), 0)
     statistic = 2 * (xlogy(seen, seen) - xlogy(seen, expected)).sum(axis=(0, 1))
-    return np.asarray(chdtrc(1, np.maximum(statistic, 0.0)))
+    # The tail of chi-square with one degree of freedom, many times faster than by the general function.
+    return np.asarray(erfc(np.sqrt(np.maximum(statistic, 0.0) / 2)))
 
 
 def means_alike(rows: Floats, means: Floats, variances: Floats) -> Floats:

@@ -9,7 +9,7 @@ from engine.editing.effect import Effect, opened_nodes
 from engine.errors import InputError, error_in_window
 from engine.progress import Progress
 from engine.project.operations.base import Operation, Result
-from engine.tree.folding import readable_folds
+from engine.tree.folding import readable_folds, unfolded
 from gui.document.document import Document, Preview
 
 _JOB = "edit preview"
@@ -105,7 +105,7 @@ class Edits(QObject):
         opened = opened_nodes(before, after)
         if len(opened) == 1:
             node = int(opened[0])
-            folded = document.folded.difference(after.shape.path(node))
+            folded = unfolded(document.folded, after.shape.path(node))
             # What comes back from pruning keeps its old folds.
             if after.shape is not before.shape:
                 folded |= readable_folds(after, node)

@@ -74,7 +74,7 @@ class Canvas(Viewport):
 
     def set_layout(self, layout: Layout) -> None:
         document = self.document
-        if document.tree is not None:
+        if document.tree is not None and layout.most_nodes is not None:
             folded = fold_mask(document.folds_for(layout), len(document.tree.shape))
             check_size(layout, len(drawn_part(document.tree, folded, document.focus)))
         document.draw_as(replace(document.view, layout=layout))

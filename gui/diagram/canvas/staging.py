@@ -26,7 +26,7 @@ def staged(document: Document) -> tuple[Model, DrawnTree]:
         model = preview.model
         if not related:
             return model, drawn_part(model.tree, np.zeros(len(model.tree.shape), bool))
-    elif preview is not None and related and _current_in(preview.model.tree, present.nodes).all():
+    elif preview is not None and related and not len(_lacking(preview.model.tree, present)):
         model = preview.model
     tree = model.tree
     folded = fold_mask(document.folded, len(tree.shape))
@@ -73,7 +73,7 @@ def _changed(present: Model, after: Model, nodes: Ints) -> Bools:
 def _with_additions_folded(present: Tree, tree: Tree, folded: Bools, follow: bool) -> Bools:
     folded, known = folded.copy(), len(present.shape)
     if not follow:
-        added = tree.nodes[~_current_in(present, tree.nodes)]
+        added = _lacking(present, tree)
         depth = tree.shape.depth[added]
         folded[added[depth >= depth.min(initial=len(folded)) + _ADDED_LEVELS - 1]] = True
     elif known in tree:
@@ -85,7 +85,14 @@ def _with_additions_folded(present: Tree, tree: Tree, folded: Bools, follow: boo
 
 def _current_in(tree: Tree, nodes: Ints) -> Bools:
     """For ids from a related tree, which may have more of them."""
-    return np.append(tree.is_current, False)[np.minimum(nodes, len(tree.shape))]
+    return tree.is_current.take(nodes, mode="clip") & (nodes < len(tree.shape))
+
+
+def _lacking(tree: Tree, related: Tree) -> Ints:
+    """The nodes of a related tree that this one has not."""
+    is_lacking, known = related.is_current.copy(), min(len(tree.shape), len(related.shape))
+    is_lacking[:known] &= ~tree.is_current[:known]
+    return np.flatnonzero(is_lacking)
 
 
 def _lit_places(scene: Scene, lit: Ints) -> Bools:

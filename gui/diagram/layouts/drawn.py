@@ -54,9 +54,8 @@ def drawn_part(tree: Tree, folded: Bools, top: int = 0) -> DrawnTree:
     places[nodes] = own
     parent = places[shape.parent[nodes]]
     parent[0] = 0
-    position = shape.position[nodes]
-    drawn_before = np.zeros(len(shape) + 1, np.intp)
-    drawn_before[position + 1] = 1
-    span = np.cumsum(drawn_before)[position + shape.span[nodes]] - own
+    # The node that follows a drawn one's subtree is drawn too, unless it lies beyond the top's.
+    ends = shape.position[nodes] + shape.span[nodes]
+    span = np.where(ends < ends[0], places[shape.preorder.take(ends, mode="clip")], len(nodes)) - own
     depth = (shape.depth[nodes] - shape.depth[top]).astype(np.intp)
-    return DrawnTree(nodes, parent, depth, span, (folded & ~tree.is_leaf)[nodes], places)
+    return DrawnTree(nodes, parent, depth, span, folded[nodes] & ~tree.is_leaf[nodes], places)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.arrays import Bools
 from engine.data.text import percent
 from engine.export.pictures import CardPart
 from engine.learning.model import Model
@@ -38,11 +39,18 @@ class NodeWords:
         return printable(node_name(self._model.tree, int(self._drawn.nodes[place])))
 
     def condition(self, place: int, most: int) -> str:
-        if (place, most) not in self._conditions:
-            node = int(self._drawn.nodes[place])
-            words = printable(edge_words(self._model.tree, node, most)) if node else "All rows"
-            self._conditions[place, most] = words
-        return self._conditions[place, most]
+        tree, node = self._model.tree, int(self._drawn.nodes[place])
+        key = place, most if self._may_list[place] else 0
+        if key not in self._conditions:
+            self._conditions[key] = printable(edge_words(tree, node, most)) if node else "All rows"
+        return self._conditions[key]
+
+    @cached_property
+    def _may_list(self) -> Bools:
+        """The words of any other branch are the same however many values are allowed."""
+        tree = self._model.tree
+        has_labels = np.array([spec.kind.has_labels for spec in tree.columns])
+        return np.asarray(has_labels[tree.shape.column[tree.shape.parent[self._drawn.nodes]]])
 
     def fold_width(self, place: int) -> float:
         if not self._drawn.folded[place]:
