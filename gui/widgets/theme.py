@@ -141,6 +141,8 @@ def apply(theme: Theme) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
         application.setFont(font())
+    # Where one sheet replaces another, Qt styles each widget again for every widget above it.
+    application.setStyleSheet("")
     application.setPalette(_palette(theme))
     sheet = Template((FOLDER / "style.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(sheet.substitute(asdict(theme), icons=(FOLDER / "icons").as_posix()))
