@@ -11,7 +11,7 @@ from engine.data.text import counted
 from engine.learning.headline import Score, headline_scores
 from engine.learning.model import Model
 from engine.learning.problem import Role
-from engine.tree.tree import NodeEstimates, Tree
+from engine.tree.tree import Tree
 from engine.validation.metrics import AnyMetric
 from engine.validation.scores import ClassOutcomes
 
@@ -125,20 +125,17 @@ class KeptLeaves:
         }
 
     def others_with(
-        self, scores: Sequence[Score], estimates: NodeEstimates, learned: Floats, scored: Floats
+        self, scores: Sequence[Score], learned: Floats, fitted: Floats, scored: Floats
     ) -> list[tuple[tuple[AnyMetric, float], ...]]:
-        """Each score's other metrics for a tree of these leaves and those of `estimates`.
+        """Each score's other metrics for a tree of these leaves and some new ones, which predict `fitted`.
 
-        `learned` has each class's weight in the new leaves, in preorder, and `scored` that for each score.
+        `learned` has their weights, of shape (classes, leaves), and `scored` is (scores, leaves, classes).
         """
         if not scores[0].others:
             return [()] * len(scores)
-        tree, shape, answers = self.model.tree, estimates.shape, self._answers[0]
-        new = shape.preorder[shape.branches[shape.preorder] == 0]
-        learned, empty = learned.T.copy(), np.flatnonzero(estimates.basis[new] != new)
-        learned[:, empty] = estimates.train.class_weights(estimates.basis[new[empty]]).T
+        tree, answers = self.model.tree, self._answers[0]
         chances = np.hstack([answers[:, :-1].T, learned / learned.sum(axis=0)])
-        predicted = np.append(answers[:, -1], estimates.value[new]).astype(np.int32)
+        predicted = np.append(answers[:, -1], fitted).astype(np.int32)
 
         def others(score: Score, weights: Floats) -> tuple[tuple[AnyMetric, float], ...]:
             weights = np.hstack([self._weights[score.source].T, weights.T])

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, weights_of
+from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.table import Column, Kind
 from engine.data.text import value_text
 from engine.editing.effect import Effect, KeptLeaves, row_predictions, scores_on_rows
@@ -23,7 +24,7 @@ from engine.tree.routing import Placement, route
 from engine.tree.shape import Shape
 from engine.tree.split import Split
 from engine.tree.statistics import node_statistics
-from engine.tree.tree import NodeEstimates, Tree
+from engine.tree.tree import NodeEstimates, Tree, cheapest_classes
 
 # What is summed over rows. The last two, weighted deviations of the target, are for numbers alone.
 _ROWS, _LEARNED, _TRAIN, _HOLDOUT, _TRAIN_SHIFT, _HOLDOUT_SHIFT = range(6)
@@ -37,23 +38,62 @@ class _RunningSums:
     """Sums of each layer by cell over any stretch of rows, from totals that are kept at intervals."""
 
     def __init__(self, layers: Sequence[Floats], leaves: Ints, cells: Ints, count: int) -> None:
-        self.leaves, self._layers, self._cells, self._count = leaves, layers, cells, count
+        self.leaves, self._layers, self._cells, self.count = leaves, layers, cells, count
         self._block = max(_LEAST_BLOCK, 2 * count)
-        blocks = [
-            self._plain(end - self._block, end) for end in range(self._block, len(cells) + 1, self._block)
-        ]
-        self._totals = np.cumsum([self._plain(0, 0), *blocks], axis=0)
+        self._totals = np.zeros((len(cells) // self._block + 1, len(layers), count))
+        for block, own in enumerate(self._totals[1:]):
+            self._add_rows(block * self._block, (block + 1) * self._block, own)
+            own += self._totals[block]
 
-    def _plain(self, start: int, end: int) -> Floats:
-        cells = self._cells[start:end]
-        return np.array([np.bincount(cells, layer[start:end], self._count) for layer in self._layers], float)
+    def _add_rows(self, start: int, end: int, sums: Floats) -> None:
+        if start < end:
+            for own, layer in zip(sums, self._layers, strict=True):
+                own += np.bincount(self._cells[start:end], layer[start:end], self.count)
 
-    def between(self, start: int, end: int) -> Floats:
+    def add(self, start: int, end: int, sums: Floats) -> None:
+        """To `sums`, of shape (layers, cells)."""
         first, last = -(-start // self._block), end // self._block
         if first >= last:
-            return self._plain(start, end)
-        ends = self._plain(start, first * self._block) + self._plain(last * self._block, end)
-        return np.asarray(self._totals[last] - self._totals[first] + ends)
+            self._add_rows(start, end, sums)
+            return
+        sums += self._totals[last] - self._totals[first]
+        self._add_rows(start, first * self._block, sums)
+        self._add_rows(last * self._block, end, sums)
+
+
+@dataclass(frozen=True, eq=False)
+class _Subtree:
+    """A shape that takes its figures from sums by leaf, in preorder."""
+
+    shape: Shape
+
+    @cached_property
+    def leaves(self) -> Ints:
+        return self.shape.preorder[self.shape.branches[self.shape.preorder] == 0]
+
+    @cached_property
+    def stretches(self) -> Ints:
+        """Shape (2, nodes): where each node's leaves start and end."""
+        shape = self.shape
+        before = np.append(0, np.cumsum(shape.branches[shape.preorder] == 0))
+        return before[np.array([shape.position, shape.position + shape.span])]
+
+    def filled(self, sums: Floats, has_rows: Bools) -> Floats:
+        """Of shape (parts, leaves). A leaf without rows gets the sums of the nearest node that has some."""
+        empty, reached = np.flatnonzero(~has_rows), np.append(0, np.cumsum(has_rows))
+        if not len(empty) or not reached[-1]:
+            return sums
+        (start, end), nodes = self.stretches, self.leaves[empty]
+        rising = np.arange(len(nodes))
+        while len(rising):
+            above = nodes[rising] = self.shape.parent[nodes[rising]]
+            rising = rising[reached[start[above]] == reached[end[above]]]
+        nodes, places = np.unique(nodes, return_inverse=True)
+        order = np.argsort(start[nodes])
+        padded = np.pad(sums, ((0, 0), (0, 1)))
+        theirs = np.add.reduceat(padded, self.stretches[:, nodes[order]].T.ravel(), axis=1)[:, ::2]
+        padded[:, empty] = theirs[:, np.argsort(order)[places]]
+        return padded[:, :-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +133,7 @@ class SplitTrial:
         self._below = tree.shape.reached(tree.is_leaf, sweep.node)
         self._leaves = self._below[tree.is_leaf[self._below]]
         self._elsewhere = KeptLeaves(model, tree.leaves[~np.isin(tree.leaves, self._leaves)])
-        self._shape = tree.shape.renumbered(tree.shape.breadth_first(self._below))
+        self._subtree = _Subtree(tree.shape.renumbered(tree.shape.breadth_first(self._below)))
         were = row_predictions(model)[rows] - self._origin
         # What each row adds to the headline score: its cost, its being right, or the error that it removes.
         if tree.estimates.costs is not None:
@@ -153,7 +193,7 @@ class SplitTrial:
         split = Split(self.sweep.column, branches, 0, 0, tuple(sorted(cuts)), tuple(listed), saw_blanks)
 
         *runs, (_, start, end) = self.sweep.runs(split)
-        sums, blanks = self._by_branch(runs, branches), self._plain.between(start, end)
+        sums, blanks = self._by_branch(runs, branches), self._by_branch([(0, start, end)], 1)[:, 0]
 
         if blank is None and self.sweep.blank_rows:
             added = self._losses(sums + blanks[:, None]) - self._losses(sums)
@@ -187,17 +227,16 @@ class SplitTrial:
             return None
         runs, model = list(self.sweep.runs(split)), self.sweep.model
         if keep:
-            parts = [kept.between(0, 0) for kept in self._kept]
+            firsts = np.cumsum([0] + [kept.count for kept in self._kept])
+            sums = np.zeros((len(self._layers), firsts[-1]))
             for branch, start, end in runs:
-                parts[branch] += self._kept[branch].between(start, end)
-            sums = np.hstack(parts).reshape(len(self._layers), -1, self._width)
-            firsts = np.cumsum([0] + [part.shape[1] // self._width for part in parts])
+                self._kept[branch].add(start, end, sums[:, firsts[branch] : firsts[branch + 1]])
+            sums, firsts = sums.reshape(len(self._layers), -1, self._width), firsts // self._width
         else:
             sums = self._by_branch(runs, split.branches)
-        shape = self._shape if keep else Skeleton.stump(split).shape
-        estimates = self._estimates(shape, sums)
-        predicted = estimates.value[shape.preorder[shape.branches[shape.preorder] == 0]]
-        for node, annotation in self._tree.annotations.items() if keep else ():
+        learned, fitted = self._fitted(self._subtree if keep else _Subtree(Skeleton.stump(split).shape), sums)
+        predicted = fitted.copy()
+        for node, annotation in self._tree.remarks.items() if keep else ():
             if annotation.override is not None:
                 predicted[self._leaves == node] = annotation.override - self._origin
 
@@ -210,10 +249,7 @@ class SplitTrial:
             )
             changed += int(np.count_nonzero(self._were[start:end] != now))
 
-        scores, others = (
-            [],
-            self._elsewhere.others_with(self._scores, estimates, sums[_LEARNED], sums[_TRAIN:]),
-        )
+        scores, others = [], self._elsewhere.others_with(self._scores, learned, fitted, sums[_TRAIN:])
         for part, (before, counts) in enumerate(
             zip(self._scores, (model.train, model.holdout), strict=False)
         ):
@@ -222,7 +258,9 @@ class SplitTrial:
             if (costs := self._tree.estimates.costs) is not None:
                 credit = (weights * costs.T[predicted.astype(np.intp)]).sum()
             elif self._tree.classes:
-                credit = weights[np.arange(len(predicted)), predicted.astype(np.intp)].sum()
+                credit = weights.take(
+                    np.arange(0, weights.size, self._width) + predicted.astype(np.intp)
+                ).sum()
             else:
                 credit = (predicted * (2 * sums[_TRAIN_SHIFT + part, :, 0] - predicted * weights[:, 0])).sum()
                 whole *= counts.variance[0]
@@ -232,6 +270,16 @@ class SplitTrial:
         after = leaves - len(self._leaves) + len(predicted)
         return Effect((leaves, after), tuple(scores), changed, sum(score.rows for score in self._scores))
 
+    def _fitted(self, subtree: _Subtree, sums: Floats) -> tuple[Floats, Floats]:
+        """What the leaves learn from, of shape (classes, leaves), and their predictions."""
+        learned = np.ascontiguousarray(sums[_LEARNED].T)
+        has_rows = learned.sum(axis=0) > 0
+        if self._tree.classes:
+            learned = subtree.filled(learned, has_rows)
+            return learned, cheapest_classes(learned, self._tree.estimates.costs)
+        weight, shift = subtree.filled(np.vstack([learned, sums[_TRAIN_SHIFT].T]), has_rows)
+        return learned, shift / np.where(weight > 0, weight, np.inf)
+
     def _coarse(self, predictions: Floats) -> Ints:
         return np.rint(predictions / self._spread * 2**30).astype(np.int32)
 
@@ -239,8 +287,7 @@ class SplitTrial:
         """Shape (layers, branches, classes)."""
         sums = np.zeros((len(self._layers), branches, self._width))
         for branch, start, end in runs:
-            if start < end:
-                sums[:, branch] += self._plain.between(start, end)
+            self._plain.add(start, end, sums[:, branch])
         return sums
 
     def _estimates(self, shape: Shape, sums: Floats) -> NodeEstimates:
@@ -250,9 +297,6 @@ class SplitTrial:
             values = np.tile(np.arange(float(self._width)), sums.shape[1])
         else:
             values = sums[_TRAIN_SHIFT].ravel() / np.where(weights > 0, weights, np.inf)
-        before = np.append(0, np.cumsum(shape.branches[shape.preorder] == 0)) * self._width
-        placed = Placement(
-            np.arange(len(values)), before[shape.position], before[shape.position + shape.span]
-        )
+        placed = Placement(np.arange(len(values)), *_Subtree(shape).stretches * self._width)
         counts = node_statistics(shape, placed, Column(self._tree.target_spec, values), weights)
         return NodeEstimates(shape, counts, estimates.criterion, estimates.costs)

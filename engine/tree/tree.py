@@ -60,6 +60,20 @@ class Annotation:
 
 
 _NOTHING_SAID = Annotation()
+# Weights or costs that differ by less than this part are equal but for rounding.
+_TIE = 1e-12
+
+
+def cheapest_classes(weights: Floats, costs: Floats | None) -> Floats:
+    """For weights of shape (classes, nodes), the class that costs least to predict. Ties go to the first."""
+    if costs is None:
+        is_best = weights >= weights.max(axis=0) * (1 - _TIE)
+    else:
+        expected = costs.T @ weights
+        is_best = expected <= expected.min(axis=0) * (1 + _TIE)
+    # Several times faster than argmax along so short an axis.
+    ranks = np.arange(len(weights), 0, -1, dtype=np.int16)[:, None]
+    return np.asarray(len(weights) - (is_best * ranks).max(axis=0), np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +130,8 @@ class NodeEstimates:
         if not train.classes:
             return train.mean[self.basis]
         if self.costs is not None:
-            expected = train.class_weights(self.basis) @ self.costs
-            cheapest = expected <= expected.min(axis=1, keepdims=True) * (1 + 1e-12)
-            return np.asarray(cheapest.argmax(axis=1), np.float64)
-        winners = np.flatnonzero(train.entry_weight >= (train.heaviest() * (1 - 1e-12))[train.entry_node])
+            return cheapest_classes(train.class_weights(self.basis).T, self.costs)
+        winners = np.flatnonzero(train.entry_weight >= (train.heaviest() * (1 - _TIE))[train.entry_node])
         first = np.full(len(self.shape), train.classes - 1, np.int32)
         np.minimum.at(first, train.entry_node[winners], train.entry_class[winners])
         return first[self.basis].astype(np.float64)

@@ -86,7 +86,7 @@ def ramp(theme: Theme, diverges: bool) -> Rgbs:
 def scale_colours(theme: Theme, scale: NodeScale, values: NDArray[np.float64]) -> Rgbs:
     if scale.of_classes:
         return class_colours(theme, int(scale.high) + 1)[values.astype(np.intp)]
-    steps = np.rint(np.nan_to_num(scale.places(values)) * (_STEPS - 1)).astype(np.intp)
+    steps = np.rint(np.fmax(scale.places(values), 0) * (_STEPS - 1)).astype(np.intp)
     colours = ramp(theme, scale.middle is not None)[steps]
     return np.where(np.isnan(values), np.uint32(rgb(theme.border)), colours)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.export.pictures import Layout
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
@@ -114,11 +114,12 @@ class Scene:
         """The current nodes under a folded one."""
         shape, node = self.tree.shape, self.drawn.nodes[place]
         start = shape.position[node]
-        return int(self._current_before[start + shape.span[node]] - self._current_before[start]) - 1
+        return int(np.count_nonzero(self._is_current[start + 1 : start + shape.span[node]]))
 
     @cached_property
-    def _current_before(self) -> Ints:
-        return np.append(0, np.cumsum(self.tree.is_current[self.tree.shape.preorder]))
+    def _is_current(self) -> Bools:
+        """In preorder."""
+        return self.tree.is_current.take(self.tree.shape.preorder)
 
     def centre(self, place: int) -> QPointF:
         return QPointF(self.centres[0, place], self.centres[1, place])
