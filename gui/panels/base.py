@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import QCoreApplication, QEvent, QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
 
 from gui.document.action_set import ActionSet
 from gui.document.document import Document
@@ -16,7 +16,10 @@ from gui.widgets import theme
 
 @contextmanager
 def laid_out_once(widget: QWidget) -> Iterator[None]:
-    """Each child that is shown would otherwise lay out everything above it again, at once."""
+    """For changes to its children. It is laid out once, with all that holds it, before the next frame.
+
+    Each child that is shown would otherwise lay out everything above it again, at once.
+    """
     layout = widget.layout()
     if layout is None or not layout.isEnabled():
         yield
@@ -27,6 +30,11 @@ def laid_out_once(widget: QWidget) -> Iterator[None]:
     finally:
         layout.setEnabled(True)
         QCoreApplication.postEvent(widget, QEvent(QEvent.Type.LayoutRequest))
+        # Qt would tell one more level in each round of events, and paint between them: things would jump.
+        holder: QWidget | None = widget
+        while holder is not None and not isinstance(holder, QScrollArea | QSplitter):
+            holder.updateGeometry()
+            holder = holder.parentWidget()
 
 
 class Panel(QWidget):

@@ -10,7 +10,7 @@ from engine.learning.headline import DESCRIBES_SETTINGS, Score, headline_scores
 from engine.learning.model import MAYBE_SEEN_BY_MAKER, SEEN_WHILE_EDITING
 from engine.notes import shortened
 from gui.document.document import Document
-from gui.panels.base import Panel
+from gui.panels.base import Panel, laid_out_once
 from gui.widgets.controls import label, plain_tip, set_role
 from gui.widgets.flow_layout import FlowLayout
 
@@ -87,7 +87,8 @@ class ScoreLine(Panel):
         for place, figure in enumerate(self.figures):
             figure.setVisible(place < len(scores))
             if place < len(scores):
-                figure.show_score(scores[place], place == 0, scores[place].source == main)
+                with laid_out_once(figure):
+                    figure.show_score(scores[place], place == 0, scores[place].source == main)
         phrases = action_phrases(model, OwnRows(main)) if model else {}
         lines = [f"{shortened(name)} {phrase}" for name, phrase in phrases.items()]
         # One action has room here, and the Segments tab lists them all.

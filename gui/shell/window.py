@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QSize, Qt, QTimer
+from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 # On a screen that has no room for this and a frame, the window starts maximised.
 _USUAL_SIZE = QSize(1600, 900)
-_LAYOUT_DEPTH = 8
 _MENUS = {
     title.replace("&", ""): title
     for title in ("&File", "&Edit", "&Tree", "&Node", "&View", "E&xport", "&Help")
@@ -214,13 +213,6 @@ class MainWindow(QMainWindow):
         name = self.files.name.replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}[*] – Treewright" if self.document.project else "Treewright[*]")
         self.setWindowModified(self.files.is_modified)
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.UpdateRequest:
-            # A layout that changes asks the one above it in a later round. Painted between, things jump.
-            for _ in range(_LAYOUT_DEPTH):
-                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_file(event.mimeData()) is not None:

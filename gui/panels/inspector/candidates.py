@@ -50,7 +50,7 @@ from gui.diagram.text import face
 from gui.dialogs.split.below import BelowChoice
 from gui.document.document import Document
 from gui.document.previews import EditPreview, Edits
-from gui.panels.base import Panel
+from gui.panels.base import Panel, laid_out_once
 from gui.panels.inspector.working import Working
 from gui.widgets import theme
 from gui.widgets.controls import breakable, button, heading, label, plain_tip, show_or_hide
@@ -330,7 +330,8 @@ class CandidatesSection(Panel):
             current = self.document.model
             if current is not None and self._searched == (current.tree.estimates, self.document.selected):
                 found, self._none_found, self._barred = result
-                self._show(found, self._none_found)
+                with laid_out_once(self):
+                    self._show(found, self._none_found)
             else:
                 self._searched = None
 
@@ -393,7 +394,8 @@ class CandidatesSection(Panel):
             # The node's own impurity is worked out above.
             known = arithmetic.impurity_step(preview.model.tree, node)
             worked = [step for step in arithmetic.steps(preview.model, node) if step != known]
-            self.working.show_steps(arithmetic.with_branches(preview.model.tree, node, worked))
+            with laid_out_once(self):
+                self.working.show_steps(arithmetic.with_branches(preview.model.tree, node, worked))
 
     def _take(self, place: int) -> None:
         if edit := self._edit(place):

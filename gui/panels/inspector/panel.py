@@ -117,9 +117,7 @@ class Inspector(Panel):
     def _blank_idle_bar(self) -> None:
         """Its handle would fill it while there is nothing to scroll."""
         bar = self._body.verticalScrollBar()
-        look = "" if bar.maximum() else "QScrollBar::handle { background: transparent; }"
-        if look != bar.styleSheet():
-            bar.setStyleSheet(look)
+        bar.setEnabled(bar.maximum() > 0)
 
     def _hold_scroll(self, content: QWidget, pointed: int) -> None:
         """Or a shorter working below the candidates would pull a scrolled list down."""

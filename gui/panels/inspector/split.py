@@ -21,6 +21,7 @@ from gui.diagram.distribution import DistributionView
 from gui.dialogs.split.preview import CutPreview
 from gui.document.document import Document
 from gui.document.previews import Edits
+from gui.panels.base import laid_out_once
 from gui.panels.inspector.working import Working
 from gui.widgets.controls import breakable, button, heading, label, show_or_hide
 
@@ -142,7 +143,8 @@ class SplitSection(QWidget):
             self._show_steps(arithmetic.steps(preview.model, node), preview.model.tree)
 
     def show_reason(self, reason: str) -> None:
-        self.reason.setText(breakable(reason))
+        with laid_out_once(self):
+            self.reason.setText(breakable(reason))
 
     def forget(self) -> None:
         self._counted, self._adjusted = None, []
@@ -160,12 +162,16 @@ class SplitSection(QWidget):
                 data.table, data.target, data.row_weights, rows, split.column, split.cuts, model.event
             )
 
+        def show(made: Distribution) -> None:
+            with laid_out_once(self):
+                self.view.show_distribution(made, split)
+
         if self.view.distribution is not None:
-            self.view.show_distribution(self.view.distribution, split)
+            show(self.view.distribution)
         elif len(model.data.roles) <= _ROWS_COUNTED_AT_ONCE:
-            self.view.show_distribution(count(None), split)
+            show(count(None))
         elif not jobs.is_running(_DISTRIBUTION_JOB):
-            jobs.run(_DISTRIBUTION_JOB, "", count, lambda made: self.view.show_distribution(made, split))
+            jobs.run(_DISTRIBUTION_JOB, "", count, show)
         if arithmetic.needs_rows(model, node) and not self._adjusted:
             jobs.run(_STEPS_JOB, "", partial(arithmetic.adjusted_steps, model, node), self._show_adjusted)
 
@@ -180,10 +186,11 @@ class SplitSection(QWidget):
         if tree is None or node is None:
             return
         shown = steps[-1:] if len(steps) > _STEPS_UNFOLDED or not tree.classes else steps
-        self.working.show_steps(
-            arithmetic.with_branches(tree, node, steps) if self._shows_every_step else shown
-        )
-        self.steps_link.setVisible(bool(steps) and not tree.is_leaf[node])
+        with laid_out_once(self):
+            self.working.show_steps(
+                arithmetic.with_branches(tree, node, steps) if self._shows_every_step else shown
+            )
+            self.steps_link.setVisible(bool(steps) and not tree.is_leaf[node])
         self.steps_link.setText("Show fewer steps" if self._shows_every_step else "Show every step")
 
     def _toggle_steps(self) -> None:

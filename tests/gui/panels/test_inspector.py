@@ -1,11 +1,12 @@
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from engine.settings import Algorithm, Direction, Monotone
 from gui.diagram.cards.badges import Badge
-from tests.support import grown, table_of
+from tests.support import grown, random_table, table_of
 
 
 def staircase():
@@ -94,24 +95,33 @@ def test_a_split_against_a_monotone_column_is_marked(window, driver):
         assert (Badge.BROKEN in window.canvas.drawing.card(0).badges) == is_broken
 
 
-def test_the_candidates_are_first_painted_where_they_will_stay(window, driver):
-    driver.show(staircase())
-    listed, painted = window.inspector.candidates.list, set()
+def test_every_part_is_first_painted_where_it_will_stay(window, driver):
+    driver.show(grown(random_table(0, rows=400), max_depth=3))
+    document, painted = window.document, {}
+
+    def place(widget):
+        return widget.mapTo(window, QPoint()), widget.size()
 
     class Watcher(QObject):
-        def eventFilter(self, _, event):
+        def eventFilter(self, widget, event):
             if event.type() == QEvent.Type.Paint:
-                painted.add(window.inspector.candidates.y())
+                painted.setdefault(widget, place(widget))
             return False
 
-    driver.click_node(0)
-    listed.viewport().installEventFilter(watcher := Watcher(listed))
-    window.document.select(2)
-    driver.settle()
-    window.document.select(int(window.document.tree.leaves[0]))
-    painted.clear()
-    QApplication.processEvents()
-    first = set(painted)
-    driver.settle()
-    listed.viewport().removeEventFilter(watcher)
-    assert first == {window.inspector.candidates.y()}
+    watcher = Watcher(window)
+    for part in (window.inspector, window.workspace.scores):
+        for widget in part.findChildren(QWidget):
+            widget.installEventFilter(watcher)
+    selections = [partial(document.select, node) for node in (1, int(document.tree.leaves[-1]), 0, 1)]
+    edits = [window.action(name).trigger for name in ("prune", "restore", "undo")]
+    for step in (*selections, *edits):
+        # The step, and then what its jobs bring.
+        for part in (step, document.jobs.finish):
+            painted.clear()
+            part()
+            QEventLoop().processEvents()
+            for _ in range(10):
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            assert painted or part is not step
+            assert [widget for widget, first in painted.items() if place(widget) != first] == []
+        driver.settle()
