@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column, Table
+from engine.jit import kernel
 from engine.settings import Settings
 from engine.validation.groups import STRAY_SHARE, Groups
 
@@ -112,7 +114,7 @@ class Splitter:
             return Division(rows[~is_late], rows[is_late])
 
         def deal(count: int) -> Ints:
-            return np.diff(np.floor(np.arange(count + 1) * share + 0.5)).astype(np.int32)
+            return _evenly_spread(count, float(share))
 
         target, groups = self._target, None if is_sample else self.groups_of(rows)
         is_test = self._dealt(rows, groups, deal, self.settings.seed + purpose, _SHARES) > 0
@@ -239,9 +241,33 @@ class Splitter:
         if not self._target.kind.has_labels:
             edges = np.sort(values[order[:2000]])[:: max(1, min(len(values), 2000) // 10)]
             values = np.searchsorted(edges, values).astype(np.float64)
-        parts = np.empty(len(values), np.int32)
-        parts[order[np.argsort(values.astype(np.int16)[order], kind="stable")]] = deal(len(values))
+        strata, parts = values.astype(np.uint16)[order], np.zeros(len(values), np.int32)
+        turns = np.zeros(int(strata.max(initial=0)) + 2, np.int64)
+        _deal_out(order, strata, deal(len(values)).astype(np.int32, copy=False), turns, parts)
         return parts
+
+
+@kernel
+def _evenly_spread(count: int, share: float) -> Ints:
+    """Ones, as that share of so many, among zeros."""
+    parts = np.empty(count, np.int32)
+    for place in range(count):
+        parts[place] = np.floor((place + 1) * share + 0.5) - np.floor(place * share + 0.5)
+    return parts
+
+
+@kernel
+def _deal_out(order: Ints, strata: NDArray[np.uint16], dealt: Ints, turns: Ints, parts: Ints) -> None:
+    """As if `order` were sorted stably by `strata`, its members get `dealt` in turn. The rest start as 0."""
+    for stratum in strata:
+        turns[stratum + 1] += 1
+    for later in range(1, len(turns)):
+        turns[later] += turns[later - 1]
+    for place in range(len(order)):
+        part = dealt[turns[strata[place]]]
+        turns[strata[place]] += 1
+        if part:
+            parts[order[place]] = part
 
 
 def _first_times(times: Floats, shares: Floats) -> Floats:
