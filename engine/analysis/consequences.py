@@ -34,7 +34,8 @@ def _new_leaves(before: Model, after: Model) -> Ints:
         return leaves
     old, known = before.tree, min(len(before.tree.shape), len(after.tree.shape))
     is_same = np.zeros(len(after.tree.shape), bool)
-    is_same[:known] = (old.is_leaf & old.is_current)[:known] & (before.train.rows[:known] == after.train.rows[:known])
+    has_same_rows = before.train.rows[:known] == after.train.rows[:known]
+    is_same[:known] = (old.is_leaf & old.is_current)[:known] & has_same_rows
     return leaves.compress(~is_same.take(leaves))
 
 

@@ -61,9 +61,17 @@ class _After(NamedTuple):
 
 def roundable(tree: Tree, node: int) -> Ints:
     """The splits at or below the node that cut a number, a date or a time, and are not locked."""
+    return _roundable_among(tree, tree.shape.reached(tree.is_leaf, node))
+
+
+def has_roundable(tree: Tree, node: int) -> bool:
+    """The menu asks after every edit, and the node itself mostly tells."""
+    return bool(len(_roundable_among(tree, np.array([node]))) or len(roundable(tree, node)))
+
+
+def _roundable_among(tree: Tree, nodes: Ints) -> Ints:
     has_scale = np.array([not (spec.kind.has_labels or spec.is_automatic) for spec in tree.columns])
-    below = tree.shape.reached(tree.is_leaf, node)
-    below = below[~(tree.is_leaf | annotated(tree, lambda annotation: annotation.locked))[below]]
+    below = nodes[~(tree.is_leaf | annotated(tree, lambda annotation: annotation.locked))[nodes]]
     return np.asarray(below[has_scale[tree.shape.column[below]] & (tree.shape.key_count[below] > 0)])
 
 

@@ -27,6 +27,7 @@ from engine.project.operations.base import EDITING, Operation, Result
 from engine.project.project import Project
 from engine.project.storage.revisions import Seen
 from engine.settings import Settings
+from engine.tree.folding import unfolded
 from engine.tree.scale import NodeScale
 from engine.tree.tree import Tree
 from gui.document.jobs import Jobs
@@ -223,7 +224,7 @@ class Document(QObject):
         selection = tuple(dict.fromkeys(nodes))
         if selection and self.tree is not None:
             path = self.tree.shape.path(selection[-1])
-            self.set_view(self.folded.difference(path[:-1]), self.focus if self.focus in path else 0)
+            self.set_view(unfolded(self.folded, path[:-1]), self.focus if self.focus in path else 0)
         if selection != self.selection:
             self.selection = selection
             self.selection_changed.emit()
@@ -236,21 +237,29 @@ class Document(QObject):
 
     def draw_as(self, view: View) -> None:
         """The folds follow the layout, but for the user's own, and the selection stays in sight."""
-        if self.tree is not None:
+        if self.tree is not None and not self._keeps_folds(view.layout):
+            usual = usual_folds(self.tree, view.layout)
             above = self.tree.shape.path(self.selected or self.focus)[:-1]
-            if (folded := self.folds_for(view.layout)) is not self.folded:
-                self.folded, self._usual_folds = folded.difference(above), usual_folds(self.tree, view.layout)
+            self.folded, self._usual_folds = unfolded(self._with_own_folds(usual), above), usual
         self.view = view
         self.view_changed.emit()
 
     def folds_for(self, layout: Layout | None, size: Size | None = None) -> frozenset[int]:
         """Those that suit another view, with what the user has folded and unfolded."""
         assert self.tree is not None
-        own = self.view.layout
-        if layout is not None and ((layout.has_cards and own.has_cards) or (layout is own and size is None)):
+        if self._keeps_folds(layout, size):
             return self.folded
+        return self._with_own_folds(usual_folds(self.tree, layout, size))
+
+    def _keeps_folds(self, layout: Layout | None, size: Size | None = None) -> bool:
+        own = self.view.layout
+        return layout is not None and (
+            (layout.has_cards and own.has_cards) or (layout is own and size is None)
+        )
+
+    def _with_own_folds(self, usual: frozenset[int]) -> frozenset[int]:
         closed, opened = self.folded - self._usual_folds, self._usual_folds - self.folded
-        return usual_folds(self.tree, layout, size) - opened | closed
+        return usual - opened | closed if closed or opened else usual
 
     def light(self, nodes: Ints | None) -> None:
         self.lit = nodes
@@ -313,9 +322,10 @@ class Document(QObject):
             self.selection, self.focus, self.folded = (), 0, frozenset()
             return
         folded = self._folds_by_lineage.get(model.lineage)
-        nodes = len(model.tree.shape)
-        self.folded = frozenset(node for node in folded or () if node < nodes)
-        if before is None or before.lineage is not model.lineage:
+        nodes, is_related = len(model.tree.shape), before is not None and before.lineage is model.lineage
+        if before is None or not is_related or nodes < len(before.tree.shape):
+            self.folded = frozenset(node for node in folded or () if node < nodes)
+        if before is None or not is_related:
             self._usual_folds = usual_folds(model.tree, self.view.layout)
             if folded is None:
                 self.folded = self._usual_folds

@@ -213,7 +213,7 @@ def optimise(node: int) -> Operation:
 @edit(
     "--round NODE",
     "move every cut of the subtree to the roundest value that costs next to nothing",
-    lambda model, node: model.has_rows and len(rounding.roundable(model.tree, node)),
+    lambda model, node: model.has_rows and rounding.has_roundable(model.tree, node),
 )
 def round_cuts(node: int) -> Operation:
     def step(project: Project, progress: Progress) -> Operation:
