@@ -206,7 +206,7 @@ def added_measures(model: Model) -> list[NodeMeasure]:
 
 
 def _added(measure: Measure, at: NodeRows) -> Floats:
-    return at.model.measure_values[at.role][measure.name][at.nodes]
+    return at.model.measure_sums[at.role][measure.name].values[at.nodes]
 
 
 def listed_measures(model: Model, listing: Listing, event: str | None = None) -> list[NodeMeasure]:

@@ -109,8 +109,7 @@ def node_totals(model: Model, nodes: Ints, role: Role, event: int | None) -> Tot
     else:
         squares, labels = np.zeros(len(nodes)), np.full(len(nodes), event)
         events, outcome = statistics.rows_of(nodes, labels), statistics.weight_of(nodes, labels)
-    # Part by part, since numpy is slow to gather along so short an axis.
-    sums = {each: model.measure_sums[role][each.name].T.take(nodes, axis=1).T for each in model.measures}
+    sums = {each: model.measure_sums[role][each.name].sums.take(nodes, axis=0) for each in model.measures}
     return Totals(statistics.rows[nodes].astype(np.float64), weight, events, outcome, squares, sums)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.formulas.columns import with_sources
-from engine.data.formulas.measures import Measure, Sums, sums_by_group
+from engine.data.formulas.measures import Measure, sums_by_group
 from engine.data.table import ColumnSpec, Table
 from engine.errors import InputError
 from engine.jit import kernel
@@ -31,6 +31,23 @@ from engine.validation.scores import Outcomes
 
 SEEN_WHILE_EDITING = "seen while editing"
 MAYBE_SEEN_BY_MAKER = "perhaps seen by its maker"
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSums:
+    """One measure on one set of rows. Edits that keep the shape keep it."""
+
+    measure: Measure
+    # Of shape (nodes, parts).
+    sums: Floats
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.measure.value(self.sums)
+
+
+# For the training rows and any holdout, by the measure's name.
+MeasureSums = Mapping[Role, Mapping[str, NodeSums]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +71,7 @@ class Model(Predictor):
     lineage: object = field(default_factory=object, repr=False)
     # The user's own figures. They change nothing in the tree.
     measures: tuple[Measure, ...] = ()
-    # For the training rows and any holdout: each measure's sums, of shape (nodes, parts).
-    measure_sums: Mapping[Role, Sums] = field(default_factory=dict, repr=False)
+    measure_sums: MeasureSums = field(default_factory=dict, repr=False)
     # The tool that an imported tree came from.
     maker: Maker | None = None
     # The splits of the tree that the size slider set out from, and so leads back to. Other edits forget them.
@@ -187,14 +203,6 @@ class Model(Predictor):
         derived = [spec.name for spec in self.columns if spec.formula]
         return [name for name in derived if name in self.needed_columns]
 
-    @cached_property
-    def measure_values(self) -> dict[Role, dict[str, Floats]]:
-        """By the measure's name, a value for each node."""
-        return {
-            role: {each.name: each.value(sums[each.name]) for each in self.measures}
-            for role, sums in self.measure_sums.items()
-        }
-
     def with_measures(self, measures: Sequence[Measure]) -> Model:
         """It is no edit by hand. Only new measures need the rows. One that does not suit them is blank."""
         if tuple(measures) == self.measures:
@@ -206,10 +214,10 @@ class Model(Predictor):
         }
         return replace(self, measures=tuple(measures), measure_sums=sums)
 
-    def changed_sums(self, change: Callable[[Floats], Floats]) -> dict[Role, Sums]:
+    def changed_sums(self, change: Callable[[Floats], Floats]) -> MeasureSums:
         """For a change to the nodes that is made without the rows."""
         return {
-            role: {name: change(sums) for name, sums in own.items()}
+            role: {name: replace(each, sums=change(each.sums)) for name, each in own.items()}
             for role, own in self.measure_sums.items()
         }
 
@@ -228,10 +236,7 @@ class Model(Predictor):
     def with_tree(self, tree: Tree) -> Model:
         """After an edit by hand that left the shape alone, such as pruning. It needs no rows."""
         assert tree.estimates is self.tree.estimates
-        made = replace(self, tree=tree, edited=True, resized_from=None)
-        # The sums stay, so a preview need not work out every node's measures again.
-        vars(made)["measure_values"] = self.measure_values
-        return made
+        return replace(self, tree=tree, edited=True, resized_from=None)
 
     def with_shape(self, shape: Shape, stop: Ints, annotations: Mapping[int, Annotation]) -> Model:
         """After an edit by hand that changed splits. Every figure is counted again."""
@@ -241,9 +246,7 @@ class Model(Predictor):
         return made._summed()
 
 
-def _node_sums(
-    measures: Sequence[Measure], problem: Problem, shape: Shape, roles: list[Role]
-) -> dict[Role, Sums]:
+def _node_sums(measures: Sequence[Measure], problem: Problem, shape: Shape, roles: list[Role]) -> MeasureSums:
     """One pass over the rows serves every role: each has a block of groups, one for each node."""
     nodes, group_of_row = len(shape), np.full(problem.table.rows, -1, np.int32)
     ends = shape.preorder[shape.branches[shape.preorder] == 0]
@@ -256,7 +259,8 @@ def _node_sums(
         return np.column_stack([shape.subtree_sums(part) for part in own[block * nodes :][:nodes].T])
 
     return {
-        role: {name: upwards(own, block) for name, own in sums.items()} for block, role in enumerate(roles)
+        role: {each.name: NodeSums(each, upwards(sums[each.name], block)) for each in measures}
+        for block, role in enumerate(roles)
     }
 
 

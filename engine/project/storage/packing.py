@@ -313,7 +313,7 @@ class _Packer:
 
     def _measure(self, model: Model, measure: Measure) -> records.MeasureRecord:
         def part(role: Role) -> Part:
-            sums = model.measure_sums[role][measure.name]
+            sums = model.measure_sums[role][measure.name].sums
             return self._arrays("trees/sums", sums, records.SUMS, {"sum": sums.ravel()})
 
         holdout = None if model.holdout is None else part(Role.HOLDOUT)

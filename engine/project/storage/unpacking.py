@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 
 from engine.arrays import Floats
 from engine.data import arrow
-from engine.data.formulas.measures import Measure, Sums
+from engine.data.formulas.measures import Measure
 from engine.data.stored import decimal_cuts, with_origin
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.learning.forest.forest import Forest
 from engine.learning.forest.member import Member
-from engine.learning.model import Model
+from engine.learning.model import Model, NodeSums
 from engine.learning.problem import Problem, Role, Seal
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
@@ -413,7 +413,7 @@ class Unpacker:
     def _with_measures(self, model: Model, saved: Sequence[records.MeasureRecord]) -> Model:
         measures = tuple(Measure(record.name, record.formula) for record in saved)
         checks.check_measures(measures)
-        sums: dict[Role, Sums] = {}
+        sums: dict[Role, dict[str, NodeSums]] = {}
         for measure, record in zip(measures, saved, strict=True):
             fault = "a measure's sums do not match its tree"
             require((record.holdout is None) == (model.holdout is None), fault)
@@ -422,7 +422,8 @@ class Unpacker:
                     count = len(model.tree.shape) * len(measure.parts)
                     flat = self._arrays(part, records.SUMS, count)["sum"]
                     require(len(flat) == count, fault)
-                    sums.setdefault(role, {})[measure.name] = flat.reshape(-1, len(measure.parts))
+                    own = NodeSums(measure, flat.reshape(-1, len(measure.parts)))
+                    sums.setdefault(role, {})[measure.name] = own
         return replace(model, measures=measures, measure_sums=sums)
 
 

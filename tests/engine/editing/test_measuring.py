@@ -156,7 +156,7 @@ def test_measures_are_saved_and_a_copy_keeps_only_the_shown_totals(tmp_path):
             assert_allclose(
                 copied.values(copy, copy.tree.nodes, role), own.values(model, model.tree.nodes, role)
             )
-            assert not copy.measure_sums[role][own.label][~copy.tree.is_current].any()
+            assert not copy.measure_sums[role][own.label].sums[~copy.tree.is_current].any()
     with zipfile.ZipFile(path) as archive:
         assert not any(b"Southsea" in archive.read(name) for name in archive.namelist())
     with pytest.raises(InputError, match="needs the table's rows"):

@@ -111,8 +111,8 @@ def test_a_column_in_use_is_not_removed(project):
 def test_cuts_follow_a_formula_that_keeps_the_order_and_otherwise_the_old_one_stays(project, written):
     scaled = after(project, columns.set_column("Share", "Amount / Price * 128"))
     assert not pending(scaled).notes and np.array_equal(scaled.model.train.rows, project.model.train.rows)
-    assert scaled.model.measure_values[Role.TRAIN]["Mean share"][0] == pytest.approx(
-        128 * project.model.measure_values[Role.TRAIN]["Mean share"][0]
+    assert scaled.model.measure_sums[Role.TRAIN]["Mean share"].values[0] == pytest.approx(
+        128 * project.model.measure_sums[Role.TRAIN]["Mean share"].values[0]
     )
     other = after(
         project,
@@ -189,7 +189,7 @@ def test_a_newer_file_keeps_the_tree_and_is_what_the_next_tree_learns_from(proje
         "Share",
         "First",
     ]
-    assert newer.model.measure_values[Role.TRAIN]["Mean share"][0] == pytest.approx(
+    assert newer.model.measure_sums[Role.TRAIN]["Mean share"].values[0] == pytest.approx(
         (frame.Amount / frame.PRICE).mean()
     )
     old = written(loans())

@@ -79,7 +79,7 @@ def test_version_2_holds_the_event_measures_actions_and_colouring():
         "impurity",
     )
     each = np.nansum(project.table["amount"].values[model.data.rows()]) / len(model.data.rows())
-    assert model.measure_values[Role.TRAIN]["Each"][0] == pytest.approx(each)
+    assert model.measure_sums[Role.TRAIN]["Each"].values[0] == pytest.approx(each)
 
 
 @pytest.mark.parametrize("is_recounted", [False, True])
