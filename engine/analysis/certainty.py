@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
+from engine.analysis.design_effects import kept_rate_effects
 from engine.analysis.segments import OwnRows, Segments
 from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.learning.model import Model
@@ -47,15 +48,12 @@ def end_intervals(model: Model, folded: Ints) -> Callable[[int], tuple[float, fl
 
 
 def _effective_rows(segments: Segments) -> Floats:
-    """Kish's: as many equal rows as would be as sure. The rows of a group in one leaf count as one heavy row.
-
-    A project without its rows can only count them.
-    """
+    """Kish's: as many equal rows as would be as sure. A group's rows in one leaf count as one heavy row."""
     totals, model = segments.totals, segments.model
     if isinstance(segments.source, OwnRows) and not (
         model.has_rows and (segments.weight or model.data.groups)
     ):
-        return totals.rows
+        return totals.rows / kept_rate_effects(model, segments.leaves, segments.source)
     sample, ranks = segments.sample, segments.row_ranks
     weights = weights_of(sample.weights, sample.rows)
     if sample.groups is not None and sample.groups.widen_intervals(sample.rows):

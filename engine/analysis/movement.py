@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.analysis.design_effects import movement_effects
 from engine.analysis.out_of_fold import flattery
 from engine.analysis.totals import node_levels
 from engine.arrays import Bools, Floats, Ints
@@ -155,7 +156,9 @@ def movement(
                 # Levels are shown as they are, but what flattery explains of a change is not tested.
                 fair = earlier - doubt * flattery(model, nodes, labels, progress)
                 earlier = fair.clip(np.fmin(earlier, later), np.fmax(earlier, later))
-        reach_effect, level_effect = _design_effects(model, nodes, labels, progress)
+        reach_effect, level_effect = movement_effects(
+            model, nodes, None if labels is None else labels[0], progress
+        )
         # Flattery is about as unsure as a training level, so taking all of it off halves the rows' worth.
         worth = np.array([1 / (1 + doubt**2), np.ones(len(nodes))]) / level_effect
         reach = _reach(train, nodes), _reach(every, nodes)
@@ -215,32 +218,6 @@ def _labels(model: Model, nodes: Ints) -> Ints | None:
     owners, first = np.unique(train.entry_node[heaviest], return_index=True)
     commonest[owners] = train.entry_class[heaviest[first]]
     return commonest[nodes]
-
-
-def _design_effects(model: Model, nodes: Ints, labels: Ints | None, progress: Progress) -> Floats:
-    """How many times groups widen the variance of each node's reach, and of its level. Shape (2, nodes).
-
-    They are measured on the training rows, and the later rows are taken to be grouped alike.
-    """
-    effects = np.ones((2, len(nodes)))
-    if not model.has_rows or (groups := model.data.groups) is None:
-        return effects
-    rows = model.data.rows()
-    sizes = np.bincount(groups.ids[rows]).astype(np.float64)
-    squares, values = sizes @ sizes, model.data.target.values[rows]
-    values = values if labels is None else values == labels[0]
-    distances = values - values.mean()
-    sums = np.bincount(groups.ids[rows], distances)
-    # The correlation of the target between two rows of one group.
-    alike = (sums @ sums / (distances @ distances) - 1) / (squares / len(rows) - 1)
-    for at, node in enumerate(nodes.tolist()):
-        progress.check()
-        present, counts = np.unique(groups.ids[model.rows_in(node)], return_counts=True)
-        share = counts.sum() / len(rows)
-        spread = counts @ counts - 2 * share * (counts @ sizes[present]) + share**2 * squares
-        effects[0, at] = spread / (counts.sum() * (1 - share))
-        effects[1, at] = 1 + alike * (counts @ counts / counts.sum() - 1)
-    return np.asarray(np.where(np.isfinite(effects), effects, 1).clip(min=1))
 
 
 def _differ_by_factor(one: Floats, other: Floats) -> Bools:

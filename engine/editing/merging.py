@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.learning.model import Model
 from engine.tree.split import Split
 from engine.tree.statistics import NodeStatistics
@@ -53,8 +53,16 @@ def merge_branches(model: Model) -> Model:
         measure_sums=model.changed_sums(
             lambda sums: np.column_stack([np.bincount(into, part, len(into)) for part in sums.T])
         ),
+        design_effects=None if model.design_effects is None else _largest(model.design_effects, into),
         edited=True,
     )
+
+
+def _largest(effects: Floats, into: Ints) -> Floats:
+    """Only the rows could say how far the groups of joined leaves overlap."""
+    joined = np.ones_like(effects)
+    np.maximum.at(joined, into, effects)
+    return joined
 
 
 def _joined_branches(tree: Tree, node: int, split: Split) -> Ints:

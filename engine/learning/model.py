@@ -76,6 +76,8 @@ class Model(Predictor):
     maker: Maker | None = None
     # The splits of the tree that the size slider set out from, and so leads back to. Other edits forget them.
     resized_from: tuple[int, ...] | None = field(default=None, repr=False)
+    # Only without rows: how far weights and groups widen each node's variances.
+    design_effects: Floats | None = field(default=None, repr=False)
 
     @staticmethod
     def of(problem: Problem, tree: Tree, curve: SizeCurve | None = None) -> Model:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.analysis.design_effects import kept_effects
 from engine.arrays import Bools
 from engine.data.formulas.columns import WITHHELD, with_sources
 from engine.data.profile import is_identifier
@@ -68,7 +69,7 @@ def without_rows(project: Project) -> Project:
 
 
 def _shared_model(model: Model) -> Model:
-    model = with_named_labels(model)
+    effects, model = kept_effects(model), with_named_labels(model)
     tree = _visible(model.tree)
     kept = model.tree.is_current[: len(tree.shape)]
     return replace(
@@ -76,6 +77,7 @@ def _shared_model(model: Model) -> Model:
         tree=replace(tree, columns=_needed_columns(model)),
         problem=None,
         resized_from=None,
+        design_effects=None if effects is None else np.where(kept[:, None], effects[: len(kept)], 1.0),
         train=tree.train if model.train is model.tree.train else _blanked_statistics(model.train, kept),
         holdout=model.holdout and _blanked_statistics(model.holdout, kept),
         measure_sums=model.changed_sums(lambda sums: np.where(kept[:, None], sums[: len(kept)], 0.0)),

@@ -306,10 +306,16 @@ class _Packer:
             edited=model.edited,
             maker=model.maker,
             resized_from=model.resized_from,
+            design_effects=self._effects(model.design_effects),
             lineage=self._lineages.setdefault(model.lineage, len(self._lineages)),
             notes=_notes(model.notes),
             measures=tuple(self._measure(model, measure) for measure in model.measures),
         )
+
+    def _effects(self, effects: Floats | None) -> Part | None:
+        if effects is None:
+            return None
+        return self._arrays("trees/effects", effects, records.EFFECTS, {"effect": effects.ravel()})
 
     def _measure(self, model: Model, measure: Measure) -> records.MeasureRecord:
         def part(role: Role) -> Part:

@@ -51,6 +51,7 @@ ENTRIES: Layout = {"class": np.int32, "rows": np.int64, "weight": np.float64}
 COSTS: Layout = {"cost": np.float64}
 STATED: Layout = {"prediction": np.float64}
 SUMS: Layout = {"sum": np.float64}
+EFFECTS: Layout = {"effect": np.float64}
 CURVE: Layout = {
     "complexity": np.float64,
     "leaves": np.int64,
@@ -183,6 +184,7 @@ class ModelRecord(Struct):
     measures: tuple[MeasureRecord, ...] = ()
     maker: Maker | None = None
     resized_from: tuple[Index, ...] | None = None
+    design_effects: Part | None = None
 
 
 class VariantRecord(Struct):

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.analysis.design_effects import EFFECTS
 from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.formulas.measures import Measure
@@ -404,11 +405,20 @@ class Unpacker:
             edited=record.edited,
             maker=record.maker,
             resized_from=record.resized_from,
+            design_effects=self._effects(record.design_effects, len(tree.shape)),
             notes=_notes(record.notes),
             lineage=self._lineage(record.lineage),
         )
         checks.check_counts(model)
         return self._with_measures(model, record.measures)
+
+    def _effects(self, part: Part | None, nodes: int) -> Floats | None:
+        if part is None:
+            return None
+        effects: Floats = self._arrays(part, records.EFFECTS, nodes * EFFECTS)["effect"]
+        require(len(effects) == nodes * EFFECTS, "a tree's design effects do not match its nodes")
+        require(np.isfinite(effects) & (effects >= 1), "a design effect is below 1 or not a number")
+        return effects.reshape(nodes, EFFECTS)
 
     def _with_measures(self, model: Model, saved: Sequence[records.MeasureRecord]) -> Model:
         measures = tuple(Measure(record.name, record.formula) for record in saved)

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from engine.analysis.certainty import Certainty
+from engine.analysis.segments import OwnRows, Segments
 from engine.data.inference.building import with_declared_blanks
 from engine.editing.pruning import prune
 from engine.errors import InputError
@@ -16,6 +18,7 @@ from engine.notes import Note
 from engine.project.project import Project, Variant
 from engine.project.storage.archive import load_project, save_project
 from engine.tree.tree import Annotation
+from tests.engine.analysis.test_movement import customers, later_movement
 from tests.support import grown, random_table, table_of
 
 
@@ -31,6 +34,27 @@ def everything_in(path):
         content.decode() if name.endswith(".json") else str(pq.read_table(io.BytesIO(content)).to_pydict())
         for name, content in parts.items()
     )
+
+
+@pytest.mark.parametrize("settings", [{"holdout_group": "who"}, {"holdout_group": "", "weight": "who"}])
+def test_its_intervals_allow_for_groups_and_weights_also_after_a_prune(tmp_path, settings):
+    table = customers(np.random.default_rng(0), 300)
+    whole = grown(table, holdout=0.3, max_depth=3, min_leaf=40, **settings)
+    copy = shared_copy(Project(table, whole.settings, whole), tmp_path).model
+    for models in ((whole, copy), (prune(whole, 1), prune(copy, 1))):
+        for rows in OwnRows:
+            exact, kept = (Certainty(Segments.of(model, rows)) for model in models)
+            assert kept.rows == pytest.approx(exact.rows)
+            assert kept.rows.sum() < 0.9 * Segments.of(whole, rows).totals.rows.sum()
+
+
+def test_it_allows_for_groups_in_what_has_moved(tmp_path):
+    random = np.random.default_rng(0)
+    whole = grown(customers(random, 500), holdout=0.3, holdout_group="who", max_depth=2, min_leaf=100)
+    copy = shared_copy(Project(whole.data.table, whole.settings, whole), tmp_path).model
+    for shift in (0, 0, 0, 0, 0.3, 0.6, 1.5):
+        later = customers(random, 500, shift)
+        assert list(later_movement(copy, later).flagged) == list(later_movement(whole, later).flagged)
 
 
 def test_nothing_of_the_rows_is_left(tmp_path):
