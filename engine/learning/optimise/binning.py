@@ -1,6 +1,6 @@
 """Columns as small whole numbers, in which form the search can try a change in one pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from engine.learning.problem import Problem
 
 # A coarse column has this many cuts spaced by rows, and as many spaced by distinct values.
 _COARSE_CUTS = 40
+# The sums of more bins than this would not fit in the processor's cache.
+_FINE_CUTS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,14 @@ class Binning:
     @property
     def count(self) -> int:
         return 1 + (int(self.label_bins.max(initial=0)) if self.is_category else max(1, len(self.tops)))
+
+    def thinned(self, cuts: Floats) -> "Binning":
+        """Of very many tops, only evenly spaced ones and all those beside these cuts."""
+        step, is_kept = len(self.tops) // _FINE_CUTS + 1, np.zeros(len(self.tops), bool)
+        is_kept[::-step] = True
+        for place in np.searchsorted(self.tops, cuts).tolist():
+            is_kept[max(place - step, 0) : place + step] = True
+        return replace(self, tops=self.tops[is_kept])
 
     def bins(self, values: Floats) -> Ints:
         blank = np.isnan(values)

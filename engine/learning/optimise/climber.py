@@ -151,21 +151,16 @@ class Climber:
         return tree_of(self._problem, self._sketch, self._distillation.rows[self._order])
 
     def finished(self, leaves: int) -> Tree:
-        """The tree of a size that was reached, with each split refitted over every cut of every number."""
-        sketch, order = self._reached[leaves][0].copy(), self._reached[leaves][1]
-        every_cut = binnings(self._problem, self._rows, is_exact=True)
-        exact = [
-            own if own.is_category else fine for own, fine in zip(self._binnings, every_cut, strict=True)
-        ]
-        for node in sketch:
-            column = node["column"]
-            if column != LEAF and node["cut"] and len(exact[column].tops):
-                top = self._binnings[column].tops[node["cut"] - 1]
-                node["cut"] = np.searchsorted(exact[column].tops, top) + 1
-        draws = np.zeros((2, DRAWS))
+        """The tree of a size that was reached, with each split refitted over finer cuts of every number."""
+        (sketch, order), used = self._reached[leaves], self._binnings
+        exact = binnings(self._problem, self._rows, is_exact=True)
+        draws = np.zeros((1, DRAWS))
         draws[:, WHAT] = POLISH - 1
-        # This also finishes the best so far after a cancel, so it cannot be cancelled.
-        sketch, order = _take(self._binned(exact), sketch, order, draws, leaves, SILENT)
+        # The second turn has every cut beside those that the first one found.
+        for _ in range(2):
+            sketch, used = _with_finer_cuts(sketch, used, exact)
+            # This also finishes the best so far after a cancel, so it cannot be cancelled.
+            sketch, order = _take(self._binned(used), sketch, order, draws, leaves, SILENT)
         return tree_of(self._problem, sketch, self._distillation.rows[order])
 
     def worth_of(self, tree: Tree) -> float:
@@ -173,6 +168,20 @@ class Climber:
         leaves, amounts = tree.leaf_of(self._distillation.table), self._distillation.amounts
         totals = np.column_stack([np.bincount(leaves, part, len(tree.shape)) for part in amounts.T])
         return sum(worth(total, self._hardness) for total in totals[totals[:, -2] > 0])
+
+
+def _with_finer_cuts(
+    sketch: Records, used: list[Binning], exact: list[Binning]
+) -> tuple[Records, list[Binning]]:
+    """The same sketch, in the terms of finer binnings."""
+    sketch, finer = sketch.copy(), list(used)
+    for column, own in enumerate(used):
+        if len(exact[column].tops):
+            asks = (sketch["column"] == column) & (sketch["cut"] > 0)
+            cuts = own.tops[sketch["cut"][asks] - 1]
+            finer[column] = exact[column].thinned(cuts)
+            sketch["cut"][asks] = np.searchsorted(finer[column].tops, cuts) + 1
+    return sketch, finer
 
 
 def _take(

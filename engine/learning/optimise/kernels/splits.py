@@ -9,8 +9,6 @@ from engine.learning.growth.kernels.prefetch import prefetch
 from engine.learning.optimise.kernels.sketch import LEAF, Rows, borrowed_rows, divide, goes_right, leaf_below
 from engine.learning.optimise.kernels.vectors import LANES, add_four, four_from
 
-# With a bin for every value, a small node leaves most bins empty. They are skipped in blocks of this many.
-_BLOCK = 16
 _ROWS_AHEAD = 8
 
 
@@ -116,16 +114,12 @@ def refit_splits(
 
     # Each row's leaf on the left and on the right of the last node that it passed.
     ends = np.empty((len(order), 2), np.int32)
-    has_rows = np.empty(len(pulls) // _BLOCK + 1, np.bool_)
-    for place in range(len(pulls)):
-        pulls[place] = 0.0
     for index in range(len(nodes)):
         node = nodes[index]
         if node.column == LEAF:
             continue
-        is_sparse = 4 * (node.end - node.start) * len(data.is_category) < len(pulls)
-        for block in range(len(has_rows)):
-            has_rows[block] = not is_sparse
+        for place in range(len(pulls)):
+            pulls[place] = 0.0
         # A row's pull is how much more it is worth on the right than on the left.
         whole = best = 0.0
         for at in range(node.start, node.end):
@@ -147,27 +141,19 @@ def refit_splits(
             best += pull * side
             for column in range(len(bins)):
                 pulls[np.uint64(data.offsets[column] + bins[column])] += pull
-            for column in range(len(bins) if is_sparse else 0):
-                has_rows[(data.offsets[column] + bins[column]) // _BLOCK] = True
         best += least_gain
         for column in range(len(data.is_category)):
-            first = data.offsets[column]
-            own = pulls[first : data.offsets[column + 1]]
+            own = pulls[data.offsets[column] : data.offsets[column + 1]]
             if data.is_category[column]:
                 right, mask = 0.0, 0
                 for place in range(len(own)):
                     right, mask = right + max(own[place], 0.0), mask | (own[place] > 0) << place
-                    own[place] = 0.0
                 if right > best:
                     best, node.column, node.mask = right, column, mask
                 continue
-            right, place = whole - min(own[0], 0.0), 1
-            while place < len(own):
-                right, own[place] = right - own[place], 0.0
+            right = whole - min(own[0], 0.0)
+            for place in range(1, len(own)):
+                right -= own[place]
                 if right > best:
                     best, node.column, node.cut, node.mask = right, column, place, own[0] > 0
-                place += 1
-                while place < len(own) and not has_rows[(first + place) // _BLOCK]:
-                    place += _BLOCK - (first + place) % _BLOCK
-            own[0] = 0.0
         divide(data, nodes, index, order, spare)

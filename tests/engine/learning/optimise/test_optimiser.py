@@ -12,8 +12,9 @@ from engine.editing.optimising import OptimisePlan, optimise
 from engine.errors import InputError
 from engine.learning.fit import NOTHING_BETTER, grow_model
 from engine.learning.headline import headline_scores
+from engine.learning.optimise.climber import Climber
 from engine.learning.optimise.optimiser import optimised
-from engine.learning.problem import Role
+from engine.learning.problem import Role, prepare
 from engine.progress import Progress
 from engine.settings import Algorithm, Cost, Settings
 from engine.tree.conditions import rule_of
@@ -29,6 +30,17 @@ def noise_columns(random, rows, count):
 
 def splits(tree):
     return [tree.split(node) for node in tree.nodes]
+
+
+def test_cuts_among_more_values_than_are_tried_at_once_end_exactly_where_the_classes_part():
+    a, b = np.random.default_rng(0).random((2, 99_000))
+    table = table_of(a=a, b=b, y=np.where((a > 0.4137) ^ (b > 0.5713), "p", "q"))
+    problem = prepare(table, Settings("y", algorithm=Algorithm.CART, holdout=0))
+    climber = Climber(problem, problem.rows(), Progress())
+    climber.climb(4, 10)
+    assert climber.tree().estimates.impurity[climber.tree().leaves].any()
+    found = climber.finished(4)
+    assert len(found.leaves) == 4 and not found.estimates.impurity[found.leaves].any()
 
 
 @pytest.mark.parametrize("seed", range(3))
