@@ -34,6 +34,9 @@ def newer_table(
     in_file = {name: headers[place] for name, place in places.items()}
     chosen = _with_choices(options, table.options if table else ReadOptions(), in_file)
     fresh = read_again(path, chosen, progress.part(0.5, 1))
+    if options.sheet is None and counted.source.found.sheet not in (None, fresh.source.found.sheet):
+        # The tree's columns say which sheet is meant.
+        return newer_table(model, table, path, replace(options, sheet=counted.source.found.sheet), progress)
     assert fresh.cells is not None
     # Formulas and settings know the columns by their old names, whatever their case is now.
     known = {own: name for name, own in in_file.items()}

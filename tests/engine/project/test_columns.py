@@ -172,6 +172,15 @@ def test_showing_a_variant_that_was_read_otherwise_loses_no_formula(project):
     assert np.array_equal(changed.table["Gap"].values, loans().Price - loans().Amount)
 
 
+def test_a_newer_workbook_gives_the_sheet_that_has_the_trees_columns(project, tmp_path):
+    with pd.ExcelWriter(tmp_path / "newer.xlsx") as book:
+        loans(2, 900).add_prefix("Old ").to_excel(book, sheet_name="Archive", index=False)
+        loans(1, 400).to_excel(book, sheet_name="Loans", index=False)
+    table, model = newer_table(project.model, project.table, tmp_path / "newer.xlsx")
+    assert table.rows == model.train.rows[0] == 400
+    assert table["Amount"].values.tolist() == loans(1, 400).Amount.tolist()
+
+
 def test_a_newer_file_keeps_the_tree_and_is_what_the_next_tree_learns_from(project, written, tmp_path):
     frame = loans(1, 400, ["Luton", "Leeds", "Ely"]).rename(columns={"Price": "PRICE"}).drop(columns="Day")
     frame.insert(0, "Age", np.arange(400) % 50)
