@@ -9,7 +9,7 @@ cut, which holds for any number that a program meets, unless they are `for_peopl
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class _Limits(NamedTuple):
     longest: int | None = None
 
 
+@lru_cache(maxsize=2**14)
 def list_item(text: str) -> str:
     """A value as a rule names it: in double quotes, with its own doubled, where it could be misread."""
     return '"' + text.replace('"', '""') + '"' if _READS_AS_RULE.search(text) else text
@@ -338,7 +339,9 @@ def _names_all(tree: Tree, node: int, spec: ColumnSpec, named: Sequence[int]) ->
     column = int(tree.shape.column[node])
     way = rule_of(tree, node, column).get(column, Membership(frozenset(), True, True))
     assert isinstance(way, Membership)
-    return not (way.negated and spec.has_unlisted) and set(named).issuperset(way.admitted(spec))
+    if way.negated:
+        return not spec.has_unlisted and len(way.codes.union(named)) == len(spec.labels)
+    return way.codes.issubset(named)
 
 
 def with_column_name(spec: ColumnSpec, label: str) -> str:

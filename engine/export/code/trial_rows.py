@@ -73,14 +73,15 @@ def trials(
         leaves = model.tree.leaf_of(table, rows)
         for start in range(0, len(rows), batch):
             yield TrialRows(raw[start : start + batch], leaves[start : start + batch], 0.0)
-    made: list[list[Cell]] = []
+    # Splits near each other often ask for the same row.
+    made: dict[tuple[Cell, ...], None] = {}
     for done, row in _made_rows(model, cleanings):
-        made.append(row)
+        made[row] = None
         if len(made) == batch:
-            yield _routed(model, cleanings, made, done)
-            made = []
+            yield _routed(model, cleanings, list(made), done)
+            made = {}
     if made:
-        yield _routed(model, cleanings, made, 1.0)
+        yield _routed(model, cleanings, list(made), 1.0)
 
 
 def _own_cells(table: Table, column: int, cleaning: Cleaning, rows: Ints, is_stored: bool) -> list[Any]:
@@ -233,7 +234,7 @@ class _Drawn:
         return [self._set(row) for row in rows.take([*above - 1, *above, -1], mode="clip").tolist()]
 
 
-def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list[Cell]]]:
+def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, tuple[Cell, ...]]]:
     """For each split, a row that reaches it, with the asked column set to each edge in turn."""
     tree, drawn = model.tree, {column: _Drawn(model, cleanings, column) for column in cleanings.derived}
     reaching: dict[int, dict[int, Cell]] = {0: dict.fromkeys(cleanings, (None, math.nan))}
@@ -242,7 +243,7 @@ def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list
         reaching[0][at] = _cell(cleanings[at], 0.0)
     asked: set[int] = set()
     if tree.is_leaf[0]:
-        yield 1.0, []
+        yield 1.0, ()
     for count, (node, rule) in enumerate(all_rules(tree)):
         row = reaching.pop(node)
         if node:
@@ -257,7 +258,7 @@ def _made_rows(model: Model, cleanings: Cleanings) -> Iterator[tuple[float, list
             else:
                 edges = [{at: cell} for cell in _edges(cleanings[at], split, is_first)]
             for edge in edges:
-                yield count / len(tree.nodes), [*(row | edge).values()]
+                yield count / len(tree.nodes), tuple((row | edge).values())
             asked.add(at)
 
 
@@ -278,7 +279,7 @@ def _table_of(cleanings: Cleanings, values: Mapping[int, Floats], derived: Seque
     return Table(tuple(columns))
 
 
-def _routed(model: Model, cleanings: Cleanings, rows: list[list[Cell]], done: float) -> TrialRows:
+def _routed(model: Model, cleanings: Cleanings, rows: list[tuple[Cell, ...]], done: float) -> TrialRows:
     values = {
         column: np.array([row[place][1] for row in rows], np.float64)
         for place, column in enumerate(cleanings)
