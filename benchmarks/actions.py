@@ -18,23 +18,16 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, 
 from benchmarks.cases import CASES, Case
 from benchmarks.editing import open_window
 from benchmarks.timing import print_header, print_row
+from engine.learning.tuning.goals import Search
+from gui.dialogs.optimise import OptimiseDialog
 from gui.shell.drawer import PAGES
 from gui.shell.window import MainWindow
 
 Step = tuple[str, Callable[[], object]]
-# They leave the project, are timed as commands or as tabs, or take as long as the many trees that they grow.
-_LEFT_OUT = (
-    "open",
-    "paste-table",
-    "new",
-    "quit",
-    "tune",
-    "grow-forest",
-    "optimise",
-    "colour-by-stability",
-    "export-",
-    "tab-",
-)
+# They grow many trees. On the deep tree's 25,000 splits, stability alone would take many minutes.
+_SEARCHES = ("optimise", "tune", "colour-by-stability")
+# They leave the project, or are timed as commands or as tabs.
+_LEFT_OUT = ("open", "paste-table", "new", "quit", "grow-forest", "export-", "tab-", *_SEARCHES)
 # Longer than any timer by which a panel waits for the user to rest.
 _REST_SECONDS = 0.3
 
@@ -92,8 +85,22 @@ def steps(window: MainWindow, case: Case) -> Iterator[Step]:
     for name in ("export-picture", "export-pptx", "export-rules", "export-sql"):
         yield f"{name}, the dialog", window.action(name).trigger
         reset()
+    for name in _SEARCHES if case.name != "deep" else ():
+        yield name, partial(_search, window, name)
+        reset()
     document.undo_stack.setClean()
     document.open(None)
+
+
+def _search(window: MainWindow, name: str) -> None:
+    """With the defaults, but for tuning, which makes three random trials."""
+    if name == "tune":
+        panel = window.show_tab("Tuning")
+        panel.search.chosen.emit(Search.RANDOM)
+        panel.count.setValue(3)
+    window.action(name).trigger()
+    if name == "optimise":
+        window.findChildren(OptimiseDialog)[-1].accept()
 
 
 def _close_dialogs() -> None:

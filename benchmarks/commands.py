@@ -11,13 +11,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow.csv
+import skops.io
+from sklearn.tree import DecisionTreeClassifier
+
 from benchmarks.cases import CASES, Case, run
 from benchmarks.timing import print_header, print_row
 from engine.export.formats import FORMATS, Group
 
 _ROOT = Path(__file__).parents[1]
-# These grow trees of their own, or are mostly the self-check, which `exports` times.
-_NOT_DEEP = ("tune", "forest", "export python", "export pmml")
+# These grow trees of their own, or take only a smaller tree.
+_NOT_DEEP = ("tune", "forest", "forest --monotone", "edit --optimise")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,19 @@ def measured(command: Sequence[object]) -> Usage:
     return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_stime, peak)
 
 
+def _models(case: Case) -> dict[str, Path]:
+    """Trees to import, about as large as the project's. A split on a date would be refused."""
+    pmml, scikit, project = (
+        case.folder / f"{case.name}-model.{end}" for end in ("pmml", "skops", "treewright")
+    )
+    run(*case.growing, "--ignore", "opened", "-o", project)
+    run("export", project, "--format", "pmml", "-o", pmml)
+    rows = pyarrow.csv.read_csv(case.table).slice(0, 200_000).to_pandas()
+    tree = DecisionTreeClassifier(max_leaf_nodes=25_000 if case.name == "deep" else 20, random_state=0)
+    skops.io.dump(tree.fit(rows[["age", "income", "amount", "rate"]], rows["y"]), scikit)
+    return {"pmml": pmml, "skops": scikit}
+
+
 def commands(case: Case) -> dict[str, list[object]]:
     project, later, out = case.project, case.later, case.folder / f"{case.name}-out"
     saved = ["-o", out.with_suffix(".treewright")]
@@ -61,6 +78,8 @@ def commands(case: Case) -> dict[str, list[object]]:
         "edit --leaves": ["edit", project, "--leaves", 3, *saved],
         "edit --split": ["edit", project, "--split", 0, "age", "--below", "keep", *saved],
         "edit --derive": ["edit", project, "--derive", "share=amount / income", *saved],
+        "edit --round": ["edit", project, "--round", 0, *saved],
+        "edit --optimise": ["edit", project, "--optimise", 0, *saved],
         "edit --replace-table": ["edit", project, "--replace-table", later, *saved],
         "evaluate": ["evaluate", project, later],
         "segments": ["segments", project, "--against", "approved"],
@@ -69,11 +88,15 @@ def commands(case: Case) -> dict[str, list[object]]:
         "explain": ["explain", project, later, "--row", 7],
         "tune": ["tune", case.table, "--target", "y", "--search", "random", "--trials", 3, "--folds", 3],
         "forest": ["forest", case.table, "--target", "y", "--trees", 10],
+        "forest --monotone": ["forest", case.table, "--target", "y", "--trees", 10, "--monotone", "rate=up"],
     }
     for name, each in FORMATS.items():
         # Slides turn to the icicle by themselves.
         shown = ["--unfolded"] if each.group is Group.PICTURE and name != "pptx" else []
         listed[f"export {name}"] = ["export", project, "--format", name, *shown, "-o", f"{out}{each.suffix}"]
+    for name, file in _models(case).items():
+        listed[f"import {name}"] = ["import", file, *saved]
+        listed[f"import {name}, with the table"] = ["import", file, case.table, "--target", "y", *saved]
     return {name: words for name, words in listed.items() if case.name != "deep" or name not in _NOT_DEEP}
 
 
