@@ -16,6 +16,7 @@ from engine.cli.common import (
     stderr_progress,
 )
 from engine.cli.reading import add_read_flags, read_options
+from engine.data.names import meant
 from engine.data.schema import Schema, with_unseen_labels
 from engine.data.text import counted
 from engine.errors import InputError
@@ -48,6 +49,9 @@ def run(arguments: Namespace) -> None:
     if output is not None and (kind := output.suffix.lower()[1:]) not in _PICTURES:
         raise InputError(f"The picture is a .png, .svg or .pdf file, and {output.name} is none of those.")
     schema = Schema.of(load_model(arguments.project)).unchecked()
+    # A formula that is held must be worked out, even if the tree never asks about it.
+    formulas = [spec.name for spec in schema.columns if spec.formula]
+    schema = schema.needing(*(meant(name, formulas) for name in arguments.hold))
     # The training rows say in what steps a column's values come, and how far apart they are.
     project = load_project(arguments.project, progress.part(0, 0.3), only=schema.used)
     table = with_unseen_labels(schema.read(arguments.data, read_options(arguments), progress.part(0.3, 0.9)))

@@ -9,6 +9,7 @@ import pytest
 from engine.analysis.changes import bundles, smallest
 from engine.analysis.one_row import row_of, varied, with_values
 from engine.analysis.row_report import explain, explanation_json, explanation_text
+from engine.data.formulas.date_parts import with_date_parts
 from engine.data.inference.building import with_kind
 from engine.data.table import Column, Kind, Table
 from engine.data.text import DAY
@@ -180,7 +181,7 @@ TIED = {
     ),
     "dates": (
         {"a": 600},
-        {"w": "WEEKDAY(day)", "m": "MONTH(day)", "r": "a / DAYS_BETWEEN('2024-02-01', day)"},
+        {"r": "a / DAYS_BETWEEN('2024-02-01', day)"},
     ),
 }
 
@@ -199,6 +200,8 @@ def tied_model(name, seed):
     if name == "dates":
         columns["day"] = np.datetime64("2024-01-01") + random.integers(0, 200, 500)
     table = deriving(table_of(**columns, y=random.normal(size=500)), **formulas)
+    if name == "dates":
+        table = with_date_parts(table, [1])
     return grown(table, max_leaves=24, min_leaf=4), len(columns)
 
 
@@ -234,6 +237,7 @@ def every_row(model, sources, row, held):
 def test_no_smaller_change_to_tied_columns_gives_another_outcome(name, seed):
     model, sources = tied_model(name, seed)
     tree, table, counts = model.tree, model.data.table, set()
+    assert name != "dates" or any(tree.columns[at].is_automatic for at in tree.used_columns)
     first, derived = table.columns[0].values, table.position("r")
     odd = [np.flatnonzero(np.isnan(first))[0], np.flatnonzero(np.isnan(table["r"].values) & (first > 0))[0]]
     for position, held in [(0, ()), (1, ()), (2, (1,)), (3, (derived,)), (odd[0], ()), (odd[1], ())]:

@@ -48,6 +48,18 @@ def test_a_column_can_be_held_fixed(treewright, files):
     assert first not in changed("--hold", first.upper())
 
 
+def test_a_formula_is_held_though_the_tree_never_asks_about_it(treewright, tmp_path):
+    data, project = tmp_path / "loans.csv", tmp_path / "loans.treewright"
+    pd.DataFrame({"a": range(10, 90, 10), "b": [20, 200] * 4, "y": list("ppppqqqq")}).to_csv(
+        data, index=False
+    )
+    flags = "--algorithm cart --prune none --holdout 0 --min-leaf 1 --min-split 2 --derive r=a/b".split()
+    assert treewright("grow", data, "--target", "y", *flags, "-o", project)[0] == 0
+    for held, values in (([], {"a": 46}), (["--hold", "R"], {"a": 46, "b": 92})):
+        found = json.loads(treewright("explain", project, data, "--row", 1, "--json", *held)[1])
+        assert [change["values"] for change in found["changes"]] == [values]
+
+
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
 def test_the_picture_is_written_beside_the_words(treewright, files, tmp_path, qapp, suffix, start):
     code, out, _ = treewright("explain", *files, "--row", 3, "-o", tmp_path / f"row.{suffix}")
