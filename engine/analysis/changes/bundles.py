@@ -84,7 +84,8 @@ class _Boxes(NamedTuple):
     def beat(self, best: _Boxes) -> Bools:
         """`best` has one, or none."""
         distance, oddness = best.distance.min(initial=math.inf), best.oddness.min(initial=math.inf)
-        return np.where(self.distance == distance, self.oddness < oddness, self.distance < distance)
+        is_tie = self.distance == distance
+        return np.asarray(np.where(is_tie, self.oddness < oddness, self.distance < distance))
 
 
 class Bundle:

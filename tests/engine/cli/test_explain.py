@@ -53,7 +53,20 @@ def test_a_formula_is_held_though_the_tree_never_asks_about_it(treewright, tmp_p
     pd.DataFrame({"a": range(10, 90, 10), "b": [20, 200] * 4, "y": list("ppppqqqq")}).to_csv(
         data, index=False
     )
-    flags = "--algorithm cart --prune none --holdout 0 --min-leaf 1 --min-split 2 --derive r=a/b".split()
+    flags = [
+        "--algorithm",
+        "cart",
+        "--prune",
+        "none",
+        "--holdout",
+        "0",
+        "--min-leaf",
+        "1",
+        "--min-split",
+        "2",
+        "--derive",
+        "r=a/b",
+    ]
     assert treewright("grow", data, "--target", "y", *flags, "-o", project)[0] == 0
     for held, values in (([], {"a": 46}), (["--hold", "R"], {"a": 46, "b": 92})):
         found = json.loads(treewright("explain", project, data, "--row", 1, "--json", *held)[1])
