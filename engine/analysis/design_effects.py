@@ -40,7 +40,8 @@ def _rate_effects(model: Model, nodes: Ints, source: OwnRows) -> list[float]:
     def effect(rows: Ints) -> float:
         weights = weights_of(model.data.row_weights, rows)
         if groups is not None:
-            weights = np.bincount(np.unique(groups.ids[rows], return_inverse=True)[1], weights)
+            within = np.unique(groups.ids[rows], return_inverse=True)[1]
+            weights = np.bincount(within, weights).astype(np.float64)
         return max(1.0, len(rows) / effective_count(weights)) if len(rows) else 1.0
 
     groups = model.data.groups
