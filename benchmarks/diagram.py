@@ -146,15 +146,15 @@ def compare_pans(model: Model) -> None:
                 frame(document.jobs.finish)
             times[name, zoom] += drag(canvas)
             frame(canvas.rest)
-    print_header(
-        ["pan, median ms at zoom", *map(str, zooms), "all, mean ms", "to top-down", "95th", "to top-down"]
-    )
+    summaries = ["all, mean ms", "to top-down", "95th", "to top-down", "worst zoom, to top-down"]
+    print_header(["pan, median ms at zoom", *map(str, zooms), *summaries])
     pooled = {name: np.concatenate([times[name, zoom] for zoom in zooms]) for name in views}
     for name, frames in pooled.items():
         row = [name, *(float(np.median(times[name, zoom])) for zoom in zooms)]
         for summary in (np.mean, partial(np.percentile, q=95)):
             row += [float(summary(frames)), float(summary(frames) / summary(pooled[Layout.DOWN]))]
-        print_row(row)
+        worst = max(np.median(times[name, zoom]) / np.median(times[Layout.DOWN, zoom]) for zoom in zooms)
+        print_row([*row, float(worst)])
 
 
 def time_edits(model: Model) -> None:

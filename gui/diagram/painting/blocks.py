@@ -60,8 +60,8 @@ def _fill(pixels: Rgbs, places: Ints, boxes: Floats, colours: Rgbs, is_lit: Bool
     height, width = pixels.shape
     kept = np.zeros(height + 1, np.bool_)
     for place in places:
-        top = int(min(max(boxes[1, place] * lens[1] + lens[3] + 0.5, -1.0), height + 2.0) + 1) - 1
-        bottom = int(min(max(boxes[3, place] * lens[1] + lens[3] + 0.5, -1.0), height + 2.0) + 1) - 1
+        top = int(min(max(boxes[1, place] * lens[1] + lens[3] + 0.5, -9.0), height + 9.0) + 9) - 9
+        bottom = int(min(max(boxes[3, place] * lens[1] + lens[3] + 0.5, -9.0), height + 9.0) + 9) - 9
         is_thin = bottom - top <= 1
         if bottom == top and not is_lit[place]:
             continue

@@ -118,7 +118,7 @@ def _paint_boxes(
     has_rows = isinstance(scene, OutlineScene) and (sprites is None or scene.is_legible(0, camera))
     if sprites is None or has_rows:
         painter.fillRect(view, QColor(ground))
-    else:
+    elif isinstance(scene, OutlineScene):
         painter.drawImage(0, 0, overview(drawing, camera, view.size(), sprites.raster_ratio(), ground))
     if isinstance(scene, IcicleScene):
         paint_icicle(painter, drawing, scene, _blocks_of(drawing)[0], camera, view, sprites, progress)

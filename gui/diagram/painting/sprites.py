@@ -44,10 +44,14 @@ class Sprites:
 
     def raster_ratio(self) -> float:
         """In a hurry, thin edges and blocks have no more pixels than on a plain screen."""
-        if self._deadline == math.inf or self.ratio <= 1:
+        if not self.is_hurried or self.ratio <= 1:
             return self.ratio
         self.is_rough = True
         return 1.0
+
+    @property
+    def is_hurried(self) -> bool:
+        return self._deadline < math.inf
 
     @property
     def is_late(self) -> bool:

@@ -23,10 +23,12 @@ from gui.diagram.cards.sizes import metrics_of
 from gui.diagram.colours import PAPER
 from gui.diagram.figures.recording import record
 from gui.diagram.layouts.drawn import drawn_part, fold_mask
+from gui.diagram.painting import icicle
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 from gui.diagram.painting.painter import paint_tree
 from gui.diagram.painting.scenes import scene_of
+from gui.diagram.painting.sprites import Sprites
 from gui.document.document import Preview
 from tests.gui.diagram.figures import picture_with
 from tests.support import grown, random_table, table_of
@@ -327,3 +329,20 @@ def test_an_outlines_minimap_is_a_scroll_bar_beside_its_columns(driver, qtbot):
     assert bar.isVisible() and bar.x() >= page.right()
     qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=QPoint(5, bar.height() - 1))
     assert canvas.stage.contains(canvas.centre_of(int(canvas.drawing.scene.drawn.nodes[-1])))
+
+
+def test_a_panned_icicle_paints_only_what_is_new_and_looks_as_if_painted_afresh(driver, monkeypatch):
+    driver.show(grown(random_table(0, 2000), max_leaves=200))
+    driver.trigger("layout-icicle")
+    canvas, painted, whole = driver.window.canvas, [], icicle.blocks_image
+    canvas.zoom_to(6)
+    canvas.rest()
+    canvas.grab()
+    monkeypatch.setattr(icicle, "blocks_image", lambda *given: painted.append(given[4]) or whole(*given))
+    for step in [QPointF(-7, -23)] * 12 + [QPointF(11, 5)] * 6:
+        canvas.pan(step)
+        canvas.rest()
+        panned = canvas.grab().toImage()
+    assert 0 < sum(size.width() * size.height() for size in painted) < 2 * canvas.width() * canvas.height()
+    canvas.sprites = Sprites()
+    assert canvas.grab().toImage() == panned
