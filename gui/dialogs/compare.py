@@ -105,12 +105,9 @@ class CompareDialog(Dialog):
         self.view = TableView("Differences")
         self.view.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.view.setModel(self._table)
-        self.view.setWordWrap(True)
+        self.view.wrap(*range(len(_HEADINGS)))
         self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.view.selectionModel().currentRowChanged.connect(self._go_to)
-        self.view.verticalScrollBar().valueChanged.connect(self._wrap_rows)
-        self.view.verticalScrollBar().rangeChanged.connect(self._wrap_rows)
-        self.view.horizontalHeader().sectionResized.connect(self._wrap_rows)
         self._lay_out()
         for side in self.sides:
             side.chooser.currentIndexChanged.connect(self._compare)
@@ -157,19 +154,11 @@ class CompareDialog(Dialog):
             comparison.second_differing, [difference.second for difference in differences[:_UNFOLDED]]
         )
         self._table.show_rows(_HEADINGS, len(differences), partial(_cells, comparison, left.tree, right.tree))
-        self._wrap_rows()
         differ = f"The trees differ in {counted(len(differences), 'place')}. What they share is faded."
         if len(comparison.first_differing) == len(left.tree.nodes):
             differ = "The trees differ from the root down."
         same = "The trees ask the same questions and predict the same."
         self.summary.setText(f"{differ if differences else same} {rows}")
-
-    def _wrap_rows(self) -> None:
-        """Conditions wrap in place of being cut. Measuring more than those in view would be slow."""
-        view, row = self.view, max(self.view.rowAt(0), 0)
-        while row < self._table.rowCount() and view.rowViewportPosition(row) < view.viewport().height():
-            view.resizeRowToContents(row)
-            row += 1
 
     def _go_to(self, index: QModelIndex) -> None:
         if self.comparison and index.isValid():

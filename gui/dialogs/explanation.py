@@ -9,7 +9,6 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHBoxLayout,
-    QListWidget,
     QListWidgetItem,
     QVBoxLayout,
     QWidget,
@@ -28,7 +27,7 @@ from gui.dialogs.base import Dialog
 from gui.dialogs.exporting import export, may_share_tree
 from gui.document.document import Document
 from gui.widgets import theme
-from gui.widgets.controls import Choice, button, heading, scrolling
+from gui.widgets.controls import Choice, NameList, button, heading, scrolling
 
 _JOB = "explain a row"
 _LIST_WIDTH = 180
@@ -60,8 +59,7 @@ class ExplanationDialog(Dialog):
         self._explain, self._columns = partial(explain, model, row, name), model.columns
         self.explained: Explanation | None = None
         self.view = _SheetView()
-        self.fixed = QListWidget()
-        self.fixed.setAccessibleName("Columns to hold fixed")
+        self.fixed = NameList("Columns to hold fixed")
         self.fixed.setFixedWidth(_LIST_WIDTH)
         self.fixed.setSpacing(3)
         self._listed = source_columns(model.tree, columns_from_the_top(model.tree))

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
-    QListWidget,
     QRadioButton,
     QVBoxLayout,
     QWidget,
@@ -22,7 +21,7 @@ from engine.project.operations import measures
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.dialogs.formula_field import FormulaField
 from gui.document.document import Document
-from gui.widgets.controls import Choice, breakable, button, label, literal
+from gui.widgets.controls import Choice, NameList, breakable, button, label, literal
 
 _FORMULA_TIP = (
     "SQL: SUM, AVG and COUNT, and arithmetic between them, such as "
@@ -59,8 +58,7 @@ class MeasureDialog(Dialog):
         for each in self.totals.values():
             group.addButton(each)
         group.buttonClicked.connect(self._list_columns)
-        self.columns = QListWidget()
-        self.columns.setAccessibleName("Column")
+        self.columns = NameList("Column")
         self.columns.itemSelectionChanged.connect(self._write)
         self.columns.itemDoubleClicked.connect(lambda: self.apply.click())
         self.events_only = QCheckBox(literal(f"Only rows that are {self._model.shown_event}"))

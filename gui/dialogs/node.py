@@ -22,7 +22,7 @@ from engine.tree.conditions import rule_of
 from engine.tree.words import rule_sentence
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document.document import Document
-from gui.widgets.controls import ElidedLabel, label, show_or_hide
+from gui.widgets.controls import breakable, label, show_or_hide
 
 
 class NodeDialog(Dialog):
@@ -40,7 +40,7 @@ class NodeDialog(Dialog):
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         layout = QVBoxLayout(self)
         rule = rule_sentence(self.model.tree, rule_of(self.model.tree, self.node), most=4)
-        layout.addWidget(ElidedLabel(f"Node {self.node}: {rule}", "strong"))
+        layout.addWidget(label(breakable(f"Node {self.node}: {rule}"), "strong", wrap=True))
         layout.addLayout(self.form, 1)
         layout.addWidget(self.problem)
         layout.addWidget(buttons)

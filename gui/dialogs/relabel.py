@@ -19,7 +19,7 @@ from engine.project.displays import checked_display, spec_to_show
 from engine.project.operations.displays import show_as
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document.document import Document
-from gui.widgets.controls import ElidedLabel, label, show_or_hide
+from gui.widgets.controls import breakable, label, show_or_hide
 
 _MOST_VALUES_LISTED = 5000
 
@@ -48,7 +48,7 @@ class RelabelDialog(Dialog):
         form.setRowVisible(self.labels, bool(self._values))
         whole = QVBoxLayout(self)
         whole.setContentsMargins(16, 14, 16, 14)
-        whole.addWidget(ElidedLabel(spec.name, "title"))
+        whole.addWidget(label(breakable(spec.name), "title", wrap=True))
         about = "For the window, pictures and rules. Code and scored files keep the file's own words."
         whole.addWidget(label(about, role="muted", wrap=True))
         whole.addLayout(form, 1)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
-    QListWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -27,7 +26,7 @@ from engine.data.text import counted
 from engine.errors import InputError, error_in_window
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document.document import Document
-from gui.widgets.controls import Choice, button, label, set_role
+from gui.widgets.controls import Choice, NameList, button, label, set_role
 
 _JOB = "filter"
 _WORDS = {"=": "is", "!=": "is not", ">=": "≥", "<=": "≤", "in": "is one of", "not in": "is none of"}
@@ -61,8 +60,7 @@ class RowFilter(Dialog):
         self.value.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.value.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.add = button("Add", self._add, tip="Keep this condition, and write another")
-        self.conditions = QListWidget()
-        self.conditions.setAccessibleName("Conditions that every row must meet")
+        self.conditions = NameList("Conditions that every row must meet")
         self.conditions.addItems(where)
         self.remove = button("Remove", self._remove)
         self.outcome = label(wrap=True)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from engine.arrays import Floats
 from gui.widgets import theme
-from gui.widgets.controls import TableView
+from gui.widgets.controls import CELL_MARGINS, TableView
 from gui.widgets.painting import paint_rounded
 from gui.widgets.text_table import Cell, Heading, Index, TextTable
 
@@ -68,7 +68,9 @@ class _Bars(QStyledItemDelegate):
             return
         value, largest = figure.values[self._figures.order[index.row()]], figure.values.max()
         widest = option.fontMetrics.horizontalAdvance(figure.text(int(figure.values.argmax())))
-        room = QRectF(option.rect).adjusted(6, 7, -widest - 24, -7)
+        room = QRectF(
+            option.rect.left() + 6, option.rect.center().y() - 4, option.rect.width() - widest - 30, 10
+        )
         if value > 0 and room.width() > 0:
             room.setWidth(max(2.0, room.width() * float(value / largest)))
             with QPainterStateGuard(painter):
@@ -84,6 +86,7 @@ class FigureTable(TableView):
         self._figures = _Figures(self, title)
         self.setModel(self._figures)
         self.setItemDelegate(_Bars(self, self._figures))
+        self.wrap(0)
         self.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
@@ -94,7 +97,8 @@ class FigureTable(TableView):
         model.names, model.figures = names, figures
         model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.resizeColumnsToContents()
-        self.setColumnWidth(0, min(self.columnWidth(0) + 8, _WIDEST_NAME))
+        widest = self.fontMetrics().horizontalAdvance(max(names, key=len, default=""))
+        self.setColumnWidth(0, min(max(widest + CELL_MARGINS, header.sectionSizeHint(0)) + 8, _WIDEST_NAME))
         for column, figure in enumerate(figures, 1):
             modes = QHeaderView.ResizeMode
             header.setSectionResizeMode(column, modes.Stretch if figure.has_bars else modes.Interactive)

@@ -32,7 +32,16 @@ from gui.dialogs.row_filter import RowFilter
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.widgets import theme
-from gui.widgets.controls import ElidedLabel, TableView, button, empty_state, label, menu_button, plain_tip
+from gui.widgets.controls import (
+    CELL_MARGINS,
+    ElidedLabel,
+    TableView,
+    button,
+    empty_state,
+    label,
+    menu_button,
+    plain_tip,
+)
 from gui.widgets.messages import ask_open_path, ask_save_path, inform
 from gui.widgets.text_table import Cell, Heading, TextTable
 
@@ -105,7 +114,7 @@ class MonitorPanel(Panel):
         self.columns = TableView("Population stability index of each column")
         self._indices = TextTable(self)
         self.columns.setModel(self._indices)
-        self.columns.setWordWrap(True)
+        self.columns.wrap(0)
         self.columns.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.caption = label(role="small", wrap=True)
         self._lay_out()
@@ -200,9 +209,10 @@ class MonitorPanel(Panel):
         self.columns.resizeColumnsToContents()
         frame = self.columns.verticalScrollBar().sizeHint().width() + 2 * self.columns.frameWidth()
         spare = _WIDEST_COLUMNS - frame - self.columns.columnWidth(1)
-        self.columns.setColumnWidth(0, min(self.columns.columnWidth(0), spare))
+        longest = max((name for name, _ in indices), key=len, default="")
+        wanted = max(map(self.fontMetrics().horizontalAdvance, ("Column", longest))) + 2 * CELL_MARGINS
+        self.columns.setColumnWidth(0, min(wanted, spare))
         self.columns.setFixedWidth(self.columns.horizontalHeader().length() + frame)
-        self.columns.resizeRowsToContents()
         self.columns.setVisible(bool(indices))
         self.message.hide()
         self.again.hide()

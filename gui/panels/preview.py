@@ -12,6 +12,7 @@ from gui.document.document import Document
 from gui.document.previews import WORKING, EditPreview, Edits
 from gui.widgets import theme
 from gui.widgets.painting import elided, paint_rounded
+from gui.widgets.wrapping import lines_of
 
 _JOB = "preview effect"
 _PAD, _GAP, _LINE = 12, 14, 18
@@ -93,10 +94,10 @@ class PreviewStrip(QWidget):
         parent = self.parentWidget()
         room = max((parent.width() if parent else 800) - 2 * _PAD - _LEFT_FREE, 180)
         strong, plain = QFontMetrics(theme.font(12, strong=True)), QFontMetrics(theme.font(12))
-        label = elided(strong, " ".join(label.split()), room)
-        self._runs = [(0, 0, label, True)]
-        widest = strong.horizontalAdvance(label)
-        x, line = widest + _GAP, 0
+        words = lines_of(" ".join(label.split()), room, 12, strong=True)
+        self._runs = [(0, line, text, True) for line, text in enumerate(words)]
+        widest = max(map(strong.horizontalAdvance, words))
+        x, line = strong.horizontalAdvance(words[-1]) + _GAP, len(words) - 1
         for parts in filter(None, lines):
             for part in parts:
                 text = elided(plain, part, room)

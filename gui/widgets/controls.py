@@ -43,7 +43,7 @@ from gui.widgets.wrapping import JOINT, lines_of
 
 _Index = QModelIndex | QPersistentModelIndex
 # What a cell takes beside its text, and a list's line with its tick.
-_CELL_MARGINS, _LIST_MARGINS = 14, 44
+CELL_MARGINS, _LIST_MARGINS = 14, 44
 _SMALL_CHOICE = 10
 
 
@@ -226,7 +226,9 @@ class Choice(QComboBox):
             painter.setFont(theme.font(_SMALL_CHOICE))
             second = elided(painter.fontMetrics(), " ".join(rest), room.width())
             ink = theme.current().text if self.isEnabled() else theme.current().faint
-            paint_lines(painter, room.toRectF(), [first, second] if rest else [first], ink)
+            paint_lines(
+                painter, room.toRectF().adjusted(0, -4, 0, 4), [first, second] if rest else [first], ink
+            )
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -258,8 +260,12 @@ class NameList(QListWidget):
 class TableView(QTableView):
     """A read-only table in which whole rows are selected."""
 
-    def __init__(self, accessible_name: str, parent: QWidget | None = None) -> None:
+    def __init__(
+        self, accessible_name: str, parent: QWidget | None = None, header: QHeaderView | None = None
+    ) -> None:
         super().__init__(parent)
+        if header is not None:
+            self.setHorizontalHeader(header)
         # Gives a row's height, where rows differ. It is asked only about those that come into view.
         self.height_of: Callable[[int], int] | None = None
         self.setAccessibleName(accessible_name)
@@ -289,7 +295,7 @@ class TableView(QTableView):
         """Text in these columns takes more lines in place of being cut."""
 
         def room(column: int) -> int:
-            return self.columnWidth(column) - _CELL_MARGINS
+            return self.columnWidth(column) - CELL_MARGINS
 
         def lines(cell: QModelIndex) -> int:
             is_strong = cell.data(Qt.ItemDataRole.FontRole) is not None

@@ -13,7 +13,7 @@ from gui.widgets import theme
 # A sign stays with its number.
 _WORD = re.compile(r"(?:[≤><≥] )?\S+")
 # After a separator, and where a capital starts a word within a name.
-JOINT = re.compile(r"(?<=[_/])(?=\w)|(?<=[^\W\d][-.])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
+JOINT = re.compile(r"(?<=_)(?=[^\W_])|(?<=[^\W\d][-./])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 # Ever finer places at which a word that is wider than a line may break. A number is the last to.
 _BREAKS = (re.compile("(?<= )"), JOINT, re.compile(r"(?<=[^\d.,-])(?=.)"), re.compile("(?<=.)(?=.)"))
 _Width = Callable[[str], float]

@@ -17,6 +17,7 @@ from engine.tree.words import edge_words
 from gui.diagram.cards.badges import badges_of, has_scissors
 from gui.diagram.layouts.drawn import DrawnTree
 from gui.diagram.text import face, printable
+from gui.widgets.wrapping import JOINT
 
 # The one size of their letters.
 TEXT = 12
@@ -25,7 +26,6 @@ LINE, CHIP_HEIGHT, SIGN = 14.5, 16.0, 17.0
 MOST_LISTED = (8, 4, 2, 1)
 # A sign stays with its number, and so does a last word of a letter or two.
 _WORD = re.compile(r"(?:[≤><≥] )?\S+(?: \S{1,2}$)?")
-_PART = re.compile(r"(?<=[^\W\d][-_])(?=[^\W\d])")
 
 
 class NodeWords:
@@ -86,9 +86,9 @@ def fold_width(hidden: int) -> float:
 
 
 def whole_words(text: str, room: float, bold: bool = False) -> tuple[str, ...]:
-    """In lines that break between words or, in a long name, after - or _. One may be wider than the room."""
+    """In lines that break between words or, at a long name's joints. One may be wider than the room."""
     letters = face(TEXT, bold)
     if letters.width(text) <= room:
         return (text,) if text else ()
-    words = (_PART.split(word) if letters.width(word) > room else [word] for word in _WORD.findall(text))
+    words = (JOINT.split(word) if letters.width(word) > room else [word] for word in _WORD.findall(text))
     return tuple(letters.flowed(words, room))

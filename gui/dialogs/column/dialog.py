@@ -29,7 +29,8 @@ from gui.dialogs.formula_field import FormulaField
 from gui.dialogs.reading.column_draft import DraftDialog
 from gui.document.document import Document
 from gui.widgets import theme
-from gui.widgets.controls import TableView, breakable, label, plain_tip, show_or_hide
+from gui.widgets.controls import breakable, label, plain_tip, show_or_hide
+from gui.widgets.data_table import DataTable
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _FIRST_ROWS, _MOST_SOURCES, _LONGEST_NAME = 100, 3, 60
@@ -64,7 +65,7 @@ class ColumnDialog(DraftDialog):
             [each.name for each in columns], FUNCTIONS, "such as Amount / Price", _TIP
         )
         self.leak = label(role="warning", wrap=True)
-        self.first_values, self._cells = TableView("First values"), TextTable(self)
+        self.first_values, self._cells = DataTable("First values"), TextTable(self)
         self.first_values.setModel(self._cells)
         self.first_values.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.histogram = HistogramView()

@@ -21,7 +21,7 @@ from engine.data.text import counted
 from engine.progress import Progress
 from gui.dialogs.reading.column_draft import KIND_TIP, DraftDialog
 from gui.document.jobs import Jobs
-from gui.widgets.controls import Choice, ElidedLabel, button, label
+from gui.widgets.controls import Choice, breakable, button, label
 
 _MOST_VALUES_LISTED = 5000
 
@@ -69,7 +69,7 @@ class ColumnEditor(DraftDialog):
         self._form.addRow("Lowest first", self._ordering)
         whole = QVBoxLayout(self)
         whole.setContentsMargins(16, 14, 16, 14)
-        whole.addWidget(ElidedLabel(name, "title"))
+        whole.addWidget(label(breakable(name), "title", wrap=True))
         whole.addWidget(self._summary)
         whole.addLayout(self._form, 1)
         whole.addWidget(self.problem)

@@ -40,7 +40,8 @@ from engine.progress import Progress
 from gui.dialogs.reading.column_draft import KIND_TIP, DraftDialog
 from gui.document.jobs import Jobs
 from gui.widgets import theme
-from gui.widgets.controls import Choice, ElidedLabel, TableView, label, plain_tip
+from gui.widgets.controls import Choice, ElidedLabel, label, plain_tip
+from gui.widgets.data_table import DataTable
 from gui.widgets.text_table import Cell, Heading, TextTable
 
 _ENCODINGS = {
@@ -123,7 +124,7 @@ class ImportPreview(DraftDialog):
         self.kind.offer({kind.capitalize(): kind for kind in Kind})
         self.kind.chosen.connect(self._change_kind)
         self._model = TextTable(self)
-        self.cells = TableView("The first rows", self)
+        self.cells = DataTable("The first rows", self)
         self.cells.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectColumns)
         self.cells.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.cells.setModel(self._model)
@@ -261,8 +262,9 @@ class ImportPreview(DraftDialog):
         ]
         self._model.show_cells(headings, min(rows, _ROWS_SHOWN), cell)
         for position in range(min(len(headings), 40)):
-            self.cells.resizeColumnToContents(position)
-            self.cells.setColumnWidth(position, min(self.cells.columnWidth(position) + 10, 220))
+            heading = self.cells.fontMetrics().size(0, headings[position].text).width() + 10
+            wanted = max(self.cells.sizeHintForColumn(position), heading) + 10
+            self.cells.setColumnWidth(position, min(wanted, 220))
         self.column.offer({column.name: position for position, column in enumerate(columns)})
         self._select_column(place)
 

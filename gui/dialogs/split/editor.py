@@ -64,6 +64,7 @@ class SplitDialog(NodeDialog):
         self.branches = TableView("Branches")
         self._table = TextTable(self.branches)
         self.branches.setModel(self._table)
+        self.branches.wrap(0)
 
         editors = QVBoxLayout()
         editors.addWidget(self.cuts)

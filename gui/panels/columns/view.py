@@ -17,10 +17,11 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from gui.panels.columns.model import ColumnLine, ColumnsModel
 from gui.widgets import theme
 from gui.widgets.controls import TableView
-from gui.widgets.painting import paint_text
+from gui.widgets.painting import paint_lines, paint_text
 from gui.widgets.text_table import Index
+from gui.widgets.wrapping import lines_of
 
-LINE_HEIGHT = 36
+LINE_HEIGHT, _LEADING = 36, 16
 _TEXT_LEFT = 32
 _BARS_WIDTH = 60
 _MORE_WIDTH = 20
@@ -67,18 +68,16 @@ class _Painter(QStyledItemDelegate):
         room = _MORE_WIDTH + _BARS_WIDTH + 4 if has_bars else _MORE_WIDTH
         text = area.adjusted(_TEXT_LEFT, 0, -room, 0)
         active = bool(used or part)
-        _write(
-            painter,
-            text.adjusted(0, 2, 0, -16),
-            line.column.spec.heading,
-            colours.text if active else colours.muted,
-            13,
-            part == "target",
-        )
+        painter.setFont(theme.font(13, part == "target"))
+        name = _name_lines(model, line, area.width())
+        is_short = len(name) == 1 and painter.fontMetrics().horizontalAdvance(name[0]) <= text.width()
+        for place, words in enumerate(name):
+            box = QRectF(text.left(), area.top() + 2 + place * _LEADING, text.width(), 18)
+            paint_lines(painter, box, [words], colours.text if active else colours.muted)
         leaks = line.column.name in model.leaks
         _write(
             painter,
-            text.adjusted(0, 19, 0, -2),
+            text.adjusted(0, area.height() - 17, 0, -2),
             model.details(line),
             colours.warning if leaks else colours.muted,
             11,
@@ -87,8 +86,10 @@ class _Painter(QStyledItemDelegate):
             colour = QColor(colours.accent if part == "target" else colours.faint)
             colour.setAlphaF(0.8 if active else 0.3)
             step = _BARS_WIDTH / len(glance.bars)
+            # A long name runs on over the bars.
+            tallest = 22 if is_short else 10
             for place, share in enumerate((glance.bars / glance.bars.max()).tolist()):
-                height = max(1.0, 22 * share) if share else 0
+                height = max(1.0, tallest * share) if share else 0
                 painter.fillRect(
                     QRectF(text.right() + 5 + place * step, area.bottom() - 6 - height, step - 1, height),
                     colour,
@@ -100,6 +101,11 @@ class _Painter(QStyledItemDelegate):
                 painter.drawEllipse(
                     QPointF(area.right() - _MORE_WIDTH / 2, area.center().y() + 1 + offset), 1.3, 1.3
                 )
+
+
+def _name_lines(model: ColumnsModel, line: ColumnLine, width: int) -> tuple[str, ...]:
+    room = width - _TEXT_LEFT - _MORE_WIDTH
+    return lines_of(line.column.spec.heading, room, strong=model.part(line) == "target")
 
 
 def _write(painter: QPainter, area: QRect, text: str, colour: str, pixels: int, strong: bool = False) -> None:
@@ -146,6 +152,12 @@ class ColumnsList(TableView):
         self.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.height_of = self._height
+
+    def _height(self, row: int) -> int:
+        line = self._model.lines[row]
+        more = len(_name_lines(self._model, line, self.columnWidth(0))) - 1 if line else 0
+        return LINE_HEIGHT + more * _LEADING
 
     def _line(self, index: Index) -> ColumnLine | None:
         return self._model.lines[index.row()] if index.isValid() else None

@@ -65,6 +65,7 @@ class ForestBrowser(Dialog):
         self.trees.setFixedWidth(320)
         self.trees.resizeColumnsToContents()
         self.trees.setColumnWidth(2, 110)
+        self.trees.wrap(2, 3)
         self.trees.horizontalHeader().setStretchLastSection(True)
         self.take = button("Take as a variant", self._take, "primary", tip=_ABOUT_TAKING)
         self._lay_out()

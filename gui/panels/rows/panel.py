@@ -23,7 +23,8 @@ from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.panels.rows.what_if import WhatIfRowPanel
 from gui.widgets import theme
-from gui.widgets.controls import ElidedLabel, TableView, button, empty_state, plain_tip
+from gui.widgets.controls import ElidedLabel, button, empty_state, plain_tip
+from gui.widgets.data_table import DataTable
 from gui.widgets.messages import ask_save_path, inform
 from gui.widgets.text_table import Cell, Heading, TextTable
 
@@ -110,7 +111,7 @@ _SORT_KEYS: dict[int, Qt.SortOrder] = {
 _MOST_COPIED = 5_000_000
 
 
-class _RowsView(TableView):
+class _RowsView(DataTable):
     copy_requested = Signal()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

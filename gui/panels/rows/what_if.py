@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QLabel, QLineEdit, QVBoxLayout, QWidget
 
 from engine.analysis.finding import columns_from_the_top, outcome_words
 from engine.analysis.one_row import blank_row, path_of, row_of, source_columns, with_values
@@ -24,11 +24,13 @@ from gui.dialogs.explanation import ExplanationDialog
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.widgets.controls import ElidedLabel, button, label, plain_tip, scrolling, set_role
+from gui.widgets.wrapping import lines_of
 
 # Further columns get a field when the path asks about them.
 _FIELDS_AT_FIRST = 30
 # A column with more labels than this is typed and not chosen.
 _MOST_CHOICES = 500
+_NAME_WIDTH = 136
 _BLANK = float("nan")
 
 
@@ -44,7 +46,7 @@ class WhatIfRowPanel(Panel):
         self._source: tuple[Table, int] | None = None
         # What was typed, by column name, so that it outlasts a new tree.
         self._typed: dict[str, str] = {}
-        self._names: dict[int, ElidedLabel] = {}
+        self._names: dict[int, QLabel] = {}
         self.fields: dict[str, QLineEdit] = {}
         self._is_filling = False
         # With what was typed. None while that cannot be read.
@@ -166,7 +168,8 @@ class WhatIfRowPanel(Panel):
         self.fields[spec.name] = field
         self._fill(spec, position)
         field.textChanged.connect(partial(self._change, spec.name))
-        self._grid.addWidget(self._names.setdefault(position, ElidedLabel(spec.shown_name)), line, 0)
+        self._names[position] = label("\n".join(lines_of(spec.shown_name, _NAME_WIDTH, strong=True)))
+        self._grid.addWidget(self._names[position], line, 0)
         self._grid.addWidget(editor, line, 1)
 
     def _change(self, name: str, text: str) -> None:

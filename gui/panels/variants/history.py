@@ -28,6 +28,7 @@ class HistoryPanel(Panel):
         self.view.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self._table = TextTable(self)
         self.view.setModel(self._table)
+        self.view.wrap(0)
         self.view.selectionModel().currentRowChanged.connect(self._go_to)
         self._is_filling = False
         layout = QVBoxLayout(self)

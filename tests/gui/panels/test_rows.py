@@ -10,7 +10,6 @@ from engine.project.operations.base import set_model
 from engine.project.project import Project
 from engine.project.sharing import without_rows
 from engine.tree.tree import Annotation
-from gui.widgets.controls import ElidedLabel
 from gui.widgets.text_table import TextTable
 from tests.gui.tables import click_row, column, headings
 from tests.support import grown, random_table, table_of
@@ -199,10 +198,3 @@ def test_saving_rows_never_replaces_the_file_that_they_came_from(driver, qtbot, 
     with qtbot.captureExceptions() as raised:
         driver.click(rows_tab(driver).save)
     assert path.read_text() == text and "would replace own.csv" in str(raised[0][1])
-
-
-def test_a_long_name_beside_its_field_is_whole(driver):
-    name = "stays_in_weekend_nights"
-    driver.show(grown(table_of(**{name: [1, 2] * 9, "y": list("ab") * 9})))
-    driver.trigger("try-row")
-    assert name in [each.text() for each in driver.window.show_tab("Rows").findChildren(ElidedLabel)]

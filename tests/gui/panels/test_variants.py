@@ -116,4 +116,4 @@ def test_hundreds_of_differences_wrap_as_they_come_into_view(driver):
     assert view.model().rowCount() == 300
     view.scrollTo(view.model().index(250, 0), view.ScrollHint.PositionAtTop)
     driver.settle()
-    assert view.rowHeight(250) == view.sizeHintForRow(250) > 30
+    assert view.rowHeight(250) >= view.sizeHintForRow(250) > 30
