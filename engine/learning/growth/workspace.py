@@ -12,6 +12,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column, Kind
 from engine.errors import InputError
 from engine.learning.growth.kernels import layout
+from engine.learning.growth.kernels.ceilings import MOST_ROWS
 from engine.learning.growth.kernels.chaid import merging_room, rank_by_interval, search_by_merging
 from engine.learning.growth.kernels.layout import Data, Focus, Record, Records, Scratch
 from engine.learning.growth.kernels.ordering import fill_entries
@@ -192,6 +193,8 @@ class GrowthWorkspace:
                 buckets=np.zeros(buckets, layout.BUCKET),
                 cells=np.empty(buckets * self._slots),
                 spare=np.empty(len(self.rows) + buckets, np.int64),
+                per_row=np.empty((3, MOST_ROWS // 2)),
+                steps=np.empty(2 * self._slots, np.int64),
             )
         return self._own.scratch  # type: ignore[no-any-return]
 

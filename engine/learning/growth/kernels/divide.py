@@ -17,7 +17,7 @@ from engine.learning.growth.kernels.layout import (
 from engine.learning.growth.kernels.merit import count_up_to, row_of, weight_sum
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
-_SHORT = 8000
+_TINY, _SHORT = 24, 8000
 
 
 @inlined
@@ -103,7 +103,20 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
         largest = max(largest, child.end - child.start)
     will_search = node.depth + 1 < rules.max_depth and largest >= rules.min_split
     # The first column doubles as the list of each node's rows. The others matter only while they vary.
-    for column in range(first, last if will_search else min(last, 1)):
+    last = last if will_search else min(last, 1)
+    if len(children) == 2 and node.end - node.start <= _TINY:
+        # Setting up the loops below would take longer than the work.
+        start, end = np.uint64(node.start), np.uint64(node.end)
+        for column in range(first, last):
+            entries, kept, moved = data.entries[column], start, np.uint64(0)
+            for place in range(start, end):
+                kept, moved = _deal(entries, place, spare, branch_of, kept, moved)
+            moved = np.uint64(0)
+            while kept < end:
+                entries[kept] = spare[moved]
+                kept, moved = kept + np.uint64(1), moved + np.uint64(1)
+        return
+    for column in range(first, last):
         entries = data.entries[column, node.start : node.end]
         if column and (entries[0] ^ entries[-1]) >> RANK_SHIFT == 0:
             continue

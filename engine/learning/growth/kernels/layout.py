@@ -78,7 +78,7 @@ STATE = _record(
     "weight error origin tolerance entropy_sum square_sum most_merit mean_level floor",
 )
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
-FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score")
+FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score ceiling")
 BUCKET = _record("rows order branch best_branch", "weight key")
 
 
@@ -124,6 +124,9 @@ class Scratch(NamedTuple):
     # The buckets' totals, flat, with a row of `cell_width` values for each.
     cells: Floats
     spare: Ints
+    # For the ceilings: three factors for each cut, and two steps for each slot.
+    per_row: Floats
+    steps: Ints
 
 
 @inlined
@@ -131,10 +134,10 @@ def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focu
     """numba cannot map over a tuple of unlike arrays, so each is named."""
     rules, columns, entries, target, weights, x_log_x, values = data
     state, slot, totals, scale, findings, groups, branch_of = focus
-    left, axis, buckets, cells, spare = scratch
+    left, axis, buckets, cells, spare, per_row, steps = scratch
     b = borrowed
     return (
         Data(b(rules), b(columns), b(entries), b(target), b(weights), b(x_log_x), b(values)),
         Focus(b(state), b(slot), b(totals), b(scale), b(findings), b(groups), b(branch_of)),
-        Scratch(b(left), b(axis), b(buckets), b(cells), b(spare)),
+        Scratch(b(left), b(axis), b(buckets), b(cells), b(spare), b(per_row), b(steps)),
     )

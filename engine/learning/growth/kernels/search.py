@@ -2,7 +2,6 @@
 
 import math
 
-from engine.arrays import Ints
 from engine.jit import inlined
 from engine.learning.growth.kernels.bounds import LEAST_BLOCK
 from engine.learning.growth.kernels.categories import fair_share, fill_buckets, split_by_value, split_in_two
@@ -37,24 +36,6 @@ from engine.learning.growth.kernels.numbers import search_number
 
 # C4.5 considers columns whose gain is at least the average less this.
 _C45_SLACK = 0.001
-_TINY = 8
-
-
-@inlined
-def _best_in_two(entries: Ints, data: Data, origin: float, mean: float, whole: float) -> float:
-    """The merit of the best cut of the target itself. In a tiny node some column soon matches it."""
-    best = 0.0
-    for last in entries:
-        cut, weight, excess, count = data.target[row_of(last)], 0.0, 0.0, 0
-        for entry in entries:
-            value = data.target[row_of(entry)]
-            own = weight_of(entry, data.weights) if value <= cut else 0.0
-            weight, excess = weight + own, excess + own * (value - origin - mean)
-            count += 1 if value <= cut else 0
-        best = max(
-            best, excess * excess * whole / (weight * (whole - weight)) if count < len(entries) else 0.0
-        )
-    return best
 
 
 @inlined
@@ -78,8 +59,6 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
             error += weight_of(entry, data.weights) * distance * distance
         state.slots, totals[0], focus.scale[0] = 1, total, 1.0
         state.tolerance, state.most_merit = TIE * error, error
-        if 2 < len(entries) <= _TINY and not rules.one_branch_a_value:
-            state.most_merit = _best_in_two(entries, data, state.origin, total / weight, weight)
         is_pure, state.error = error == 0, error
     else:
         # The low levels of two classes are all the first one's counts.
@@ -127,6 +106,7 @@ def draw_columns(data: Data, focus: Focus, node: Record) -> None:
         finding.drawn = (entries[node.start] ^ entries[node.end - 1]) >> RANK_SHIFT != 0
         finding.branches = finding.is_allowed = finding.left_count = 0
         finding.merit = finding.gain = finding.score = 0.0
+        finding.ceiling = math.inf
         varying += finding.drawn
     wanted = rules.columns_per_split + 0
     for column in range(len(data.columns) if wanted < varying else 0):
@@ -187,16 +167,15 @@ def choose_column(data: Data, focus: Focus, node: Record) -> int:
                 total, count = total + focus.findings[column].gain, count + 1
         least_gain = total / count - _C45_SLACK if count else math.inf
     tolerance = state.tolerance if rules.measure == CHI_SQUARE else state.tolerance / state.weight
-    best, best_score = -1, 0.0
-    varies = allowed = False
+    best, bar = -1, 0.0
+    least_gain = max(least_gain, rules.min_gain - tolerance)
     for column in range(len(focus.findings)):
         finding = focus.findings[column]
-        varies |= finding.drawn != 0
-        allowed |= finding.is_allowed != 0
-        enough = finding.gain >= least_gain and finding.gain >= rules.min_gain - tolerance
-        margin = tolerance if best >= 0 else 0.0
-        if finding.branches and enough and finding.score > best_score + margin:
-            best, best_score = column, finding.score
+        if finding.score > bar and finding.branches and finding.gain >= least_gain:
+            best, bar = column, finding.score + tolerance
     if best < 0:
+        varies = allowed = False
+        for finding in focus.findings:
+            varies, allowed = varies | (finding.drawn != 0), allowed | (finding.is_allowed != 0)
         node.stop = TOO_FEW_ROWS if varies and not allowed else NO_GAIN
     return best

@@ -3,6 +3,7 @@
 from engine.arrays import Ints
 from engine.jit import borrowed, kernel
 from engine.learning.growth.kernels.bounds import assured_merit
+from engine.learning.growth.kernels.ceilings import find_ceilings, has_ceilings
 from engine.learning.growth.kernels.divide import make_children, partition
 from engine.learning.growth.kernels.layout import SPLIT, Data, Focus, Records, Scratch, all_borrowed
 from engine.learning.growth.kernels.search import choose_column, draw_columns, open_node, search_column
@@ -48,10 +49,19 @@ def take_steps(
         # Other threads may not have finished the earlier columns, which costs only time.
         for column in range(first if shares_floor else 0):
             floor = max(floor, focus.findings[column].merit)
-        for column in range(first, last if steps & SEARCH and node.stop == SPLIT else first):
-            if focus.findings[column].drawn:
-                search_column(data, focus, scratch, node, column, floor)
-                floor = max(floor, focus.findings[column].merit) if shares_floor else 0.0
+        if steps & SEARCH and node.stop == SPLIT:
+            likeliest = -1
+            if shares_floor and has_ceilings(data, node.end - node.start):
+                likeliest = find_ceilings(data, focus, scratch, node, first, last)
+            for turn in range(first - (likeliest >= 0), last):
+                column = likeliest if turn < first else turn
+                finding = focus.findings[column]
+                # Until there is a split, even a column without gain has to say whether it allows one.
+                may_win = finding.ceiling > floor + state.tolerance / 2 or floor == 0
+                if may_win and finding.drawn and turn != likeliest:
+                    search_column(data, focus, scratch, node, column, floor)
+                # Out of its turn, a column must leave room for the earlier ones, which win a tie.
+                floor = max(floor, finding.merit - 2 * state.tolerance * (turn < first)) if shares_floor else 0.0
                 # Most of a full tree's many tiny nodes have a split that nothing could beat.
                 if floor >= state.most_merit - state.tolerance / 2:
                     break
