@@ -1,15 +1,17 @@
 """Spreading work that releases the GIL over the cores."""
 
+import heapq
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Task = TypeVar("Task", bound=tuple[Any, ...])
 
 _local = threading.local()
 
@@ -58,6 +60,32 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(queue))]
+
+
+def parallel_heap(work: Callable[[Task], list[Task]], waiting: list[Task]) -> None:
+    """`work` on every task of the heap, the least first, and on the further tasks that it returns."""
+    changed, busy, failed = threading.Condition(), 0, False
+
+    def drain(_: int) -> None:
+        nonlocal busy, failed
+        while True:
+            with changed:
+                changed.wait_for(lambda: waiting or not busy)
+                if not waiting or failed:
+                    return
+                task, busy = heapq.heappop(waiting), busy + 1
+            further = None
+            try:
+                further = work(task)
+            finally:
+                with changed:
+                    busy -= 1
+                    failed |= further is None
+                    for each in further or ():
+                        heapq.heappush(waiting, each)
+                    changed.notify_all()
+
+    parallel_map(drain, range(thread_count() if waiting else 0))
 
 
 def in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -2,8 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable
-from functools import partial
+import threading
 
 import numpy as np
 
@@ -21,16 +20,18 @@ from engine.learning.growth.kernels.steps import (
 )
 from engine.learning.growth.workspace import SHARED_WORK, GrowthWorkspace, Subtree
 from engine.learning.problem import Problem
-from engine.parallel import parallel_map, thread_count
+from engine.parallel import parallel_heap, thread_count
 from engine.progress import SILENT, Progress
 from engine.tree.routing import Placement, place
 from engine.tree.shape import Shape
 from engine.tree.tree import Stop, Tree
 
-# Large nodes are split level by level until there are about this many subtrees for the threads.
-_SUBTREES = 32
-# With one thread, a tree is divided only to report progress.
-_ENTRIES_FOR_PROGRESS = 2_000_000
+# Minus a node's rows, its id and its record.
+_Task = tuple[int, int, Record]
+# A node is left to one thread unless it is this many times a thread's share of the rows that wait.
+_MOST_OF_A_SHARE = 1.5
+# A large tree is grown in enough parts to report progress.
+_STEPS_OF_PROGRESS, _ENTRIES_FOR_PROGRESS = 32, 2_000_000
 # In best-first growth, it is quicker to grow a subtree this small whole than to steer it node by node.
 _TRIFLING_ENTRIES = 10_000
 
@@ -107,43 +108,40 @@ def _grow_subtree(workspace: GrowthWorkspace, node: Record) -> Subtree:
     return workspace.finish_subtree(subtree)
 
 
-def _split_each(workspace: GrowthWorkspace, nodes: list[Record]) -> Iterable[Subtree]:
-    """Largest first. A node to a thread is quicker than sharing each one's columns, if it keeps all busy."""
-    is_even = bool(nodes) and _size(nodes[0]) * thread_count() <= sum(map(_size, nodes))
-    split = partial(_split_once, workspace)
-    return parallel_map(split, nodes) if is_even else map(split, nodes)
-
-
 def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
-    rows = _size(root)
-    least = 2 * SHARED_WORK if thread_count() > 1 else _ENTRIES_FOR_PROGRESS
-    large = 0 if workspace.is_chaid else max(rows // _SUBTREES, least // len(workspace.columns))
-    subtrees, waiting, small, finished, rows_split = Subtrees(), [(0, root)], [], [], 0
-    while waiting:
-        waiting.sort(key=lambda pair: -_size(pair[1]))
-        level = [pair for pair in waiting if _size(pair[1]) > large]
-        small += waiting[len(level) :]
-        waiting = []
-        for (node_id, node), subtree in zip(
-            level, _split_each(workspace, [node for _, node in level]), strict=True
-        ):
+    """The largest node first. Threads share its columns while it is most of the work, then take one each."""
+    rows, columns, threads = _size(root), len(workspace.columns), thread_count()
+    largest = 0 if workspace.is_chaid else max(rows // _STEPS_OF_PROGRESS, _ENTRIES_FOR_PROGRESS // columns)
+    subtrees, joining, done, rows_left = Subtrees(), threading.Lock(), 0.0, rows
+
+    def work(task: _Task) -> list[_Task]:
+        nonlocal done, rows_left
+        size, node_id, node = -task[0], task[1], task[2]
+        with joining:
+            # Subtrees get smaller towards the end, so that the threads finish together.
+            share = max(rows_left / (2 * threads), 2 * SHARED_WORK // columns) if threads > 1 else rows
+            is_whole = size <= min(share, largest)
+            rows_left -= size * is_whole
+        subtree = (_grow_subtree if is_whole else _split_once)(workspace, node)
+        children = [] if is_whole else [(_size(child), child) for child in subtree.nodes[1:]]
+        with joining:
             shift = subtrees.add(node_id, subtree)
-            waiting += [(shift + index, subtree.nodes[index]) for index in range(1, len(subtree.nodes))]
-            rows_split += _size(node)
-            workspace.progress.report(0.6 * min(1.0, rows_split / rows / _SUBTREES.bit_length()))
+            rows_left -= size * (not is_whole and not children)
+            done += _effort(size) - sum(_effort(own) for own, _ in children)
+            workspace.progress.report(min(done / _effort(rows), 1.0))
+        return [(-own, shift + index, child) for index, (own, child) in enumerate(children, 1)]
 
-    def grow_small(node: Record) -> Subtree:
-        subtree = _grow_subtree(workspace, node)
-        finished.append(node)
-        workspace.progress.report(0.6 + 0.4 * len(finished) / len(small))
-        return subtree
-
-    small.sort(key=lambda pair: -_size(pair[1]))
-    for (node_id, _), subtree in zip(
-        small, parallel_map(grow_small, [node for _, node in small]), strict=True
-    ):
-        subtrees.add(node_id, subtree)
+    waiting = sorted(work((-rows, 0, root)))
+    while waiting and -waiting[0][0] * threads > _MOST_OF_A_SHARE * rows_left:
+        for task in work(heapq.heappop(waiting)):
+            heapq.heappush(waiting, task)
+    parallel_heap(work, waiting)
     return subtrees
+
+
+def _effort(rows: int) -> float:
+    """Of growing all that is below a node, roughly."""
+    return rows * math.log2(rows + 1)
 
 
 def _grow_best(workspace: GrowthWorkspace, root: Record, most_leaves: int) -> Subtrees:
