@@ -32,11 +32,16 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(256, thread_name_prefix="treewright")
 
 
-def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work` on every item, in parallel, with the results in order. The first error stops the rest."""
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], is_slight: bool = False
+) -> list[Result]:
+    """`work` on every item, in parallel, with the results in order. The first error stops the rest.
+
+    Slight work stays on this thread, since passing the GIL to and fro would take longer.
+    """
     queue = list(items)
     helpers = min(thread_count(), len(queue)) - 1
-    if helpers < 1:
+    if helpers < 1 or is_slight:
         return [work(item) for item in queue]
     results: dict[int, Result] = {}
     errors: list[BaseException] = []

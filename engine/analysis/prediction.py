@@ -81,8 +81,8 @@ def write_scored(
 ) -> list[Note]:
     """`table` is the predictor's own, or was read by its schema. Returns notes for the user."""
     progress.report(0, "Scoring")
-    cells = table.cells
-    assert cells is not None
+    assert table.cells is not None
+    cells = arrow.all_decoded(table.cells)
     suffix = output.suffix.lower()
     # A saved project no longer knows whether its table was a text file.
     is_own = top is not None and top.among is not None

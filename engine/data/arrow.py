@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
+from engine.jit import kernel
+from engine.parallel import parallel_map
 
 # An Array or a ChunkedArray.
 Cells = Any
@@ -17,6 +19,28 @@ _RUN = 2**17
 
 def is_text(cells: Cells) -> bool:
     return bool(pa.types.is_string(cells.type))
+
+
+def is_coded(cells: Cells) -> bool:
+    """Whether each different cell is stored once, and the rows hold codes for them."""
+    return bool(pa.types.is_dictionary(cells.type))
+
+
+def decoded(cells: Cells) -> Cells:
+    """The cells themselves in place of any codes. It goes by runs, as an array of texts holds only 2 GB."""
+    if not is_coded(cells):
+        return cells
+    if isinstance(cells, pa.Array):
+        return cells.dictionary_decode()
+    parts = [part.dictionary_decode() for run in runs(cells) for part in chunks(run)]
+    return pa.chunked_array(parts, cells.type.value_type)
+
+
+def all_decoded(table: pa.Table) -> pa.Table:
+    places = [place for place, kind in enumerate(table.schema.types) if pa.types.is_dictionary(kind)]
+    for place, cells in zip(places, parallel_map(decoded, map(table.column, places)), strict=True):
+        table = table.set_column(place, table.field(place).with_type(cells.type), cells)
+    return table
 
 
 def chunks(cells: Cells) -> list[Cells]:
@@ -40,7 +64,11 @@ def from_texts(texts: Sequence[str | None]) -> Cells:
 
 def from_numpy(values: NDArray[Any]) -> Cells:
     """NaN becomes null. Numbers are shared, not copied."""
-    return pa.array(values, from_pandas=True)
+    if values.dtype != np.float64 or not values.flags.c_contiguous:
+        return pa.array(values, from_pandas=True)
+    # Ten times as quick as Arrow's own search for NaN.
+    present = pa.py_buffer(np.packbits(values == values, bitorder="little"))
+    return pa.Array.from_buffers(pa.float64(), len(values), [present, pa.py_buffer(values)])
 
 
 def _to_numpy(cells: Cells) -> NDArray[Any]:
@@ -123,10 +151,27 @@ def sample(cells: Cells, size: int = 500) -> Cells:
 
 def distinct(cells: Cells) -> tuple[Cells, Ints]:
     """The different cells in order of appearance, null among them, and each row's position there."""
+    if is_coded(cells) and len(cells):
+        whole = pa.concat_arrays(chunks(cells))
+        codes, positions = to_ints(whole.indices, len(whole.dictionary)), np.empty(len(whole), np.intp)
+        firsts = _by_appearance(codes, len(whole.dictionary) + 1, positions)
+        return decoded(whole.take(firsts)), positions
     parts = chunks(pc.dictionary_encode(cells, "encode"))
     if not parts:
         return pa.nulls(0, cells.type), np.empty(0, np.intp)
     return parts[-1].dictionary, np.concatenate([part.indices.to_numpy() for part in parts], dtype=np.intp)
+
+
+@kernel
+def _by_appearance(codes: Ints, limit: int, positions: Ints) -> Ints:
+    """Numbers the codes anew as they first appear. Returns the rows where they do."""
+    new, firsts, count = np.full(limit, -1), np.empty(limit, np.int64), 0
+    for row in range(len(codes)):
+        code = np.uint32(codes[row])
+        if new[code] < 0:
+            new[code], firsts[count], count = count, row, count + 1
+        positions[row] = new[code]
+    return firsts[:count]
 
 
 def _first_words(texts: Cells) -> NDArray[np.uint64]:

@@ -45,7 +45,9 @@ def distinct_names(names: Sequence[str], findings: Findings) -> list[str]:
 
 def _plain_type(field: Any, cells: Cells) -> tuple[Any, Cells]:
     kind = field.type
-    if pa.types.is_dictionary(kind):
+    if arrow.is_coded(field) and Declared.is_on(field) and pa.types.is_string(kind.value_type):
+        return field.with_nullable(True), cells
+    if arrow.is_coded(field):
         values = (
             [text for chunk in arrow.chunks(cells) for text in labels.spellings(chunk.dictionary)[0]]
             if kind.ordered
@@ -76,7 +78,10 @@ def _plain_type(field: Any, cells: Cells) -> tuple[Any, Cells]:
 
 
 def plain_cells(cells: pa.Table, findings: Findings) -> pa.Table:
-    """Only text, numbers, booleans, dates and timestamps are left. Times and durations become text."""
+    """Only text, numbers, booleans, dates and timestamps are left. Times and durations become text.
+
+    Text stays coded where its reader asks for that, by declaring the column.
+    """
     names = distinct_names(cells.column_names, findings)
     pairs = [
         _plain_type(field.with_name(name), column)

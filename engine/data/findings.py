@@ -73,6 +73,10 @@ class Declared:
         return arrow_field.with_metadata({_KEY: json.dumps(asdict(self))})
 
     @staticmethod
+    def is_on(arrow_field: Any) -> bool:
+        return _KEY in (arrow_field.metadata or {})
+
+    @staticmethod
     def of(arrow_field: Any) -> Declared:
         stored = (arrow_field.metadata or {}).get(_KEY)
         if not stored:

@@ -155,7 +155,7 @@ class Schema:
         if table is None or table.cells is None:
             return dict.fromkeys(names, arrow.from_texts([]))
         places = self.places(table.cells)
-        return {name: table.cells.column(places[name]) for name in names}
+        return {name: arrow.decoded(table.cells.column(places[name])) for name in names}
 
     @property
     def _in_file(self) -> list[ColumnSpec]:
@@ -178,7 +178,7 @@ class Schema:
         if findings.guesses.get("header_row") == 0:
             cells = cells.rename_columns(_names_by_place(cells, specs, needed, name))
             findings.notes.append(_BY_PLACE())
-        cells = plain_cells(cells, findings)
+        cells = arrow.all_decoded(plain_cells(cells, findings))
         places = self.places(cells)
         if missing := [spec.name for spec in specs if spec.name in needed and spec.name not in places]:
             raise lacks_columns(name, missing)
@@ -434,7 +434,10 @@ def _as_written(column: Column, cells: pa.Table, place: int) -> Column:
     unseen = values == len(spec.labels)
     if not unseen.any():
         return column
-    strange, named = arrow.kept(cells.column(place), unseen), dict(Declared.of(cells.field(place)).labels)
+    strange, named = (
+        arrow.decoded(arrow.kept(cells.column(place), unseen)),
+        dict(Declared.of(cells.field(place)).labels),
+    )
     if not named and (identifiers := categories.new_identifiers(strange, spec)):
         spec, values[unseen] = identifiers
         return Column(spec, values)

@@ -14,6 +14,7 @@ _MANY = 30
 # In a small table, fewer are many if each has only a few rows.
 _SEVERAL, _FEW_ROWS_EACH = 10, 5
 _MOST_NOTES = 3
+_FIRST_ROWS = 2000
 _MANY_VALUES = Wording(
     "many-values",
     "{column} has {values} values and won {splits}. {algorithm} can favour such a column by chance.",
@@ -32,8 +33,12 @@ def many_values_notes(problem: Problem, tree: Tree) -> list[Note]:
     for position in sorted(tree.used_columns, key=lambda position: -splits[position]):
         column = problem.table.columns[position]
         if column.kind is Kind.CATEGORY and len(column.spec.labels) >= many:
-            values = column.values[rows]
-            count = np.count_nonzero(np.bincount(values[~np.isnan(values)].astype(np.intp)))
+            # The first rows mostly have every value already.
+            for some in (rows[:_FIRST_ROWS], rows):
+                values = column.values[some]
+                count = np.count_nonzero(np.bincount(values[~np.isnan(values)].astype(np.intp)))
+                if count == len(column.spec.labels):
+                    break
             if count >= many:
                 won, name = counted(int(splits[position]), "split"), choice_name(algorithm)
                 notes.append(

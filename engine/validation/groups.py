@@ -27,6 +27,7 @@ _FEWEST_PATTERNS, _FEWEST_PATTERNS_OF_A_REPEATED_TABLE = 20, 50
 # A pattern with more rows than this is a common case, unless it stands alone among rarer ones.
 _MOST_COPIES = 20
 _PATTERNS_TRIED, _VALUES_TRIED, _COLUMNS_TRIED = 200, 32, 64
+_COLUMNS_FIRST, _ROWS_FIRST = 5, 10_000
 # An identifier with this share of the rows, such as 0 for every guest, names nobody.
 _PLACEHOLDER_SHARE = 0.25
 
@@ -103,6 +104,8 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
     """For each row, the first of which it is a copy, or itself."""
     alone = np.arange(table.rows, dtype=np.int32)
     compared = [(at, column.values) for at, column in enumerate(table.columns) if not hidden[at]]
+    if _few_tell_all_apart(compared):
+        return alone
     hashes = row_hashes(compared)
     firsts = _first_equal(hashes)
     repeats = np.count_nonzero(firsts != alone)
@@ -129,6 +132,18 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
     order, ids = np.argsort(firsts, kind="stable"), np.empty_like(alone)
     ids[order] = np.repeat(order[::times], times)
     return ids
+
+
+def _few_tell_all_apart(columns: Sequence[tuple[int, Floats]]) -> bool:
+    """Whether a few columns tell all rows apart, as measurements do. The first rows show if that is likely."""
+    some = columns[:: -(len(columns) // _COLUMNS_FIRST + 1)]
+    if len(columns) < 2 * _COLUMNS_FIRST:
+        return False
+    for rows in (slice(_ROWS_FIRST), slice(None)):
+        firsts = _first_equal(row_hashes((at, values[rows]) for at, values in some))
+        if (firsts != np.arange(len(firsts), dtype=np.int32)).any():
+            return False
+    return True
 
 
 def _have_neighbours(

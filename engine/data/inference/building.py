@@ -28,6 +28,7 @@ from engine.progress import SILENT, Progress
 
 # Above this many rows, the text of a column of measurements is not kept beside its numbers.
 _MOST_ROWS_AS_TEXT = 50_000
+_ROWS_FOR_THREADS = 300_000
 
 _BLANK_EVERYWHERE = Wording(
     "blank-everywhere", "{marks} means blank in every column, since the number columns use it so."
@@ -85,6 +86,12 @@ def _named_as_in(names: Sequence[str], options: ReadOptions, table_name: str) ->
     )
 
 
+def _are_slight(sources: Sequence[Cells]) -> bool:
+    """Whether the columns are short and need no parsing, so that reading them is mostly Python's work."""
+    needs_parsing = (pa.string(), pa.float32())
+    return len(sources[0]) < _ROWS_FOR_THREADS and sum(own.type in needs_parsing for own in sources) < 2
+
+
 def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress: Progress) -> list[Column]:
     names, sources = cells.column_names, cells.columns
     declared = [Declared.of(field) for field in cells.schema]
@@ -95,6 +102,9 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
     specs = [
         ColumnSpec(name, kind or kinds.likely_kind(source, own), as_stored=False)
         for name, kind, source, own in zip(names, chosen, sources, blanks, strict=True)
+    ]
+    sources = [
+        own if spec.kind.has_labels else arrow.decoded(own) for own, spec in zip(sources, specs, strict=True)
     ]
     specs = conventions.settle(sources, specs, options, findings)
     found = [findings.fork() for _ in specs]
@@ -110,7 +120,7 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
         )
         return column and column.flagged()
 
-    columns = parallel_map(measured, range(len(specs)))
+    columns = parallel_map(measured, range(len(specs)), _are_slight(sources))
     used = {text for column in columns if column for text in column.spec.blank_texts}.union(
         findings.blank_marks
     )
@@ -129,7 +139,7 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
         )
         return categories.labelled_column(sources[index], spec, declared[index], found[index])
 
-    result = parallel_map(labelled, range(len(specs)))
+    result = parallel_map(labelled, range(len(specs)), _are_slight(sources))
     for each in found:
         findings.join(each)
     _note_blank_marks(result, shared, findings)
@@ -170,7 +180,8 @@ def _compacted(cells: pa.Table, columns: Sequence[Column]) -> pa.Table:
 
     if cells.num_rows <= _MOST_ROWS_AS_TEXT:
         return cells
-    arrays = parallel_map(lambda pair: smaller(*pair), zip(cells.columns, columns, strict=True))
+    pairs = zip(cells.columns, columns, strict=True)
+    arrays = parallel_map(lambda pair: smaller(*pair), pairs, _are_slight(cells.columns))
     fields = [field.with_type(array.type) for field, array in zip(cells.schema, arrays, strict=True)]
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 

@@ -12,6 +12,7 @@ from engine.data import arrow
 from engine.data.arrow import Cells, is_text
 from engine.data.findings import Declared, Findings
 from engine.data.inference.kinds import with_values
+from engine.data.names import folded
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.data.text import quoted, some, some_quoted
 from engine.data.values import labels
@@ -109,11 +110,11 @@ def new_identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]
 
 def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings: Findings) -> Column:
     """The cells as a category or an ordered column. The spec's labels, if any, are the user's order."""
-    is_free = spec.kind is Kind.CATEGORY and is_text(cells) and not declared.labels
-    if is_free and _begins_with_identifiers(cells):
+    is_free = spec.kind is Kind.CATEGORY and not declared.labels
+    if is_free and is_text(cells) and _begins_with_identifiers(cells):
         return with_values(*_identifiers(cells, spec))
     different, positions = arrow.distinct(cells)
-    if is_free and len(different) - different.null_count > labels.MOST_TIDIED:
+    if is_free and is_text(different) and len(different) - different.null_count > labels.MOST_TIDIED:
         spec, values = _identifiers(different, spec)
         return with_values(spec, values[positions])
     texts = labels.tidy_texts(different)
@@ -125,7 +126,11 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
     )
     named = dict(declared.labels)
     counts: Counter[str] = Counter()
-    for text, count in zip(cleaned, np.bincount(positions).tolist(), strict=True):
+    # Rows are counted only to choose among the spellings of one value.
+    spellings = {named.get(text, text) for text in cleaned}
+    are_distinct = len(set(map(folded, spellings))) == len(spellings)
+    rows = [1] * len(cleaned) if are_distinct else np.bincount(positions).tolist()
+    for text, count in zip(cleaned, rows, strict=True):
         counts[named.get(text, text)] += count
     del counts[""]
     present, merged, ignores_case = labels.merge_spellings(counts)
@@ -142,7 +147,7 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
         (text, group[0]) for group in merged for text in group[1:] if text.lower() != group[0].lower()
     )
     spec = replace(spec, aliases=aliases)
-    return with_values(spec, labels.label_positions(spec, texts)[positions])
+    return with_values(spec, labels.label_positions(spec, texts).take(positions))
 
 
 def positions_in(cells: Cells, spec: ColumnSpec) -> Floats:

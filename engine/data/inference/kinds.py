@@ -26,6 +26,8 @@ _CALENDAR_NAME = re.compile(r"(?i)(.*[\W_])?(day|month|week|year|hour|minute|sec
 # The digits, and the bytes with which any character outside ASCII begins.
 _IN_NUMERALS = b"0123456789" + bytes(range(0xC2, 0xF5))
 _MAY_BE_READ = re.compile(r"\d|.[−–-]|[−–-].")
+_SHORT_CODE = r"^[A-Za-z]{1,2}\d*$"
+_PLAIN_WORDS = re.compile(rf"{_SHORT_CODE}|([^\W\d]| )*", re.ASCII)
 MOST_KEPT_STRAYS = 50
 # The unit of times that the user has read as numbers.
 SECONDS = "seconds"
@@ -53,6 +55,11 @@ def is_number(cells: Cells) -> bool:
 
 def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     """What a sample suggests. Reading every cell may still turn a number or date into a category."""
+    if arrow.is_coded(cells):
+        # Its few different cells tell most categories at once.
+        different = {text for chunk in cells.chunks for text in chunk.dictionary.to_pylist()}
+        are_words = all(map(_PLAIN_WORDS.fullmatch, different))
+        return Kind.CATEGORY if are_words else likely_kind(arrow.decoded(cells), blanks)
     if not is_text(cells):
         return Kind.NUMBER if is_number(cells) else Kind.DATE if is_moment(cells) else Kind.CATEGORY
     first = cells.slice(0, 20).drop_null()
@@ -67,7 +74,7 @@ def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     if not arrow.holds_any(texts, _IN_NUMERALS):
         return Kind.CATEGORY
     # Each test costs more than the last, so codes such as v12 and "level 3" are turned away early.
-    is_code = arrow.matches(texts, r"^[A-Za-z]{1,2}\d*$")
+    is_code = arrow.matches(texts, _SHORT_CODE)
     if 2 * np.count_nonzero(is_code) >= len(texts):
         return Kind.CATEGORY
     is_code |= arrow.matches(texts, r"^[A-Za-z]{4}") & ~arrow.matches(texts, f"(?i)^({dates.FIRST_WORDS})")

@@ -8,10 +8,13 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 
+from engine.data.findings import Declared
 from engine.data.limits import check_bytes, check_size
 from engine.data.readers.request import ReadRequest
 from engine.parallel import parallel_map, thread_count
 from engine.progress import Progress
+
+_ROWS_WORTH_CODING = 10_000
 
 
 def _without_index(table: pa.Table) -> pa.Table:
@@ -22,11 +25,31 @@ def _without_index(table: pa.Table) -> pa.Table:
 
 
 def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
-    with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-        about = file.metadata
-        check_size(about.num_rows, about.num_columns)
-        check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
-        return _without_index(file.read(use_threads=thread_count() > 1))
+    with pyarrow.parquet.ParquetFile(path) as file:
+        about, schema = file.metadata, file.schema_arrow
+    check_size(about.num_rows, about.num_columns)
+    check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+    coded = _coded_texts(about, schema)
+    with pyarrow.parquet.ParquetFile(path, metadata=about, read_dictionary=coded, pre_buffer=False) as file:
+        table = file.read(use_threads=thread_count() > 1)
+    for place in coded:
+        table.column(place).validate(full=True)
+        # Without a declaration, codes would mean that the file calls the column a category.
+        table = table.set_column(place, Declared.of(schema[place]).attach(table.field(place)), table[place])
+    return _without_index(table)
+
+
+def _coded_texts(about: Any, schema: pa.Schema) -> list[int]:
+    """Columns so small that they must be a few texts and a code for each row. They are kept so."""
+    if about.num_rows < _ROWS_WORTH_CODING or any(each.type.num_fields for each in schema):
+        return []
+    first = about.row_group(0)
+    return [
+        place
+        for place, kind in enumerate(schema.types)
+        if kind in (pa.string(), pa.large_string())
+        and first.column(place).total_uncompressed_size < 2 * first.num_rows
+    ]
 
 
 def _unpacked_batches(reader: Any, progress: Progress) -> pa.Table:

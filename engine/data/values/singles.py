@@ -42,8 +42,8 @@ def _shorten(values: Floats, bits: Ints, up: Floats, down: Floats, missed: Bools
 
 def shortest_decimals(cells: arrow.Cells) -> Floats:
     """What writing the cells as text and reading them back gives, in a small part of the time."""
-    values = arrow.to_floats(cells)
-    singles, missed = values.astype(np.float32), np.empty(len(values), bool)
+    singles = np.require(np.asarray(cells), requirements="W")
+    values, missed = singles.astype(np.float64), np.empty(len(singles), bool)
     _shorten(values, singles.view(np.int32), _UP, _DOWN, missed)
     if missed.any():
         values[missed] = arrow.to_floats(arrow.from_numpy(singles[missed]).cast(pa.string()))

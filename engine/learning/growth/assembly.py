@@ -15,8 +15,7 @@ from engine.parallel import parallel_map
 from engine.settings import Algorithm
 from engine.tree.shape import CUT, Shape
 
-_SCALES = (Kind.NUMBER, Kind.DATE, Kind.TIME)
-_CUTS_A_CALL = 2**14
+_KEYS_TO_SHARE = 30_000
 
 
 class Subtrees:
@@ -86,26 +85,15 @@ def _keys(noted: Ints, workspace: GrowthWorkspace) -> tuple[Floats, Ints]:
     counts = np.bincount(feature)
     ends = np.cumsum(counts)
 
-    # Cuts are made readable for all columns of a kind at once, as each call has a cost of its own.
-    highs, scales = np.full(len(rows), np.nan), np.full(len(rows), -1, np.int8)
-    for index in np.flatnonzero(counts):
+    def fill(index: int) -> None:
         column, places = workspace.columns[index], by_column[ends[index] - counts[index] : ends[index]]
-        keys[places], other = column.values.take(rows[places]), others[places]
+        low, other = column.values.take(rows[places]), others[places]
         if column.kind is Kind.CATEGORY:
-            key_branch[places] = other
+            keys[places], key_branch[places] = low, other
         elif workspace.problem.settings.algorithm is Algorithm.C45:
-            known = sorted_values(column, workspace.training_rows)
-            keys[places] = c45_cuts(keys[places], column.values[other], known)
+            keys[places] = c45_cuts(low, column.values[other], sorted_values(column, workspace.training_rows))
         else:
-            scale = Kind.NUMBER if column.kind is Kind.ORDERED else column.kind
-            highs[places], scales[places] = column.values.take(other), _SCALES.index(scale)
+            keys[places] = readable_cuts(low, column.values.take(other), column.kind)
 
-    def make_readable(start: int) -> None:
-        part = slice(start, start + _CUTS_A_CALL)
-        low, high = keys[part], highs[part]
-        for scale, kind in enumerate(_SCALES):
-            if (chosen := (scales[part] == scale) & ~np.isnan(high)).any():
-                low[chosen] = readable_cuts(low[chosen], high[chosen], kind)
-
-    parallel_map(make_readable, range(0, len(keys), _CUTS_A_CALL))
+    parallel_map(fill, np.flatnonzero(counts).tolist(), is_slight=len(keys) < _KEYS_TO_SHARE)
     return keys, key_branch

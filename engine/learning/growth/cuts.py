@@ -5,11 +5,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.table import Kind
 from engine.data.text import DAY
+from engine.learning.growth.kernels.decimals import SETTLED, UNTRIED, shortest_between
+from engine.learning.growth.sorting import kernel_view
 
-# Powers of ten up to this one are exact doubles, so one multiplication or division rounds correctly.
-_EXACT_POWER = 22
-_POWERS = np.array([float(10**power) for power in range(_EXACT_POWER + 1)])
-_MOST_DIGITS = 17
 # In seconds, the roundest first.
 _STEPS = {Kind.DATE: (DAY, 3600, 60, 1), Kind.TIME: (DAY, 3600, 1800, 900, 300, 60, 30, 15, 5, 1)}
 
@@ -19,49 +17,36 @@ def readable_cuts(low: Floats, high: Floats, kind: Kind) -> Floats:
 
     Whole numbers get whole cuts. Dates and times get whole days, or else hours, minutes or seconds.
     """
-    quarter = high / 4 - low / 4
-    start, end, middle = low + quarter, high - quarter, low + 2 * quarter
-    cuts, is_open = low.copy(), np.ones(len(low), bool)
-
-    def offer(candidates: Floats, places: np.ndarray, anywhere: bool = False) -> None:
-        is_central = (start[places] <= candidates) & (candidates <= end[places])
-        fits = (low[places] < candidates if anywhere else is_central) & (candidates < high[places])
-        cuts[places[fits]], is_open[places[fits]] = candidates[fits] + 0.0, False
-
     if kind in _STEPS:
-        for unit in _STEPS[kind]:
-            places = np.flatnonzero(is_open)
-            # Shifts, fares and deadlines change on the hour, so an hour is taken from anywhere in the gap.
-            offer(np.round(middle[places] / unit) * unit, places, kind is Kind.TIME and unit == 3600)
-            # Between 9:00 and 10:00 the half hour is as round, and fairer to the times that come later.
-            if kind is Kind.DATE or unit in (60, 1):
-                is_open &= (low % unit != 0) | (high % unit != 0)
-        return cuts
+        return _round_times(low, high, kind)
+    cuts, powers = np.empty(len(low)), np.full(len(low), UNTRIED, np.int16)
+    low, high = kernel_view(low), kernel_view(high)
+    while True:
+        shortest_between(low, high, cuts, powers)
+        if not len(unsettled := np.flatnonzero(powers != SETTLED)):
+            return cuts
+        for index in unsettled:
+            try:
+                cuts[index] = round(float(cuts[index]), -int(powers[index]))
+            except OverflowError:
+                cuts[index] = np.inf
 
-    is_whole = (low == np.floor(low)) & (high == np.floor(high))
-    with np.errstate(divide="ignore", over="ignore"):
-        # No gap holds two multiples of a power of ten this large, so the search can start there.
-        power = np.floor(np.log10(np.maximum(quarter, 5e-324))).astype(np.int64) + 2
-        for _ in range(_MOST_DIGITS):
-            is_open &= ~is_whole | (power >= 0)
-            places = np.flatnonzero(is_open)
-            if not len(places):
-                break
-            offer(_nearest_multiples(middle[places], power[places]), places)
-            power -= 1
+
+def _round_times(low: Floats, high: Floats, kind: Kind) -> Floats:
+    quarter = high / 4 - low / 4
+    cuts, is_open = low.copy(), np.ones(len(low), bool)
+    for unit in _STEPS[kind]:
+        nearest = np.round((low + 2 * quarter) / unit) * unit + 0.0
+        is_central = (low + quarter <= nearest) & (nearest <= high - quarter)
+        # Shifts, fares and deadlines change on the hour, so an hour is taken from anywhere in the gap.
+        fits = (
+            is_open & (low < nearest if kind is Kind.TIME and unit == 3600 else is_central) & (nearest < high)
+        )
+        cuts[fits], is_open[fits] = nearest[fits], False
+        # Between 9:00 and 10:00 the half hour is as round, and fairer to the times that come later.
+        if kind is Kind.DATE or unit in (60, 1):
+            is_open &= (low % unit != 0) | (high % unit != 0)
     return cuts
-
-
-def _nearest_multiples(values: Floats, powers: np.ndarray) -> Floats:
-    scale = _POWERS[np.minimum(np.abs(powers), _EXACT_POWER)]
-    steps = np.round(np.where(powers < 0, values * scale, values / scale))
-    nearest: Floats = np.where(powers < 0, steps / scale, steps * scale)
-    for index in np.flatnonzero((np.abs(powers) > _EXACT_POWER) | (np.abs(steps) > 1e15)):
-        try:
-            nearest[index] = round(float(values[index]), -int(powers[index]))
-        except OverflowError:
-            nearest[index] = np.inf
-    return nearest
 
 
 def c45_cuts(low: Floats, high: Floats, table_values: Floats) -> Floats:

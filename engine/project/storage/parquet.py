@@ -20,7 +20,13 @@ _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 def written(table: pa.Table) -> memoryview:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", write_statistics=False, dictionary_pagesize_limit=1 << 18)
+    pq.write_table(
+        arrow.all_decoded(table),
+        sink,
+        compression="zstd",
+        write_statistics=False,
+        dictionary_pagesize_limit=1 << 18,
+    )
     return memoryview(sink.getvalue()).cast("B")
 
 

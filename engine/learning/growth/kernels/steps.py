@@ -61,7 +61,9 @@ def take_steps(
                 if may_win and finding.drawn and turn != likeliest:
                     search_column(data, focus, scratch, node, column, floor)
                 # Out of its turn, a column must leave room for the earlier ones, which win a tie.
-                floor = max(floor, finding.merit - 2 * state.tolerance * (turn < first)) if shares_floor else 0.0
+                floor = (
+                    max(floor, finding.merit - 2 * state.tolerance * (turn < first)) if shares_floor else 0.0
+                )
                 # Most of a full tree's many tiny nodes have a split that nothing could beat.
                 if floor >= state.most_merit - state.tolerance / 2:
                     break
