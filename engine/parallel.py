@@ -75,7 +75,8 @@ def parallel_heap(work: Callable[[Task], list[Task]], waiting: list[Task]) -> No
         nonlocal busy, failed
         while True:
             with changed:
-                changed.wait_for(lambda: waiting or not busy)
+                while busy and not waiting:
+                    changed.wait()
                 if not waiting or failed:
                     return
                 task, busy = heapq.heappop(waiting), busy + 1

@@ -135,7 +135,7 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
 
 
 def _few_tell_all_apart(columns: Sequence[tuple[int, Floats]]) -> bool:
-    """Whether a few columns tell all rows apart, as measurements do. The first rows show if that is likely."""
+    """Whether a few columns tell all rows apart, as measurements do. The first rows are tried first."""
     some = columns[:: -(len(columns) // _COLUMNS_FIRST + 1)]
     if len(columns) < 2 * _COLUMNS_FIRST:
         return False
