@@ -30,6 +30,8 @@ class Words(NamedTuple):
     colour: str
     # The side that stays in place in another font: 0 is the left, 0.5 the middle and 1 the right.
     align: float
+    # The card that it belongs to, with which it moves.
+    card: int | None = None
 
 
 class Shape(NamedTuple):
@@ -46,9 +48,21 @@ class Shape(NamedTuple):
     line: str
     line_width: float
     is_dashed: bool
+    card: int | None = None
 
 
 Mark = Words | Shape
+
+
+class Branch(NamedTuple):
+    """A line that joins the frames of two cards, or of a card and a label. Each pair is for its two ends."""
+
+    cards: tuple[int, int]
+    frames: tuple[Box, Box]
+    # Levels follow each other along x for 0, and along y for 1. None where they have no one direction.
+    axis: int | None
+    width: float
+    colour: str
 
 
 class Inks(NamedTuple):
@@ -77,6 +91,7 @@ class Artwork:
     """A figure, taken apart. Its title is left to the format, which has a place for one."""
 
     marks: list[Mark]
+    branches: list[Branch]
     size: Point
     title: str
     title_box: Box

@@ -12,6 +12,7 @@ from functools import lru_cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
+from engine.export.marks import Branch
 from gui.widgets import theme
 from gui.widgets.painting import without_cut_number
 from gui.widgets.wrapping import wrapped
@@ -24,7 +25,16 @@ _shortened: ContextVar[dict[str, str] | None] = ContextVar("shortened", default=
 
 
 class Transcriber(QPainter):
-    """A painter that takes each line of text whole, where Qt would hand it over in runs of one script."""
+    """A painter that takes each line of text whole, where Qt would hand it over in runs of one script.
+
+    It takes branches as such too, and is told whose card is being painted.
+    """
+
+    def begin_card(self, card: int | None) -> None:
+        raise NotImplementedError
+
+    def join(self, branch: Branch) -> None:
+        raise NotImplementedError
 
     def transcribe(self, text: str, rect: QRectF, align: float) -> None:
         raise NotImplementedError

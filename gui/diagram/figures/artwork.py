@@ -27,16 +27,14 @@ def artwork_of(picture: Picture, notes: list[Note], progress: Progress) -> Artwo
         picture.paint(painter, progress=progress.part(0, 0.1), with_title=False)
 
     width = picture.size.width() * points
+    recording = record(paint, theme.canvas)
     # A slide has a background of its own.
-    marks = [
-        mark
-        for mark in record(paint, theme.canvas).marks
-        if not (isinstance(mark, Shape) and mark.box.width > width - 1)
-    ]
+    marks = [mark for mark in recording.marks if not (isinstance(mark, Shape) and mark.box.width > width - 1)]
     low, high = map(_name, ramp(theme, diverges=True)[[0, -1]])
     title = picture.title_rect
     return Artwork(
         marks,
+        recording.branches,
         (width, picture.size.height() * points),
         picture.title,
         Box(*(side * points for side in (title.left(), title.top(), title.width(), title.height()))),

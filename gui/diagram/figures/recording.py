@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QTransform,
 )
 
-from engine.export.marks import Box, Mark, Shape, Words
+from engine.export.marks import Box, Branch, Mark, Shape, Words
 from gui.diagram.colours import mixed
 from gui.diagram.text import Transcriber
 
@@ -35,6 +35,7 @@ class Recording:
     """In the order of drawing."""
 
     marks: list[Mark] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)
 
     @property
     def words(self) -> list[Words]:
@@ -58,6 +59,7 @@ class _Engine(QPaintEngine):
     def __init__(self, paper: str, has_shapes: bool) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self.recording, self._paper, self._has_shapes = Recording(), paper, has_shapes
+        self.card: int | None = None
 
     def begin(self, device: QPaintDevice) -> bool:
         return True
@@ -100,7 +102,7 @@ class _Engine(QPaintEngine):
         line = "" if pen.style() == Qt.PenStyle.NoPen else self.ink(pen.color())
         rect = transform.mapRect(path.boundingRect())
         is_dashed = bool(line) and pen.style() != Qt.PenStyle.SolidLine
-        shape = Shape(_box(rect), (), 0.0, fills, line, pen.widthF() * transform.m11(), is_dashed)
+        shape = Shape(_box(rect), (), 0.0, fills, line, pen.widthF() * transform.m11(), is_dashed, self.card)
         elements = [path.elementAt(at) for at in range(path.elementCount())]
         pattern = "".join(_LETTERS[element.type] for element in elements)
         is_upright = len({each.x for each in elements}) == len({each.y for each in elements}) == 2
@@ -138,7 +140,19 @@ class _Recorder(Transcriber):
         super().__init__(device)
         self._engine = engine
 
+    def begin_card(self, card: int | None) -> None:
+        self._engine.card = card
+
+    def join(self, branch: Branch) -> None:
+        transform = self.transform()
+        parent, child = (_box(transform.mapRect(QRectF(*frame))) for frame in branch.frames)
+        self._engine.recording.branches.append(
+            branch._replace(frames=(parent, child), width=branch.width * transform.m11())
+        )
+
     def transcribe(self, text: str, rect: QRectF, align: float) -> None:
         if text.strip():
             box, ink = _box(self.transform().mapRect(rect)), self._engine.ink(self.pen().color())
-            self._engine.recording.marks.append(Words(text, box, self.font().bold(), ink, align))
+            self._engine.recording.marks.append(
+                Words(text, box, self.font().bold(), ink, align, self._engine.card)
+            )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
+from engine.export.marks import Box, Branch
 from gui.diagram.colours import mixed
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import OPACITY, Drawing
@@ -16,6 +18,8 @@ from gui.diagram.painting.scene import Scene
 STRENGTH = 0.62
 # A thinner band is a line of this width, in one colour.
 THINNEST = 1.5
+# The width of a plain line that stands for all rows.
+_WIDEST_LINE = 12.0
 
 
 def trunk_width(scene: Scene) -> float:
@@ -53,6 +57,25 @@ def paint_band(painter: QPainter, drawing: Drawing, place: int, camera: Camera) 
         course.trace_back(path, min(done + share + 1.5 / width, 1.0))
         painter.fillPath(path, mixed(background, stripe, strength))
         done += share
+
+
+def branches_of(drawing: Drawing, place: int, camera: Camera) -> list[Branch]:
+    """The band as lines of one colour, for a format whose lines follow their cards."""
+    scene, zoom = drawing.scene, camera.zoom
+    stops = [(each, scene.card_rect(each, camera)) for each in (int(scene.drawn.parent[place]), place)]
+    if (scene.elbows[:, place] != scene.centres[:, place]).any():
+        # One curve to a leaf on the baseline would cross other cards, so it stops at the label.
+        label = drawing.label(place, False)
+        rect = QRectF(0, 0, label.width * zoom, label.height * zoom)
+        rect.moveCenter(label_centre(scene, place, camera, label))
+        stops.insert(1, (place, rect))
+    ends = [(card, Box(rect.x(), rect.y(), rect.width(), rect.height())) for card, rect in stops]
+    width = max(float(scene.row_shares[place]) * _WIDEST_LINE, THINNEST) * zoom
+    colour = mixed(drawing.theme.canvas, int(drawing.colours[place]), STRENGTH * 1.25).name()
+    return [
+        Branch((first, second), (start, end), scene.layout.depth_axis, width, colour)
+        for (first, start), (second, end) in pairwise(ends)
+    ]
 
 
 def label_centre(scene: Scene, place: int, camera: Camera, label: Label) -> QPointF:

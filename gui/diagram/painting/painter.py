@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterStateGuard
 from engine.progress import SILENT, Progress
 from gui.diagram.cards.card import paint_card
 from gui.diagram.colours import mixed
-from gui.diagram.painting.bands import label_centre, paint_band, trunk_width
+from gui.diagram.painting.bands import branches_of, label_centre, paint_band, trunk_width
 from gui.diagram.painting.blocks import Blocks, blocks_image
 from gui.diagram.painting.camera import FULL_ZOOM, Camera
 from gui.diagram.painting.drawing import OPACITY, Drawing, State
@@ -23,6 +23,7 @@ from gui.diagram.painting.outline import outline_blocks, paint_outline
 from gui.diagram.painting.raster import rasterise
 from gui.diagram.painting.scenes import BoxScene, IcicleScene, OutlineScene
 from gui.diagram.painting.sprites import Sprites
+from gui.diagram.text import Transcriber
 
 # On a screen with more edges than this, those narrower than so many pixels lose their stripes.
 _MOST_CURVES, _LEAST_CURVE = 32, 3.0
@@ -57,7 +58,11 @@ def paint_tree(
         painter.fillRect(view, QColor(theme.canvas))
     for place in edges.tolist():
         progress.check()
-        paint_band(painter, drawing, place, camera)
+        if isinstance(painter, Transcriber):
+            for branch in branches_of(drawing, place, camera):
+                painter.join(branch)
+        else:
+            paint_band(painter, drawing, place, camera)
 
     def stamp(key: Hashable, reach: QRectF, centre: QPointF, paint: Callable[[QPainter], None]) -> bool:
         if sprites is not None:
@@ -73,6 +78,7 @@ def paint_tree(
         progress.report(done / len(cards))
         painter.setOpacity(OPACITY[drawing.states[place]])
         card = drawing.card(place)
+        _begin_card(painter, place)
         paint = partial(paint_card, card=card, metrics=scene.metrics, theme=theme, brief=brief)
         if not stamp(card, scene.reach, camera.to_screen(scene.centre(place)), paint):
             painter.fillRect(scene.card_rect(place, camera), mixed(theme.canvas, card.colour, 0.4))
@@ -81,6 +87,12 @@ def paint_tree(
             reach, centre = label.rect.adjusted(-1, -1, 1, 1), label_centre(scene, place, camera, label)
             stamp(label, reach, centre, partial(paint_label, label=label, theme=theme))
     painter.setOpacity(1.0)
+    _begin_card(painter, None)
+
+
+def _begin_card(painter: QPainter, place: int | None) -> None:
+    if isinstance(painter, Transcriber):
+        painter.begin_card(place)
 
 
 def overview(drawing: Drawing, camera: Camera, size: QSizeF, ratio: float, ground: str) -> QImage:

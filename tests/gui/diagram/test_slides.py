@@ -57,12 +57,16 @@ def table_named(slides, title):
     return pd.concat([pd.DataFrame(rows[1:], columns=rows[0]) for rows in tables], ignore_index=True)
 
 
+def groups_of(slide):
+    return [shape for shape in slide.shapes if shape.shape_type == MSO_SHAPE_TYPE.GROUP]
+
+
 def tree_texts(slide):
-    (group,) = (shape for shape in slide.shapes if shape.shape_type == MSO_SHAPE_TYPE.GROUP)
-    numbers = [shape.shape_id for shape in (*slide.shapes, *group.shapes)]
+    parts = [shape for group in groups_of(slide) for shape in group.shapes]
+    numbers = [shape.shape_id for shape in (*slide.shapes, *parts)]
     assert len(set(numbers)) == len(numbers)
-    assert MSO_SHAPE_TYPE.PICTURE not in {shape.shape_type for shape in group.shapes}
-    return [shape.text_frame.text for shape in group.shapes if shape.shape_type == MSO_SHAPE_TYPE.TEXT_BOX]
+    assert MSO_SHAPE_TYPE.PICTURE not in {shape.shape_type for shape in parts}
+    return [shape.text_frame.text for shape in parts if shape.shape_type == MSO_SHAPE_TYPE.TEXT_BOX]
 
 
 def test_the_slides_hold_the_tree_and_its_figures_as_objects(export, policy):
@@ -138,3 +142,34 @@ def test_many_measures_follow_in_tables_of_their_own(policy, tmp_path):
     deck = Presentation(tmp_path / "tree.pptx")
     for shape in (shape for slide in slides for shape in slide.shapes):
         assert shape.left + shape.width <= deck.slide_width and shape.top + shape.height <= deck.slide_height
+
+
+def ends_of(connector):
+    """From its box, flips and rotation, as the format defines them."""
+    element = connector.element
+    half = complex(connector.width * (-1) ** element.flipH, connector.height * (-1) ** element.flipV) / 2
+    middle = complex(connector.left + connector.width / 2, connector.top + connector.height / 2)
+    half *= 1j ** round(connector.rotation / 90)
+    return middle - half, middle + half
+
+
+@pytest.mark.parametrize("flags", [["top-down"], ["left-right"], ["radial"], ["top-down", "--align-leaves"]])
+def test_each_branch_is_a_connector_glued_to_its_two_cards(export, flags):
+    model = grown(random_table(0, rows=600), max_leaves=6)
+    slide = Presentation(export(model, "pptx", "--cards", "rate", "--layout", *flags)[2]).slides[0]
+    assert tree_texts(slide)
+    owners = {}
+    for group in groups_of(slide):
+        texts = [shape.text_frame.text for shape in group.shapes if shape.has_text_frame]
+        node = next((int(text[1:]) for text in texts if text.startswith("#")), None)
+        owners |= {shape.shape_id: (node, shape) for shape in group.shapes}
+    joined = set()
+    for connector in (shape for shape in slide.shapes if shape.shape_type == MSO_SHAPE_TYPE.LINE):
+        glued = connector.element.xpath(".//a:stCxn | .//a:endCxn")
+        for glue, end in zip(glued, ends_of(connector), strict=True):
+            frame = owners[int(glue.get("id"))][1]
+            x, y = [(0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5)][int(glue.get("idx"))]
+            assert abs(end - complex(frame.left + x * frame.width, frame.top + y * frame.height)) < 3
+        joined.add(tuple(owners[int(glue.get("id"))][0] for glue in glued))
+    branches = {(int(model.tree.shape.parent[node]), node) for node in model.tree.nodes[1:].tolist()}
+    assert {(first, second) for first, second in joined if first != second} == branches

@@ -47,7 +47,7 @@ def write_slides(export: Export) -> list[Note]:
     deck, segments = Deck(artwork), Segments.of(with_named_labels(model))
     add_marks(
         deck.titled(artwork.title, artwork.title_box, artwork.title_points),
-        artwork.marks,
+        artwork,
         export.progress.part(0, 0.8),
     )
     if artwork.overleaf:
