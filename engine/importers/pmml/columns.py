@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,17 @@ from engine.importers.foreign import LARGEST, category_spec, last_passing, not_r
 from engine.importers.pmml.fields import Field, Input, label
 from engine.importers.pmml.predicates import Test
 
+_OTHERS = -1
+
+
+class Probes(NamedTuple):
+    """The values to try some tests on."""
+
+    cuts: list[float]
+    # For each label, or for each range, the key of a value that gets the same answers.
+    keys: Sequence[int]
+    values: dict[int, Any]
+
 
 class AskedColumn:
     """One column, once all of the tree's tests of it are known."""
@@ -27,23 +38,39 @@ class AskedColumn:
         # A category's values, in the order of its labels.
         self.values: list[Any] = []
         self._edges: dict[tuple[Field, Any], tuple[float, float]] = {}
+        self._labels: dict[Field, dict[Any, list[int]]] = {}
         if source.is_number:
             self.spec = _number_spec(source)
             self._find_edges(tests)
         else:
             self.spec = self._category_spec()
 
-    def cuts(self, tests: Iterable[Test]) -> list[float]:
+    def _cuts(self, tests: Iterable[Test]) -> list[float]:
         """Between two of these, none of the tests changes its answer."""
         edges = {edge for test in tests for own in test.constants for edge in self._edges[test.field, own]}
         return sorted(edge for edge in edges if -LARGEST <= edge < LARGEST)
 
-    def probes(self, cuts: Sequence[float]) -> list[Any]:
-        """A value for each label, or for each range."""
-        if not self._source.is_number:
-            return self.values
-        edges = [*cuts, LARGEST]
-        return list(np.floor(edges) if self._source.data_type == "integer" else np.array(edges))
+    def probes(self, tests: Sequence[Test]) -> Probes:
+        if self._source.is_number:
+            cuts = self._cuts(tests)
+            edges = np.array([*cuts, LARGEST])
+            values = np.floor(edges) if self._source.data_type == "integer" else edges
+            return Probes(cuts, range(len(values)), dict(enumerate(values)))
+        # The labels that no test names all go one way, and may be thousands.
+        keys = [_OTHERS] * len(self.values)
+        for test in tests:
+            labels = self._labels_by_value(test.field)
+            for value in labels if test.is_of_order else (*test.constants, None):
+                for at in labels.get(value, ()):
+                    keys[at] = at
+        return Probes([], keys, dict(zip(keys, self.values, strict=True)))
+
+    def _labels_by_value(self, field: Field) -> dict[Any, list[int]]:
+        if field not in self._labels:
+            labels = self._labels[field] = {}
+            for at, value in enumerate(self.values):
+                labels.setdefault(field.of(value), []).append(at)
+        return self._labels[field]
 
     def _find_edges(self, tests: Sequence[Test]) -> None:
         constants: dict[Field, set[Any]] = {}

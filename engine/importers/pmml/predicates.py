@@ -38,6 +38,10 @@ class Test:
     operator: str
     constants: frozenset[Any]
 
+    @property
+    def is_of_order(self) -> bool:
+        return self.operator in _ORDERS
+
     def holds(self, raw: Any) -> bool | None:
         value = self.field.of(raw)
         if self.operator in ("isMissing", "isNotMissing"):

@@ -15,7 +15,7 @@ from engine.data.table import ColumnSpec, Kind
 from engine.data.text import quoted
 from engine.errors import InputError
 from engine.importers.foreign import Foreign, Fork, Node, check_size, damaged, not_reproduced
-from engine.importers.pmml.columns import AskedColumn
+from engine.importers.pmml.columns import AskedColumn, Probes
 from engine.importers.pmml.document import needed, number, parsed, tree_model
 from engine.importers.pmml.fields import UNSEEN, Fields, Input, label, listed, typed
 from engine.importers.pmml.predicates import (
@@ -195,18 +195,17 @@ class _Forks:
             node.fork = self._fork(parent, run, rest, staying, rest is last)
 
     def _lets_values_through(self, run: Sequence[_Child]) -> bool:
-        return any(not any(child.predicate.holds(value) for child in run) for value in self._probes(run)[1])
+        values = self._probes(run).values.values()
+        return any(not any(child.predicate.holds(value) for child in run) for value in values)
 
-    def _probes(self, run: Sequence[_Child]) -> tuple[list[float], list[Any]]:
+    def _probes(self, run: Sequence[_Child]) -> Probes:
         if (source := _input_of(run)) is None:
-            return [], [None]
-        column = self._columns[source]
+            return Probes([], [0], {0: None})
         tests = [test for child in run for test in tests_in(child.predicate)]
-        cuts = column.cuts(tests) if source.is_number else []
-        probes = column.probes(cuts)
-        self._tried += len(probes) * len(tests)
+        probes = self._columns[source].probes(tests)
+        self._tried += max(len(probes.keys), len(probes.values) * len(tests))
         check_size(0, categories=self._tried)
-        return cuts, probes
+        return probes
 
     def _fork(
         self, parent: _Child, run: Sequence[_Child], rest: Node | None, staying: Node | None, is_last: bool
@@ -240,8 +239,9 @@ class _Forks:
             causes.append(gap)
             return found
 
-        source, (cuts, probes) = _input_of(run), self._probes(run)
-        targets = list(map(for_present, probes))
+        source, (cuts, keys, values) = _input_of(run), self._probes(run)
+        found = {key: for_present(value) for key, value in values.items()}
+        targets = list(map(found.__getitem__, keys))
         if source is None:
             return Fork(None, targets, targets[0])
         unseen = None if source.is_number else for_present(UNSEEN)

@@ -11,6 +11,7 @@ import pytest
 from engine.editing.recount import recount_on_file
 from engine.errors import InputError
 from engine.export.writing import write_export
+from engine.importers import foreign
 from engine.importers.opening import read_model
 from engine.learning.headline import headline_scores
 from engine.project.operations.importing import alone
@@ -18,7 +19,7 @@ from engine.project.project import Project
 from engine.project.storage.archive import save_project
 from engine.tree.words import edge_words
 from tests.engine.importers.scoring import on_table, scored
-from tests.support import grown, random_table
+from tests.support import grown, random_table, table_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ROWS = pd.read_parquet(FIXTURES / "rows.parquet")
@@ -88,6 +89,18 @@ def test_our_own_export_comes_back(seed, tmp_path):
     back, rows = read_model(tmp_path / "ours.pmml"), table.cells.to_pandas()
     rows.loc[:20, "colour"] = ["mauve", " RED", "?"] * 7
     assert len(back.tree.leaves) == len(ours.tree.leaves)
+    np.testing.assert_equal(scored(back, rows, tmp_path), scored(ours, rows, tmp_path))
+
+
+def test_categories_that_a_split_does_not_name_count_once_towards_the_limit(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    towns = np.char.add("t", random.integers(300, size=3000).astype(str))
+    table = table_of(town=towns, x=random.random(3000), y=random.choice(["a", "b"], 3000))
+    ours = grown(table, max_leaves=400)
+    write_export(ours, "pmml", tmp_path / "ours.pmml")
+    monkeypatch.setattr(foreign, "_MOST_ENTRIES", 300 * len(ours.tree.internal_nodes))
+    back, rows = read_model(tmp_path / "ours.pmml"), table.cells.to_pandas()
+    rows.loc[:20, "town"] = ["Oz", " T7", "?"] * 7
     np.testing.assert_equal(scored(back, rows, tmp_path), scored(ours, rows, tmp_path))
 
 
