@@ -6,11 +6,13 @@ from PySide6.QtWidgets import QLabel, QStyleOptionViewItem
 
 from engine.data.formulas.measures import Measure
 from engine.project.project import Project
+from gui.diagram.figures.recording import record
 from gui.dialogs.explanation import ExplanationDialog
 from gui.panels.columns import view as columns_view
 from gui.panels.inspector import counts, stability
 from gui.widgets import controls
 from gui.widgets.wrapping import wrapped
+from tests.gui.diagram.figures import picture_with
 from tests.support import grown, table_of
 
 NAMES = [
@@ -123,3 +125,12 @@ def test_the_rows_headings_wrap_and_a_long_number_further_down_widens_its_column
     view.setColumnWidth(place[NAMES[0]], 60)
     view.scrollTo(long := model.index(60, place[NAMES[0]]))
     assert cell_text(view, long) == "1234567890.123456"
+
+
+def test_a_measure_s_name_on_a_card_and_the_target_s_in_the_legend(window):
+    measured, name = window.document.model, TARGET * 2
+    many = grown(table_of(x=[1, 2, 3], **{name: list("abc")}), name)
+    for model, whole in ((measured, f"Sum of {NAMES[2]}"), (many, name)):
+        words = record(picture_with(model, scores=False).paint, "#ffffff").words
+        assert letters(whole) in letters(*(each.text for each in words if each.align == 0))
+        assert not any("…" in each.text for each in words)

@@ -36,6 +36,7 @@ _WORDY_PITCH = 104.0
 # Beyond the widest, a class's name is shortened and a column's name takes more lines.
 _NARROWEST, _NARROWEST_WITH_PLOT, _NARROWEST_COMPACT, _WIDEST = 132.0, 208.0, 48.0, 236.0
 _MOST_COUNTS, _MOST_MEASURED = 4, 40
+_FIGURE_ROOM = 56.0
 _BROAD_DIGITS = str.maketrans("012356789", "4" * 9)
 WEIGHTED = "weighted"
 
@@ -93,6 +94,11 @@ def further_measures(model: Model, figures: frozenset[CardPart]) -> list[NodeMea
     return listed_measures(model, Listing.CARD)[1:] if CardPart.ROWS in figures else []
 
 
+def measure_lines(measure: NodeMeasure, card_width: float) -> list[str]:
+    """Its name, which is often a column's, beside its figure."""
+    return face(11).wrapped(printable(measure.label), card_width - 2 * PADDING - _FIGURE_ROOM) or [""]
+
+
 def counted_classes(model: Model, figures: frozenset[CardPart]) -> int:
     """How many lines the classes' counts take."""
     return min(len(model.classes), _MOST_COUNTS) if CardPart.COUNTS in figures else 0
@@ -129,11 +135,12 @@ def metrics_of(
     width = 2 * math.ceil(max(_figures_width(model, figures) + edges, min(names + edges, _WIDEST), least) / 2)
     lines = max((len(face(12, True).wrapped(text, width - 2 * PADDING)) for text in questions), default=1)
     foot = FOOT + LINE * (lines - 1)
+    measures = sum(len(measure_lines(each, width)) for each in further_measures(model, figures))
     heights = (
         (PLOT, style is CardStyle.DATA),
         (BAR, CardPart.BAR in figures),
         (LINE, CardPart.ROWS in figures),
-        (LINE * (len(further_measures(model, figures)) + counted_classes(model, figures)), True),
+        (LINE * (measures + counted_classes(model, figures)), True),
         (SMALL_LINE, bool(figures & {CardPart.IMPURITY, CardPart.GAIN})),
     )
     height = HEAD + sum(part for part, is_shown in heights if is_shown) + 2 + foot
@@ -204,7 +211,7 @@ def _number_width(model: Model) -> float:
 
 
 def _names_width(model: Model, figures: frozenset[CardPart]) -> float:
-    """What the lines need that hold a class's or a measure's name, which may be shortened."""
+    """What the lines need that hold a class's or a measure's name, which may be shortened or wrapped."""
     if model.shown_event is not None and CardPart.SHARE in figures:
         head = _widest(_lead_texts(model), LEAD, True) + 4 + face(12).width(class_words(model.shown_event))
     else:
@@ -213,7 +220,7 @@ def _names_width(model: Model, figures: frozenset[CardPart]) -> float:
     names += _class_names(model) if counted_classes(model, figures) else []
     verdict = _widest((f"→ {name}" for name in _class_names(model)), 11, True)
     action = _widest((action.name for action in model.tree.actions), 11, True) + 8
-    return max(head + _number_width(model), _widest(names, 11) + 56, verdict, action)
+    return max(head + _number_width(model), _widest(names, 11) + _FIGURE_ROOM, verdict, action)
 
 
 def _figures_width(model: Model, figures: frozenset[CardPart]) -> float:

@@ -39,6 +39,7 @@ from gui.diagram.cards.sizes import (
     counted_classes,
     explained_words,
     further_measures,
+    measure_lines,
     question,
     shows_impurity,
 )
@@ -177,8 +178,9 @@ class Drawing:
                 self._scale_value(node),
                 not scene.tree.is_leaf[node] and int(scene.tree.shape.column[node]) in self.excluded,
                 tuple(
-                    (each.label, each.style.short_text(each.value(self.model, node)))
-                    for each in self._further_measures
+                    (words, "" if line else each.style.short_text(each.value(self.model, node)))
+                    for each, name in self._further_measures
+                    for line, words in enumerate(name)
                 ),
                 self._action(node),
                 node in self.broken,
@@ -198,9 +200,13 @@ class Drawing:
         return node_measures(self.model)
 
     @cached_property
-    def _further_measures(self) -> list[NodeMeasure]:
-        """They may depend on anything, so they are among a card's facts."""
-        return further_measures(self.model, self.scene.metrics.figures)
+    def _further_measures(self) -> list[tuple[NodeMeasure, list[str]]]:
+        """With their names' lines. They may depend on anything, so they are among a card's facts."""
+        metrics = self.scene.metrics
+        return [
+            (each, measure_lines(each, metrics.width))
+            for each in further_measures(self.model, metrics.figures)
+        ]
 
     @cached_property
     def broken(self) -> Mapping[int, str]:

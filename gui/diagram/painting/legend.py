@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterStateGuard
 
@@ -9,7 +11,7 @@ from engine.export.pictures import CardPart, CardStyle
 from engine.tree.scale import NodeScale
 from gui.diagram.colours import ramp
 from gui.diagram.painting.drawing import Drawing, scale_value_text
-from gui.diagram.text import face
+from gui.diagram.text import face, printable
 from gui.diagram.textures import paint_texture
 
 _ROW, _SPACE, _SWATCH, _RAMP, _LONGEST = 20.0, 14.0, 15.0, 96.0, 220.0
@@ -64,7 +66,8 @@ class Legend:
                 face(12, is_title).draw(painter, text, at.x(), at.y(), _longest(is_title), ink)
 
     def _add_title(self, title: str) -> None:
-        self._texts.append((self._take(self._width_of(title, True)), title, True))
+        for line in face(12, True).wrapped(printable(title), max(self._room, _LONGEST)):
+            self._texts.append((self._take(self._width_of(line, True)), line, True))
 
     def _add_classes(self, target: str, classes: tuple[str, ...]) -> None:
         self._add_title(target)
@@ -115,4 +118,4 @@ class Legend:
 
 
 def _longest(is_title: bool) -> float:
-    return 2 * _LONGEST if is_title else _LONGEST
+    return math.inf if is_title else _LONGEST

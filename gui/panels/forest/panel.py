@@ -33,7 +33,7 @@ from gui.panels.figure_table import FigureColumn, FigureTable
 from gui.panels.forest.browser import ForestBrowser
 from gui.panels.searching import SearchPanel, number_field
 from gui.widgets import theme
-from gui.widgets.controls import Choice, ElidedLabel, button, label, plain_tip
+from gui.widgets.controls import Choice, button, label, plain_tip
 from gui.widgets.messages import show_error
 from gui.widgets.plots import Plot
 
@@ -97,7 +97,7 @@ class ForestPanel(SearchPanel):
 
     def _build_results(self) -> None:
         self.verdict = label(role="strong", wrap=True, tip=_ABOUT_VERDICT)
-        self.caption = ElidedLabel(role="small")
+        self.caption = label(role="small", wrap=True)
         self.plot = Plot("Out-of-bag score")
         self.plot.setToolTip(plain_tip(_ABOUT_BAG))
         self.importance = FigureTable("Importance in the forest", "Column")
