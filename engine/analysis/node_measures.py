@@ -189,6 +189,8 @@ def leading_measure(model: Model, event: str | None = None) -> NodeMeasure:
 
 def added_measures(model: Model) -> list[NodeMeasure]:
     """One for each of `model.measures`."""
+    if not model.measures:
+        return []
     keys, _ = free_names([measure.name for measure in model.measures], [*_TAKEN_KEYS, *_class_keys(model)])
     weighted = "" if model.settings.weight is None else f", weighted by {model.settings.weight}"
     return [

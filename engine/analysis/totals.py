@@ -65,18 +65,16 @@ class Totals:
 
     def pooled(self, groups: Ints, count: int) -> Totals:
         """`groups` has, for each present group, the new one that it joins."""
-
-        def pool(values: Floats) -> Floats:
-            if values.ndim > 1:
-                return np.column_stack([pool(part) for part in values.T])
-            return np.bincount(groups, values, count).astype(np.float64, copy=False)
-
-        return self._changed(pool)
+        return self._summed(lambda values: np.bincount(groups, values, count).astype(np.float64, copy=False))
 
     def combined(self, parts: Floats) -> Totals:
         """One group, which has the given part, from 0 to 1, of each."""
         # A matrix product would wake a pool of threads, which costs more than the sum.
-        return self._changed(lambda values: np.einsum("i,i...->...", parts, values)[None])
+        return self._summed(lambda values: np.einsum("i,i->", parts, values)[None])
+
+    def _summed(self, add: Callable[[Floats], Floats]) -> Totals:
+        """A measure's sums go one at a time, since numpy is slow across so short an axis."""
+        return self._changed(lambda own: add(own) if own.ndim == 1 else np.column_stack([*map(add, own.T)]))
 
     def __add__(self, other: Totals) -> Totals:
         rows, weight, events, outcome, squares = map(np.add, self._figures, other._figures)

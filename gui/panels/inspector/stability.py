@@ -10,7 +10,7 @@ from engine.analysis.stability import Stability
 from engine.tree.tree import Tree
 from gui.document.document import Document
 from gui.document.stability import NODE_JOB, StabilityStore
-from gui.panels.base import Panel
+from gui.panels.base import Panel, laid_out_once
 from gui.widgets import theme
 from gui.widgets.controls import button, heading, label, plain_tip, show_or_hide
 from gui.widgets.painting import paint_lines, paint_rounded, paint_text
@@ -111,6 +111,10 @@ class StabilitySection(Panel):
         self.refresh_on(document.model_changed, document.selection_changed, self._store.changed)
 
     def refresh(self) -> None:
+        with laid_out_once(self._body):
+            self._show_node()
+
+    def _show_node(self) -> None:
         model, node = self.document.model, self.document.selected
         if model is None or not model.has_rows or node is None or model.tree.is_leaf[node]:
             self._body.hide()
