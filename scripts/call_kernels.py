@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from engine.analysis.certainty import Certainty
+from engine.analysis.segments import Segments
 from engine.data.formulas.measures import Measure
 from engine.data.reading import read_table
 from engine.data.values.singles import shortest_decimals
@@ -29,6 +31,7 @@ def call_the_engine() -> None:
     grow_model(table, replace(classes, optimise=True))
     model = grow_model(table, replace(numbers, algorithm=Algorithm.CART))
     model.with_measures([Measure("Mass", "SUM(body_mass_g)")])
+    Certainty(Segments.of(grow_model(table, replace(classes, weight="body_mass_g"))))
     grow_forest(model.data, ForestPlan(trees=2))
     shortest_decimals(pa.array([0.1], pa.float32()))
     log_chi_square_tail(1.0, 1)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from engine.analysis.design_effects import kept_rate_effects
+from engine.analysis.design_effects import effective_rows, kept_rate_effects
 from engine.analysis.segments import OwnRows, Segments
 from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.learning.model import Model
@@ -50,9 +50,9 @@ def end_intervals(model: Model, folded: Ints) -> Callable[[int], tuple[float, fl
 def _effective_rows(segments: Segments) -> Floats:
     """Kish's: as many equal rows as would be as sure. A group's rows in one leaf count as one heavy row."""
     totals, model = segments.totals, segments.model
-    if isinstance(segments.source, OwnRows) and not (
-        model.has_rows and (segments.weight or model.data.groups)
-    ):
+    if isinstance(segments.source, OwnRows):
+        if model.has_rows and (segments.weight or model.data.groups):
+            return effective_rows(model, segments.leaves, segments.source)
         return totals.rows / kept_rate_effects(model, segments.leaves, segments.source)
     sample, ranks = segments.sample, segments.row_ranks
     weights = weights_of(sample.weights, sample.rows)
@@ -66,12 +66,16 @@ def _effective_rows(segments: Segments) -> Floats:
     return np.nan_to_num(ratio(totals.weight**2, squares.astype(np.float64)))
 
 
-def holdout_differs(segments: Segments) -> Bools:
-    """For each leaf. Where no leaf really differs, at most one tree in twenty gets any mark."""
+def holdout_differs(segments: Segments, own: Certainty | None = None) -> Bools:
+    """For each leaf. Where no leaf really differs, at most one tree in twenty gets any mark.
+
+    Pass the segments' own certainty if it is at hand.
+    """
     if segments.holdout is None:
         return np.zeros(len(segments.leaves), bool)
     first, second = (
-        Certainty(replace(segments, source=rows)) for rows in (OwnRows.TRAINING, OwnRows.HOLDOUT)
+        own if own and rows is segments.source else Certainty(replace(segments, source=rows))
+        for rows in (OwnRows.TRAINING, OwnRows.HOLDOUT)
     )
     rows, rates = np.array([first.rows, second.rows]), np.array([first.rate, second.rate])
     variances = np.array([first.variance, second.variance])

@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.analysis.segments import OwnRows
 from engine.analysis.totals import leading_class
-from engine.arrays import Floats, Ints, weights_of
+from engine.arrays import Floats, Ints
+from engine.jit import kernel
 from engine.learning.model import Model
 from engine.progress import SILENT, Progress
-from engine.validation.intervals import effective_count
+from engine.validation.scores import ratio
 
 EFFECTS = len(OwnRows) + 2
 
@@ -33,20 +34,49 @@ def kept_effects(model: Model) -> Floats | None:
     return effects
 
 
-def _rate_effects(model: Model, nodes: Ints, source: OwnRows) -> list[float]:
-    def rows_in(node: int) -> Ints:
-        return np.concatenate([model.rows_in(node, role) for role in source.roles(model)])
+def _rate_effects(model: Model, nodes: Ints, source: OwnRows) -> Floats:
+    placed = [model.data.placement(model.tree.shape, role) for role in source.roles(model)]
+    rows = np.sum([(own.end - own.start)[nodes] for own in placed], axis=0, dtype=np.float64)
+    return np.asarray(np.fmax(ratio(rows, effective_rows(model, nodes, source)), 1.0))
 
-    def effect(rows: Ints) -> float:
-        weights = weights_of(model.data.row_weights, rows)
-        if groups is not None:
-            within = np.unique(groups.ids[rows], return_inverse=True)[1]
-            weights = np.bincount(within, weights).astype(np.float64)
-        return max(1.0, len(rows) / effective_count(weights)) if len(rows) else 1.0
 
-    groups = model.data.groups
-    groups = groups if groups and groups.widen_intervals(rows_in(0)) else None
-    return [effect(rows_in(node)) for node in nodes.tolist()]
+def effective_rows(model: Model, nodes: Ints, source: OwnRows) -> Floats:
+    """Kish's count for each node, in which a group's rows are one heavy row. No row is routed again."""
+    problem = model.data
+    placed = [problem.placement(model.tree.shape, role) for role in source.roles(model)]
+    rows = np.concatenate([own.rows for own in placed]).astype(np.int32, copy=False)
+    offsets = np.cumsum([0, *(len(own.rows) for own in placed[:-1])])[:, None]
+    starts = np.array([own.start[nodes] for own in placed]) + offsets
+    ends = np.array([own.end[nodes] for own in placed]) + offsets
+    groups, weights = problem.groups, problem.row_weights
+    ids = groups.ids if groups and groups.widen_intervals(rows) else np.zeros(0, np.int32)
+    if weights is None and not len(ids):
+        return np.asarray((ends - starts).sum(axis=0), np.float64)
+    counts = np.zeros(len(nodes))
+    _count(rows, starts, ends, ids, np.zeros(0) if weights is None else weights, np.zeros(len(ids)), counts)
+    return counts
+
+
+@kernel
+def _count(
+    rows: Ints, starts: Ints, ends: Ints, ids: Ints, weights: Floats, held: Floats, counts: Floats
+) -> None:
+    """A node has a stretch of `rows` for each role. No ids are no groups, and no weights count as ones."""
+    for node in range(len(counts)):
+        total = squares = 0.0
+        for role in range(len(starts)):
+            for row in rows[starts[role, node] : ends[role, node]]:
+                weight = weights[row] if len(weights) else 1.0
+                total += weight
+                squares += weight * weight
+                if len(ids):
+                    # The square of a sum also has each pair's product, twice.
+                    squares += 2 * weight * held[ids[row]]
+                    held[ids[row]] += weight
+        for role in range(len(starts) if len(ids) else 0):
+            for row in rows[starts[role, node] : ends[role, node]]:
+                held[ids[row]] = 0.0
+        counts[node] = total * total / squares if squares else 0.0
 
 
 def kept_rate_effects(model: Model, nodes: Ints, source: OwnRows) -> Floats | float:

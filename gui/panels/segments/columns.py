@@ -173,14 +173,14 @@ def _rates(segments: Segments, certainty: Certainty) -> list[Column]:
     if is_mean:
         tip = "The standard deviation: how far the target typically lies from its mean in the leaf."
         columns.append(_figure("spread", "Std. deviation", tip, np.sqrt(certainty.variance), style.text))
-    return columns + _holdout(segments)
+    return columns + _holdout(segments, certainty)
 
 
-def _holdout(segments: Segments) -> list[Column]:
+def _holdout(segments: Segments, certainty: Certainty) -> list[Column]:
     """Beside the holdout's own figures stands the training rate."""
     if segments.holdout is None:
         return []
-    beside, style, differs = segments.beside, segments.rate_style, holdout_differs(segments)
+    beside, style, differs = segments.beside, segments.rate_style, holdout_differs(segments, certainty)
     assert beside is not None
     rate, title = beside.rate, "Training" if segments.source is OwnRows.HOLDOUT else "Holdout"
     marked = f"The holdout {DIFFERS_MEANING}."

@@ -18,6 +18,7 @@ from engine.errors import InputError
 from engine.learning.problem import Role
 from engine.project.operations import edits
 from engine.project.project import Project
+from engine.tree.tree import Stop
 from tests.editing_support import path_of, random_edit
 from tests.support import grown, random_table, table_of
 
@@ -153,6 +154,22 @@ def test_copies_of_rows_narrow_no_interval():
     )
     intervals = [Certainty(Segments.of(model, OwnRows.ALL)).interval(0) for model in (once, thrice)]
     assert intervals[1] == approx(intervals[0])
+
+
+@pytest.mark.parametrize("source", OwnRows)
+@pytest.mark.parametrize(("weight", "group"), [("w", ""), (None, "g"), ("w", "g")])
+def test_a_leaf_is_as_sure_as_kish_counts_its_groups(source, weight, group):
+    random = np.random.default_rng(0)
+    x, g, w = random.normal(size=600), random.integers(0, 90, 600), random.exponential(size=600)
+    table = table_of(x=x, g=g, w=w, y=np.where(x + random.normal(size=600) > 0, "a", "b"))
+    model = grown(table, weight=weight, holdout_group=group, holdout=0.3, max_depth=5, ignore=("g",))
+    model = model.with_tree(model.tree.with_stop([1], Stop.PRUNED))
+    frame = pd.DataFrame({"leaf": model.tree.leaf_of(table), "g": g if group else range(600), "w": w})
+    frame = frame[np.isin(model.data.roles, ROLES[source])].assign(**{} if weight else {"w": 1.0})
+    heavy = frame.groupby(["leaf", "g"]).w.sum()
+    wanted = heavy.groupby("leaf").sum() ** 2 / (heavy**2).groupby("leaf").sum()
+    segments = Segments.of(model, source)
+    assert Certainty(segments).rows == approx(wanted.reindex(segments.leaves, fill_value=0).to_numpy())
 
 
 def steps(seed, is_number, shifted=False):
