@@ -10,6 +10,7 @@ from engine.analysis.totals import leading_class
 from engine.arrays import Floats, Ints
 from engine.jit import kernel
 from engine.learning.model import Model
+from engine.learning.problem import Role
 from engine.progress import SILENT, Progress
 from engine.validation.scores import ratio
 
@@ -21,9 +22,7 @@ def kept_effects(model: Model) -> Floats | None:
     if not model.has_rows:
         return model.design_effects
     problem, nodes = model.data, model.tree.nodes
-    if problem.row_weights is None and not (
-        problem.groups and problem.groups.widen_intervals(problem.rows())
-    ):
+    if problem.row_weights is None and not problem.groups_widen(Role.TRAIN):
         return None
     effects = np.ones((len(model.tree.shape), EFFECTS))
     for at, source in enumerate(OwnRows):
@@ -44,15 +43,14 @@ def effective_rows(model: Model, nodes: Ints, source: OwnRows) -> Floats:
     """Kish's count for each node, in which a group's rows are one heavy row. No row is routed again."""
     problem = model.data
     placed = [problem.placement(model.tree.shape, role) for role in source.roles(model)]
-    rows = np.concatenate([own.rows for own in placed]).astype(np.int32, copy=False)
     offsets = np.cumsum([0, *(len(own.rows) for own in placed[:-1])])[:, None]
     starts = np.array([own.start[nodes] for own in placed]) + offsets
     ends = np.array([own.end[nodes] for own in placed]) + offsets
     groups, weights = problem.groups, problem.row_weights
-    ids = groups.ids if groups and groups.widen_intervals(rows) else np.zeros(0, np.int32)
+    ids = groups.ids if groups and problem.groups_widen(*source.roles(model)) else np.zeros(0, np.int32)
     if weights is None and not len(ids):
         return np.asarray((ends - starts).sum(axis=0), np.float64)
-    counts = np.zeros(len(nodes))
+    rows, counts = np.concatenate([own.rows for own in placed], dtype=np.int32), np.zeros(len(nodes))
     _count(rows, starts, ends, ids, np.zeros(0) if weights is None else weights, np.zeros(len(ids)), counts)
     return counts
 

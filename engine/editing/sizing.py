@@ -92,10 +92,10 @@ class Sizes:
         tree = after.tree
         return (
             tree.estimates is before.tree.estimates
-            and _start(after) == self.start
             and _asked(after) == self.asked
             and np.array_equal(_closed(after), self.closed)
             and np.array_equal(held_open(tree), self.held)
+            and _start(after) == self.start
         )
 
     def nearest(self, leaves: int) -> int:

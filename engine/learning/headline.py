@@ -13,7 +13,7 @@ from engine.settings import PruneBy
 from engine.validation.assessment import RowSet, choice_of_rows
 from engine.validation.metrics import COST, AnyMetric, metrics_for, usual_metric
 from engine.validation.outcomes import leaf_outcomes
-from engine.validation.scores import Outcomes
+from engine.validation.scores import ClassOutcomes, Outcomes
 
 DESCRIBES_SETTINGS = "describes the settings, not the edited tree"
 # Each class takes a ranking of the leaves, and a mean over many classes says little.
@@ -121,10 +121,14 @@ def _find_scores(model: Model, by_cost: bool) -> list[Score]:
     if model.lacks_figures:
         return []
     tree, curve, settings = model.tree, model.curve, model.settings
-    scores = [first := headline_of(model, "training", leaf_outcomes(tree, model.train), "", by_cost)]
+    training = leaf_outcomes(tree, model.train)
+    scores = [first := headline_of(model, "training", training, "", by_cost)]
     if model.holdout is not None:
-        caveat = model.holdout_caveat
-        scores.append(headline_of(model, "holdout", leaf_outcomes(tree, model.holdout), caveat, by_cost))
+        holdout = leaf_outcomes(tree, model.holdout)
+        if isinstance(training, ClassOutcomes) and isinstance(holdout, ClassOutcomes):
+            # They are the same, and sorted by now.
+            holdout = replace(holdout, chances=training.chances)
+        scores.append(headline_of(model, "holdout", holdout, model.holdout_caveat, by_cost))
     is_cost = first.metric is COST
     # The curve's errors are costs of real rows only if it was judged by them, without balancing.
     if curve is not None and (not is_cost or (settings.prune_by is PruneBy.COST and not settings.balance)):

@@ -111,6 +111,7 @@ class Problem:
     # None if every row stands alone, as in all projects of format 1.
     groups: Groups | None = None
     _placements: dict[tuple[Shape, Role], Placement] = field(default_factory=dict, init=False, repr=False)
+    _widened: dict[tuple[Role, ...], bool] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def target(self) -> Column:
@@ -131,6 +132,13 @@ class Problem:
     def seals_latest(self) -> bool:
         """Whether the sealed rows are the latest, as they are unless other settings drew them."""
         return self.splitter.are_later(self.rows(Role.SEALED), self.rows())
+
+    def groups_widen(self, *roles: Role) -> bool:
+        """Whether intervals on those rows must count groups. Segments ask after every edit."""
+        if roles not in self._widened:
+            rows = np.concatenate([self.rows(role) for role in roles])
+            self._widened[roles] = self.groups is not None and self.groups.widen_intervals(rows)
+        return self._widened[roles]
 
     @cached_property
     def row_weights(self) -> Floats | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from functools import cache, partial
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from engine.validation.scores import (
     Outcomes,
     number_outcomes,
 )
-
-# The training rows and the holdout are scored by the same ones.
-_chances: WeakKeyDictionary[Tree, Chances] = WeakKeyDictionary()
 
 
 def tree_outcomes(tree: Tree, table: Table, rows: Ints, weights: Floats | None = None) -> Outcomes:
@@ -102,20 +99,16 @@ def leaf_losses(tree: Tree, statistics: NodeStatistics) -> Floats:
 
 def _leaf_chances(tree: Tree) -> Chances:
     """Sorted only when first asked for, as most metrics need no probabilities."""
-
-    def chances(label: int) -> tuple[Ints, Floats]:
-        if tree not in _chances:
-            _chances[tree] = _sorted_chances(tree)
-        return _chances[tree](label)
-
-    return chances
+    chances = cache(partial(_sorted_chances, tree))
+    return lambda label: chances()(label)
 
 
 def _sorted_chances(tree: Tree) -> Chances:
     train, leaves = tree.train, np.flatnonzero(tree.is_leaf & tree.is_current)
     basis = tree.estimates.basis[leaves]
-    counts = np.diff(train.entry_start)[basis]
-    entries = ranges(train.entry_start[basis], counts)
+    starts = train.entry_start[basis]
+    counts = train.entry_start[1:][basis] - starts
+    entries = ranges(starts, counts)
     order = np.argsort(train.entry_class[entries].astype(np.int16), kind="stable")
     entries, groups = entries[order], np.repeat(leaves, counts)[order]
     shares = train.entry_weight[entries] / train.weight[train.entry_node[entries]]

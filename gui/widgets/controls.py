@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import (
@@ -12,6 +12,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QSignalBlocker,
     QSize,
     Qt,
     QTimer,
@@ -309,25 +310,39 @@ class TableView(QTableView):
         for column in columns:
             self.setItemDelegateForColumn(column, _Wrapping(self, room))
 
+    def set_widths(self, widths: Sequence[int | None]) -> None:
+        """None hides a column. Qt would lay the table out after the next frame, and paint it twice."""
+        with QSignalBlocker(self.horizontalHeader()):
+            for column, width in enumerate(widths):
+                self.setColumnHidden(column, width is None)
+                if width is not None:
+                    self.setColumnWidth(column, width)
+        self.doItemsLayout()
+        if self._fit_rows(max(self.rowAt(0), 0), 1):
+            self.updateGeometries()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         bar = self.verticalScrollBar()
-        if self._fit_rows(max(self.rowAt(0), 0), 1) and bar.value() == bar.maximum() > 0:
-            QTimer.singleShot(0, self, self.scrollToBottom)
+        if self._fit_rows(max(self.rowAt(0), 0), 1):
+            self.scheduleDelayedItemsLayout()
+            if bar.value() == bar.maximum() > 0:
+                QTimer.singleShot(0, self, self.scrollToBottom)
         super().paintEvent(event)
 
     def scrollTo(
         self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
     ) -> None:
         if self._fit_rows(index.row(), -1):
-            self.updateGeometries()
+            self.doItemsLayout()
         super().scrollTo(index, hint)
 
     def _fit_rows(self, row: int, step: int) -> bool:
-        """A screenful, from this row up or down. Returns whether any has changed."""
+        """A screenful, from this row up or down. Returns whether the table must be laid out again."""
         room, has_changed = self.viewport().height() + self.rowHeight(row), False
         while self.height_of and room > 0 and 0 <= row < self.verticalHeader().count():
             if (height := self.height_of(row)) != self.rowHeight(row):
-                self.setRowHeight(row, height)
+                with QSignalBlocker(self.verticalHeader()):
+                    self.setRowHeight(row, height)
                 has_changed = True
             room, row = room - height, row + step
         return has_changed

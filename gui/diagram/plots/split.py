@@ -17,7 +17,7 @@ from engine.tree.cuts import written
 from engine.tree.distribution import Distribution, Line
 from engine.tree.scale import NodeScale
 from engine.tree.split import Split
-from gui.diagram.colours import mixed, scale_colour
+from gui.diagram.colours import mixed, scale_colour, scale_colours
 from gui.diagram.plots.axes import TICK, MeanAxis, paint_stack, paint_value_axis, share_between
 from gui.diagram.text import CENTRE, RIGHT, Face, face, printable
 from gui.widgets.painting import paint_rounded
@@ -260,8 +260,9 @@ class SplitPlot:
         painter.drawPolyline(
             [point for bar, point in points.items() if is_solid[bar] and bar < len(means) - 1]
         )
-        for bar, point in points.items():
-            colour, share = scale_colour(theme, axis.scale, means[bar]), axis.share(means[bar])
+        colours = scale_colours(theme, axis.scale, self.shown.means[list(points)]).tolist()
+        for (bar, point), colour in zip(points.items(), map(QColor, colours), strict=True):
+            share = axis.share(means[bar])
             painter.setPen(QPen(QColor(theme.card) if is_solid[bar] else colour, 1))
             painter.setBrush(colour if is_solid[bar] else QColor(theme.card))
             if -1e-9 <= share <= 1 + 1e-9:

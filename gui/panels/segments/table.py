@@ -442,10 +442,7 @@ class SegmentTable(QWidget):
                 del widths[key]
         widths["rule"] = max(room - sum(widths.values()), _LEAST_RULE)
         for view in (self.view, self.foot):
-            for at, column in enumerate(columns):
-                view.setColumnHidden(at, column.key not in widths)
-                if column.key in widths:
-                    view.setColumnWidth(at, widths[column.key])
+            view.set_widths([widths.get(column.key) for column in columns])
 
     def _rule_lines(self, row: int) -> tuple[str, ...]:
         """A rule is whole, unless it would take more than half of the table."""
