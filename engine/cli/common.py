@@ -18,7 +18,7 @@ from engine.data.text import percent
 from engine.editing.typed import read_field
 from engine.errors import InputError
 from engine.export.privacy import identifier_words, identifiers_in
-from engine.export.records import model_json
+from engine.export.records import model_json, rules_if_ordered
 from engine.export.sizes import SIZES, Size, size_named
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
@@ -28,7 +28,6 @@ from engine.progress import Progress
 from engine.project.project import Project, model_in
 from engine.project.storage.archive import load_project
 from engine.settings import ABOUT, LEAF_SIZE, METHOD, Algorithm, Cost, Direction, Monotone, Settings, flag
-from engine.tree.conditions import all_rules
 from engine.tree.names import node_mention, node_name
 from engine.tree.tree import Stop
 from engine.tree.words import edge_words
@@ -147,7 +146,8 @@ def print_model(model: Model) -> None:
     lines += [score.full_words for score in headline_scores(model)] + [""]
     shares = leading_measure(model).values(model, tree.nodes) if tree.classes else [np.nan] * len(tree.nodes)
     measures, broken = phrases(model, Listing.CARD, tree.nodes), broken_splits(model)
-    for (node, rule), share, own in zip(all_rules(tree), shares, measures, strict=True):
+    rules = rules_if_ordered(tree)
+    for node, share, own in zip(tree.nodes.tolist(), shares, measures, strict=True):
         facts, outcome = list(own), f" → {tree.prediction_text(node)}"
         if not np.isnan(share):
             outcome = (
@@ -160,7 +160,7 @@ def print_model(model: Model) -> None:
             facts.append("not monotone")
         indent = "  " * min(int(tree.shape.depth[node]), _DEEPEST_INDENT)
         name = f" {node_mention(tree, node)}" if node_name(tree, node) else ""
-        branch = edge_words(tree, node, _MOST_VALUES_LISTED, rule)
+        branch = edge_words(tree, node, _MOST_VALUES_LISTED, rules.get(node))
         lines.append(
             f"{indent}[{node}]{name} {branch}{outcome}" + (f" ({', '.join(facts)})" if facts else "")
         )

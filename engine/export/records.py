@@ -32,18 +32,18 @@ _CLASSES_LISTED = 100
 
 def branch_labels(tree: Tree, most: int | None = None) -> dict[int, str]:
     """The label of the branch to every node but the root."""
-    rules = _rules_if_ordered(tree)
+    rules = rules_if_ordered(tree)
     return {node: edge_label(tree, node, most, rules.get(node)) for node in tree.nodes[1:].tolist()}
 
 
-def _rules_if_ordered(tree: Tree) -> dict[int, Rule]:
+def rules_if_ordered(tree: Tree) -> dict[int, Rule]:
     """Only a branch on an ordered column takes its words from the whole way there."""
     asks_order = any(tree.columns[column].kind is Kind.ORDERED for column in tree.used_columns)
     return dict(all_rules(tree)) if asks_order else {}
 
 
 def _conditions(tree: Tree) -> dict[int, str]:
-    rules, columns, conditions = _rules_if_ordered(tree), tree.as_in_file().columns, {0: "all rows"}
+    rules, columns, conditions = rules_if_ordered(tree), tree.as_in_file().columns, {0: "all rows"}
     for node, split in current_splits(tree).items():
         for branch, child in enumerate(tree.children(node)):
             path = rules[child][split.column] if rules else None

@@ -74,10 +74,11 @@ def _begins_with_identifiers(cells: Cells) -> bool:
 
 def _identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]:
     """In character order, and all in Arrow, as Python would take ten times as long as reading the file."""
-    spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *ALWAYS_BLANK))))
     texts = arrow.trimmed(cells)
-    different, values = arrow.ranked(arrow.blanked(texts, arrow.among(texts, spec.blank_texts)))
-    return replace(spec, labels=tuple(different.to_pylist())), values
+    is_blank = arrow.among(texts, [*spec.blank_texts, *ALWAYS_BLANK])
+    blanks = dict.fromkeys((*spec.blank_texts, *pc.unique(arrow.kept(texts, is_blank)).to_pylist()))
+    different, values = arrow.ranked(arrow.blanked(texts, is_blank))
+    return replace(spec, labels=tuple(different.to_pylist()), blank_texts=tuple(blanks)), values
 
 
 def _are_identifiers(cells: Cells, spec: ColumnSpec) -> bool:

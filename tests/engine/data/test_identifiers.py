@@ -23,3 +23,9 @@ def test_known_new_and_blank_identifiers_keep_their_rows(tmp_path):
     assert labels[: len(old)] == specs[0].labels and len(labels) == len(set(labels)) == len(old) + len(new)
     found = [labels[int(value)] if value == value else None for value in column.values]
     assert found == [*new, old[7], None, None, new[3], *old[:5]]
+
+
+def test_only_the_marks_among_identifiers_are_said_to_be_blank():
+    lines = "id,x\n" + "".join(f"L{number},1\n" for number in range(2 * MOST_TIDIED))
+    assert not read_table(lines).notes
+    assert [note.text for note in read_table(f"{lines}?,1\n").notes] == ["'?' was read as blank."]
