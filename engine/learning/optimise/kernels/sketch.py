@@ -46,7 +46,7 @@ def borrowed_rows(data: Rows) -> Rows:
 def goes_right(node: Record, place: int, is_category: Bools) -> int:
     # Both are worked out, since a jump that hangs on the row would often be mispredicted.
     by_mask, by_cut = node.mask >> (place & 63) & 1, np.int64(place > node.cut)
-    return by_mask if (place == 0) | is_category[np.uint64(node.column)] else by_cut  # type: ignore[no-any-return]
+    return by_mask if (place == 0) | is_category[np.uint64(node.column)] else by_cut  # type: ignore[return-value]
 
 
 @inlined
