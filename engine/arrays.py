@@ -19,4 +19,4 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
 
 def weights_of(weights: Floats | None, rows: Ints) -> Floats:
     """From one weight for each row of the table, or None where every row counts once."""
-    return np.ones(len(rows)) if weights is None else weights[rows]
+    return np.ones(len(rows)) if weights is None else weights.take(rows)

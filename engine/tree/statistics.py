@@ -105,7 +105,7 @@ def node_statistics(
     """`weights` has one value for each row of the table. The placed rows all have a target."""
     nodes, classes = len(shape), len(target.spec.labels)
     start, end = placement.start.astype(np.int64), placement.end.astype(np.int64)
-    values = target.values[placement.rows]
+    values = target.values.take(placement.rows)
     weighs = weights_of(weights, placement.rows)
     rows, weight, mean, variance = end - start, np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
     room = int(np.minimum(rows, classes).sum())
@@ -201,6 +201,9 @@ def _measure_spread(
     """A node's variance is the weighted mean, over its parts, of (distance to its mean)^2 + own variance."""
     for node in range(len(branches) - 1, -1, -1):
         if end[node] == start[node]:
+            continue
+        if end[node] - start[node] == 1 and not branches[node] and weights[start[node]]:
+            weight[node], mean[node] = weights[start[node]], values[start[node]]
             continue
         # A leaf pools its rows, and a parent its children, which have a variance of their own.
         if branches[node]:

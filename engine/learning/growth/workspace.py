@@ -269,13 +269,13 @@ def _counts(problem: Problem, rows: Ints, weights: Floats | None) -> Floats | in
         return None
     if weights is None:
         return 1
-    own = weights[rows]
+    own = weights.take(rows)
     return own if own.max() <= layout.COUNT_MASK and (own == np.floor(own)).all() else None
 
 
 def _levels(problem: Problem, rows: Ints, counts: Floats | int) -> tuple[Floats, float]:
     """Each row's level, and the step between levels if they say how good a cut is, or else 0."""
-    values = problem.target.values[rows]
+    values = problem.target.values.take(rows)
     if len(problem.classes) == 2:
         return (values * layout.COUNT_MASK + 1) * counts, 0.0 if _measure(problem) == layout.ENTROPY else 1.0
     if problem.classes:

@@ -415,14 +415,17 @@ def test_labels_of_format_1_are_found_in_typed_cells(tmp_path, cells, known):
 
 
 def test_columns_of_format_1_take_cells_as_they_are_stored(shared, scoring):
-    def read(path, *fields):
-        spec = ColumnSpec(*fields)
+    def read(path, *fields, **more):
+        spec = ColumnSpec(*fields, **more)
         return Schema([spec], [spec.name]).read(path)[spec.name].values.tolist()
 
     def first_column(path):
         return [cell.value for cell in openpyxl.load_workbook(path).active["A"][1:]]
 
-    assert read(path := scoring / "percent.xlsx", "discount", Kind.NUMBER) == first_column(path)
+    path = scoring / "percent.xlsx"
+    assert read(path, "discount", Kind.NUMBER, stored_in="sheet") == first_column(path)
+    with pytest.raises(ChoiceNeeded, match="--percent"):
+        read(path, "discount", Kind.NUMBER)
     path = scoring / "durations.xlsx"
     seconds = [value.total_seconds() for value in first_column(path)]
     assert read(path, "open_for", Kind.NUMBER) == seconds

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
@@ -32,6 +34,8 @@ _MOVE_ROUNDS = 10
 # Mallows' Cp: each mean that is fitted costs twice the variance of the noise.
 _CHARGE = 2.0
 _FEW_VALUES = 12
+# Among so few, it is quicker to step to the next value than to search for it.
+_FEW_ROWS = 400
 
 
 @inner
@@ -43,8 +47,13 @@ def fill_buckets(entries: Ints, data: Data, focus: Focus, scratch: Scratch) -> i
         bucket, cells = scratch.buckets[count], scratch.cells[count * state.slots :]
         for slot in range(state.slots):
             cells[slot] = 0.0
-        rest = entries[index:]
-        bucket.rows, bucket.order = count_up_to(rest, rest[0] | RANK_END), count
+        rest, rows = entries[index:], 1
+        if len(entries) > _FEW_ROWS:
+            rows = count_up_to(rest, rest[0] | RANK_END)
+        else:
+            while rows < len(rest) and rest[np.uint64(rows)] <= rest[0] | RANK_END:
+                rows += 1
+        bucket.rows, bucket.order = rows, count
         bucket.weight = add_rows(cells, rest[: bucket.rows], data, focus.slot, state.origin)
         index += bucket.rows
         bucket.branch = bucket.best_branch = 0
@@ -53,17 +62,15 @@ def fill_buckets(entries: Ints, data: Data, focus: Focus, scratch: Scratch) -> i
 
 
 @inner
-def split_by_value(data: Data, focus: Focus, scratch: Scratch, column: int, count: int) -> float:
+def split_by_value(
+    data: Data, focus: Focus, scratch: Scratch, column: int, count: int, merit: float
+) -> float:
     """One branch for each bucket. Returns the sum of x log x over the branches' weights."""
     rules, state, finding = data.rules[0], focus.state[0], focus.findings[column]
-    merit = spread = 0.0
+    spread = 0.0
     large_enough = 0
     for index in range(count):
-        bucket, cells = scratch.buckets[index], scratch.cells[index * state.slots :]
-        in_bits = rules.measure == ENTROPY
-        merit += branch_merit(
-            cells, bucket.weight, index < 0, state, focus.totals, focus.scale, in_bits, data.x_log_x
-        )
+        bucket = scratch.buckets[index]
         spread += x_log_x(bucket.weight, data.x_log_x) if rules.by_ratio else 0.0
         large_enough += bucket.rows >= rules.min_leaf
         focus.groups[data.columns[column].group_start + index] = index
@@ -87,7 +94,7 @@ def split_in_two(data: Data, focus: Focus, scratch: Scratch, node: Record, colum
     by_order, every_grouping, single_moves = 0, 1, 2
     stage = every_grouping if slots > 2 and count <= _EXHAUSTIVE and not is_random else by_order
     if stage == by_order:
-        for index in range(count):
+        for index in range(count if is_random else 0):
             buckets[index].key = random_below(1 << 30, rules.seed, node, (column << 32) + index)
         if not is_random:
             _key_by_main_contrast(buckets, scratch.cells, focus.totals, state, scratch.axis, left)
@@ -146,16 +153,25 @@ def split_in_two(data: Data, focus: Focus, scratch: Scratch, node: Record, colum
     return best_weight
 
 
+@inlined
+def merit_between(data: Data, focus: Focus, scratch: Scratch, count: int) -> float:
+    """Of one branch for each bucket, which no grouping can beat."""
+    state, in_bits, merit = focus.state[0], data.rules[0].measure == ENTROPY, 0.0
+    for index in range(count):
+        cells, weight = scratch.cells[index * state.slots :], scratch.buckets[index].weight
+        merit += branch_merit(
+            cells, weight, index < 0, state, focus.totals, focus.scale, in_bits, data.x_log_x
+        )
+    return merit
+
+
 @inner
-def fair_share(entries: Ints, data: Data, focus: Focus, scratch: Scratch, count: int) -> float:
+def fair_share(entries: Ints, data: Data, focus: Focus, count: int, between: float) -> float:
     """The share of a grouping's merit that is left once each value beyond two has been charged for.
 
     The error between the buckets is set against what the error within them would put there by chance.
     """
-    state, between = focus.state[0], 0.0
-    for index in range(count):
-        cells, weight, never = scratch.cells[index * state.slots :], scratch.buckets[index].weight, index < 0
-        between += branch_merit(cells, weight, never, state, focus.totals, focus.scale, never, data.x_log_x)
+    state = focus.state[0]
     rows = len(entries) / data.rules[0].copies
     # Many values leave few rows to show the noise, so it is drawn towards the node's whole variance.
     doubt = max(count - _FEW_VALUES, 0)

@@ -7,6 +7,7 @@ from engine.arrays import Ints
 from engine.jit import inlined
 from engine.learning.growth.kernels.layout import (
     FIRST_BLANK_ENTRY,
+    GINI,
     RANK_END,
     RANK_SHIFT,
     SPLIT,
@@ -101,7 +102,10 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
     largest = 0
     for child in children:
         largest = max(largest, child.end - child.start)
-    will_search = node.depth + 1 < rules.max_depth and largest >= rules.min_split
+    # With whole weights, a child of several classes has a Gini error of at least a half.
+    is_whole = rules.measure == GINI and (rules.is_counted or not len(data.weights))
+    are_pure = is_whole and node.merit > focus.state[0].error - 0.25
+    will_search = node.depth + 1 < rules.max_depth and largest >= rules.min_split and not are_pure
     # The first column doubles as the list of each node's rows. The others matter only while they vary.
     last = last if will_search else min(last, 1)
     if len(children) == 2 and node.end - node.start <= _TINY:

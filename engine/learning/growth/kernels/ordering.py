@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
 from engine.jit import inlined, kernel
-from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_SHIFT, ROW_MASK
+from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_END, RANK_SHIFT, ROW_MASK
 
 Order = NDArray[np.uint32]
-# In an order, the top bit marks a row whose value differs from the one before.
-NEW_VALUE = 1 << 31
+# In an order, the bit above the row marks a value that differs from the one before.
+NEW_VALUE = ROW_MASK + 1
 _SPAN = 4096
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
@@ -102,10 +102,13 @@ def unpack_order(words: Ints, row_mask: int, values: Floats, lost_bits: bool, or
 @kernel
 def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> None:
     """`labels` has each table row's level, or -1 to leave it out. `entries` needs one place to spare."""
-    rank, count = np.int64(0), np.uint64(0)
-    for index in range(len(order)):
-        word = np.int64(order[index])
-        rank = rank + (word >> 31) if index < present else np.int64(BLANK_RANK)
-        label = np.int64(labels[word & ROW_MASK])
-        entries[count] = rank << RANK_SHIFT | (word & ROW_MASK) << CLASS_BITS | label
-        count += np.uint64(label >= 0)
+    count = np.uint64(0)
+    for part, rank, kept in ((order[:present], 0, -1), (order[present:], BLANK_RANK, ROW_MASK)):
+        entry = rank << RANK_SHIFT
+        for index in range(len(part)):
+            word = np.int64(part[index]) & kept
+            # The mark of a new value carries over into the rank.
+            entry = (entry & ~RANK_END) + (word << CLASS_BITS)
+            label = np.int64(labels[word & ROW_MASK])
+            entries[count] = entry + label
+            count += np.uint64(label >= 0)

@@ -4,7 +4,13 @@ import math
 
 from engine.jit import inlined
 from engine.learning.growth.kernels.bounds import LEAST_BLOCK
-from engine.learning.growth.kernels.categories import fair_share, fill_buckets, split_by_value, split_in_two
+from engine.learning.growth.kernels.categories import (
+    fair_share,
+    fill_buckets,
+    merit_between,
+    split_by_value,
+    split_in_two,
+)
 from engine.learning.growth.kernels.layout import (
     CHI_SQUARE,
     ENTROPY,
@@ -128,12 +134,13 @@ def search_column(
     if data.columns[column].is_category:
         finding.is_grouped = True
         count = fill_buckets(entries, data, focus, scratch)
+        between = merit_between(data, focus, scratch, count)
         if by_value:
-            spread = split_by_value(data, focus, scratch, column, count)
-        else:
+            spread = split_by_value(data, focus, scratch, column, count, between)
+        elif between > floor or floor == 0:
             left_weight = split_in_two(data, focus, scratch, node, column, count)
             if rules.is_fair and finding.branches and count > 2:
-                finding.merit *= fair_share(entries, data, focus, scratch, count)
+                finding.merit *= fair_share(entries, data, focus, count, between)
                 finding.branches = 2 if finding.merit > 0 else 0
     else:
         left_weight = search_number(data, focus, scratch, node, column, floor)

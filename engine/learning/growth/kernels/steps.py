@@ -5,7 +5,7 @@ from engine.jit import borrowed, kernel
 from engine.learning.growth.kernels.bounds import assured_merit
 from engine.learning.growth.kernels.ceilings import find_ceilings, has_ceilings
 from engine.learning.growth.kernels.divide import make_children, partition
-from engine.learning.growth.kernels.layout import SPLIT, Data, Focus, Records, Scratch, all_borrowed
+from engine.learning.growth.kernels.layout import PURE, SPLIT, Data, Focus, Records, Scratch, all_borrowed
 from engine.learning.growth.kernels.search import choose_column, draw_columns, open_node, search_column
 
 OPEN, SEARCH, CHOOSE, DIVIDE, PARTITION = 1, 2, 4, 8, 16
@@ -77,7 +77,9 @@ def take_steps(
             return
         work += (node.end - node.start) * (last - first)
         for child in range(node.first_child, node.first_child + node.branches):
-            nodes[child].below, state.top = state.top, child
+            # A single row is a leaf at sight.
+            nodes[child].below, nodes[child].stop = state.top, PURE
+            state.top = child if nodes[child].end - nodes[child].start != 1 else state.top + 0
         state.node = state.top
         if state.top != NO_MORE:
             state.top = nodes[state.top].below
