@@ -20,21 +20,24 @@ def laid_out_once(widget: QWidget) -> Iterator[None]:
 
     Each child that is shown would otherwise lay out everything above it again, at once.
     """
-    layout = widget.layout()
-    if layout is None or not layout.isEnabled():
-        yield
-        return
-    layout.setEnabled(False)
+    holders = [widget]
+    while not holders[-1].isWindow():
+        above = holders[-1].parentWidget()
+        if above is None or isinstance(above, QScrollArea | QSplitter):
+            break
+        holders.append(above)
+    layouts = [layout for each in holders if (layout := each.layout()) is not None and layout.isEnabled()]
+    for layout in layouts:
+        layout.setEnabled(False)
     try:
         yield
     finally:
-        layout.setEnabled(True)
-        QCoreApplication.postEvent(widget, QEvent(QEvent.Type.LayoutRequest))
+        for layout in layouts:
+            layout.setEnabled(True)
         # Qt would tell one more level in each round of events, and paint between them: things would jump.
-        holder: QWidget | None = widget
-        while holder is not None and not isinstance(holder, QScrollArea | QSplitter):
+        for holder in holders:
+            QCoreApplication.postEvent(holder, QEvent(QEvent.Type.LayoutRequest))
             holder.updateGeometry()
-            holder = holder.parentWidget()
 
 
 class Panel(QWidget):

@@ -74,5 +74,8 @@ class StatusLine(QStatusBar):
                 job.text if job.text.startswith(job.label) else f"{job.label}: {job.text}".removesuffix(": ")
             )
             self.job_text.setText(words[:90] + (f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""))
+            # Or the bar would have the whole window painted at once, perhaps halfway through an edit.
+            self.bar.setUpdatesEnabled(False)
             self.bar.setRange(0, _STEPS if job.share else 0)
             self.bar.setValue(int(job.share * _STEPS))
+            self.bar.setUpdatesEnabled(True)

@@ -148,6 +148,11 @@ class Inspector(Panel):
                 made.setVisible(made.isEnabled())
 
     def refresh(self) -> None:
+        # The split's section, and with it the column that holds all the rest.
+        with laid_out_once(self.split):
+            self._show_node()
+
+    def _show_node(self) -> None:
         model, node = self.document.model, self.document.selected
         for part in (self._body, self._foot):
             part.setVisible(model is not None and node is not None)
@@ -189,8 +194,7 @@ class Inspector(Panel):
             show_or_hide(part, breakable(text))
         self.target.show_node(model, node)
         self.counts.show_figures(node_figures(model, node))
-        with laid_out_once(self.split):
-            self.split.show_node(model, node, self.candidates.barred_at(model, node))
+        self.split.show_node(model, node, self.candidates.barred_at(model, node))
 
     def _show_whole_rule(self) -> None:
         self._shows_whole_rule = True

@@ -95,6 +95,28 @@ def test_a_split_against_a_monotone_column_is_marked(window, driver):
         assert (Badge.BROKEN in window.canvas.drawing.card(0).badges) == is_broken
 
 
+def test_a_job_that_an_edit_starts_has_nothing_painted_before_the_edit_is_whole(window, driver):
+    driver.show(staircase())
+    window.show_tab("Importance")
+    driver.settle()
+    painted = []
+
+    class Watcher(QObject):
+        def eventFilter(self, _, event):
+            if event.type() == QEvent.Type.Paint:
+                painted.append(event)
+            return False
+
+    window.canvas.installEventFilter(Watcher(window))
+    window.document.select(int(window.document.tree.internal_nodes[-1]))
+    window.status.bar.setRange(0, 1000)
+    window.status.bar.setValue(500)
+    window.action("prune").trigger()
+    assert window.status.bar.isVisible() and not painted
+    driver.settle()
+    assert painted
+
+
 def test_every_part_is_first_painted_where_it_will_stay(window, driver):
     driver.show(grown(random_table(0, rows=400), max_depth=3))
     document, painted = window.document, {}
