@@ -18,7 +18,7 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -32,7 +32,6 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionComboBox,
     QStyleOptionViewItem,
-    QStylePainter,
     QTableView,
     QToolButton,
     QWidget,
@@ -222,8 +221,8 @@ class Choice(QComboBox):
             super().paintEvent(event)
             return
         first, *rest = lines_of(self.currentText(), room.width(), _SMALL_CHOICE)
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(box, option)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
             painter.setFont(theme.font(_SMALL_CHOICE))
             second = elided(painter.fontMetrics(), " ".join(rest), room.width())
             ink = theme.current().text if self.isEnabled() else theme.current().faint
@@ -265,6 +264,7 @@ class TableView(QTableView):
         self, accessible_name: str, parent: QWidget | None = None, header: QHeaderView | None = None
     ) -> None:
         super().__init__(parent)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         if header is not None:
             self.setHorizontalHeader(header)
         # Gives a row's height, where rows differ. It is asked only about those that come into view.
@@ -276,7 +276,6 @@ class TableView(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(24)
@@ -332,7 +331,7 @@ class TableView(QTableView):
     def scrollTo(
         self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
     ) -> None:
-        if self._fit_rows(index.row(), -1):
+        if self._fit_rows(index.row(), -1) | self._fit_rows(index.row(), 1):
             self.doItemsLayout()
         super().scrollTo(index, hint)
 

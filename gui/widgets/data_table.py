@@ -16,7 +16,7 @@ from gui.widgets.painting import elided
 from gui.widgets.text_table import Index
 from gui.widgets.wrapping import lines_of
 
-_HEADING_PIXELS, _HEADING_MARGINS, _MOST_HEADING_LINES = 12, 14, 6
+_HEADING_PIXELS, _HEADING_MARGINS, _MOST_HEADING_LINES = 12, 12, 6
 
 
 def _in_view(header: QHeaderView, length: int) -> range:
@@ -24,7 +24,12 @@ def _in_view(header: QHeaderView, length: int) -> range:
     return range(max(header.logicalIndexAt(0), 0), header.count() if last < 0 else last + 1)
 
 
-class _Headings(QHeaderView):
+class WrappingHeader(QHeaderView):
+    """A heading that is wider than its column takes more lines."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal, sectionsClickable=True)
+
     def lines(self, section: int) -> list[str]:
         text = self.model().headerData(section, Qt.Orientation.Horizontal) or ""
         room = self.sectionSize(section) - _HEADING_MARGINS
@@ -35,7 +40,8 @@ class _Headings(QHeaderView):
         option.text = "\n".join(self.lines(section))
 
     def sizeHint(self) -> QSize:
-        lines = max((len(self.lines(section)) for section in _in_view(self, self.width())), default=1)
+        shown = (section for section in _in_view(self, self.width()) if self.sectionSize(section))
+        lines = max((len(self.lines(section)) for section in shown), default=1)
         return QSize(0, min(lines, _MOST_HEADING_LINES) * self.fontMetrics().lineSpacing() + 10)
 
 
@@ -50,10 +56,7 @@ class DataTable(TableView):
     """Headings wrap, and a column of numbers widens as longer ones come into view."""
 
     def __init__(self, accessible_name: str, parent: QWidget | None = None) -> None:
-        super().__init__(
-            accessible_name, parent, _Headings(Qt.Orientation.Horizontal, sectionsClickable=True)
-        )
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
+        super().__init__(accessible_name, parent, WrappingHeader())
         self.setItemDelegate(_Cells(self))
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:

@@ -10,6 +10,7 @@ from gui.diagram.figures.recording import record
 from gui.dialogs.explanation import ExplanationDialog
 from gui.panels.columns import view as columns_view
 from gui.panels.inspector import counts, stability
+from gui.panels.segments import gains
 from gui.widgets import controls
 from gui.widgets.wrapping import wrapped
 from tests.gui.diagram.figures import picture_with
@@ -134,3 +135,20 @@ def test_a_measure_s_name_on_a_card_and_the_target_s_in_the_legend(window):
         words = record(picture_with(model, scores=False).paint, "#ffffff").words
         assert letters(whole) in letters(*(each.text for each in words if each.align == 0))
         assert not any("…" in each.text for each in words)
+
+
+def test_segments_wrap_a_measure_s_heading_and_the_cut_off_leaves_out_a_long_name(
+    driver, window, monkeypatch
+):
+    panel, said = window.show_tab("Segments"), []
+    driver.settle()
+    header = panel.view.horizontalHeader()
+    lines = header.lines(header.count() - 2)
+    assert letters(*lines) == letters("Sum of", NAMES[2])
+    assert header.height() > len(lines) * header.fontMetrics().height()
+    driver.show(grown(table_of(x=[1, 2, 3, 4], **{TARGET: [1.25, 1.75, 3.25, 3.75]}), TARGET))
+    monkeypatch.setattr(gains, "paint_handle", lambda *given: said.append(given[3]))
+    panel = window.show_tab("Segments")
+    driver.settle()
+    panel.chart.grab()
+    assert said[-1] == "‹ 50% of rows: 70% ›"

@@ -141,7 +141,8 @@ class _Page:
         step = seen.topLeft() - before.topLeft() if before.intersects(seen) else QPoint()
         ahead = (int(np.sign(each) * _AHEAD * frame.sprites.ratio) for each in (step.x(), step.y()))
         wanted = seen.united(seen.translated(*ahead))
-        self._pieces += [(rect, self._piece(rect, frame, camera)) for rect in QRegion(wanted) - kept]
+        rects: list[QRect] = list(QRegion(wanted) - kept)  # type: ignore[call-overload]
+        self._pieces += [(rect, self._piece(rect, frame, camera)) for rect in rects]
         self._pieces = [piece for piece in self._pieces if piece[0].intersects(wanted)]
         near = _on_page(wanted, frame.sprites.ratio)
         self._words = {place: words for place, words in self._words.items() if words.box.intersects(near)}

@@ -67,13 +67,13 @@ def warm_up() -> None:
 def _longest_drops(
     edges: Ints, centres: Floats, elbows: Floats, states: Ints, axis: int, scale: float, found: Ints
 ) -> int:
-    """Of the edges that run on past their elbows, one in every two pixels: a lit one, or the longest."""
+    """Of the edges that run on past their elbows, one in every four pixels: a lit one, or the longest."""
     count, line, longest = 0, np.inf, 0.0
     for place in edges:
         length = centres[axis, place] - elbows[axis, place]
         if length <= 0:
             continue
-        own = np.floor(centres[1 - axis, place] * scale / 2)
+        own = np.floor(centres[1 - axis, place] * scale / 4)
         if states[place] == _LIT:
             length = np.inf
         if own != line:

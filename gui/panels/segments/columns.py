@@ -16,7 +16,6 @@ from engine.analysis.totals import Totals
 from engine.arrays import Floats, Ints
 from engine.data.text import percent
 from engine.export.captions import one_line, remark
-from engine.notes import shortened
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
@@ -68,7 +67,7 @@ def segment_columns(segments: Segments, certainty: Certainty) -> list[Column]:
     columns = [*_naming(segments), *_counts(segments), *_rates(segments, certainty), *_gains(segments)]
     for measure in segments.totals.sums:
         of = partial(_measure, measure.name)
-        title, tip = shortened(measure.name), f"{measure.name} = {measure.formula}"
+        title, tip = measure.name, f"{measure.name} = {measure.formula}"
         columns.append(
             _figure(f"={measure.name}", title, tip, of(segments.totals), NumberStyle.NUMBER.short_text, of)
         )

@@ -170,4 +170,8 @@ class GainsChart(Pictured):
         painter.setPen(QPen(ink, 1.6))
         painter.drawLine(QPointF(foot.x(), 20), foot)
         painter.setFont(theme.font(12, strong=True))
-        paint_handle(painter, QRectF(0, 1, self.width(), 21), foot.x(), f"‹ {self.words} ›", ink)
+        words = f"‹ {self.words} ›"
+        if painter.fontMetrics().horizontalAdvance(words) > self.width():
+            # A long name is left out, and not cut.
+            words = f"‹ {self.words.rpartition('% of ')[0]}% ›"
+        paint_handle(painter, QRectF(0, 1, self.width(), 21), foot.x(), words, ink)

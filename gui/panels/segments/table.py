@@ -24,6 +24,7 @@ from gui.diagram.colours import mixed, scale_colours
 from gui.panels.segments.columns import Column, segment_columns, shortened_rule
 from gui.widgets import theme
 from gui.widgets.controls import TableView
+from gui.widgets.data_table import WrappingHeader
 from gui.widgets.painting import paint_rounded, paint_text
 from gui.widgets.text_table import Cell, Heading, Index, TextTable
 from gui.widgets.wrapping import lines_of
@@ -342,7 +343,7 @@ class SegmentTable(QWidget):
         super().__init__(parent)
         self.rows, self.totals = SegmentRows(self), TotalRows(self)
         self._shows_all = self.is_beside_swap = False
-        self.view, self.foot = TableView("Segments"), TableView("Totals")
+        self.view, self.foot = TableView("Segments", header=WrappingHeader()), TableView("Totals")
         for view, rows in ((self.view, self.rows), (self.foot, self.totals)):
             view.setModel(rows)
             view.setFont(theme.font(_TEXT_PIXELS))
