@@ -257,7 +257,7 @@ def prepare(table: Table, settings: Settings, seal: Seal | None = None) -> Probl
     """Sealed rows are drawn only if there is no seal yet."""
     table = with_usable_target(table, settings)
     target = table[settings.target]
-    roles = np.where(np.isnan(target.values), Role.UNUSABLE.value, Role.TRAIN.value).astype(np.int8)
+    roles = np.where(np.isnan(target.values), np.int8(Role.UNUSABLE), np.int8(Role.TRAIN))
     if settings.where:
         roles[~matching_rows(table, settings.where)] = Role.FILTERED
     if settings.holdout_time:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Ints, weights_of
+from engine.arrays import Ints
 from engine.learning.fit import fit
 from engine.learning.model import Model
 from engine.learning.problem import Problem
@@ -55,5 +55,6 @@ def _rarer_of_two(problem: Problem, rows: Ints) -> str | None:
     """The class that the final tree will lead with. In a sample, the other can be the rarer."""
     if len(problem.classes) != 2:
         return None
-    first, second = np.bincount(problem.target.codes[rows], weights_of(problem.row_weights, rows), 2)
+    weights = None if problem.row_weights is None else problem.row_weights[rows]
+    first, second = np.bincount(problem.target.codes[rows], weights, 2)
     return problem.classes[0 if first < second else 1]

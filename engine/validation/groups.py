@@ -140,8 +140,10 @@ def _few_tell_all_apart(columns: Sequence[tuple[int, Floats]]) -> bool:
     if len(columns) < 2 * _COLUMNS_FIRST:
         return False
     for rows in (slice(_ROWS_FIRST), slice(None)):
-        firsts = _first_equal(row_hashes((at, values[rows]) for at, values in some))
-        if (firsts != np.arange(len(firsts), dtype=np.int32)).any():
+        hashes = row_hashes((at, values[rows]) for at, values in some)
+        # Several times faster than finding which are equal.
+        hashes.sort()
+        if (hashes[1:] == hashes[:-1]).any():
             return False
     return True
 

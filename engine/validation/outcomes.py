@@ -78,7 +78,8 @@ def leaf_outcomes(tree: Tree, statistics: NodeStatistics, weighted: bool = True)
         tree.prediction.astype(np.int32),
         _leaf_chances(tree),
         statistics.entry_node[entries],
-        statistics.entry_class[entries],
+        # Or each count by class would convert them.
+        statistics.entry_class[entries].astype(np.intp),
         statistics.entry_rows[entries],
         weight,
         None if weighted else weight,

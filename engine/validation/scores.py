@@ -152,7 +152,7 @@ class ClassOutcomes:
         return np.split(order, np.cumsum(np.bincount(self.actual, minlength=self.classes))[:-1])
 
     def entries_of(self, label: int) -> Ints:
-        return self._entries_by_class[label]
+        return np.flatnonzero(self.actual == label) if self.classes == 2 else self._entries_by_class[label]
 
     def ranking(self, label: int) -> Ranking:
         """One class against the rest, by its probability."""

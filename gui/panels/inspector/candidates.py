@@ -111,6 +111,8 @@ class CandidateList(QListWidget):
         for place, line in enumerate(self.lines):
             spoken = f"{line.spoken}, in use" if place == self.in_use else line.spoken
             self.item(place).setData(Qt.ItemDataRole.AccessibleTextRole, spoken)
+        # Qt would do this after the next frame, and paint the list twice.
+        self.executeDelayedItemsLayout()
         self.viewport().update()
 
     def _list(self, model: Model, node: int, found: list[Candidate], shown: int, measure: str) -> None:
