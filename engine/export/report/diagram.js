@@ -1,8 +1,12 @@
 // The diagram: layout, cards, pan, zoom and folds.
-const WIDTH = 164, HEIGHT = 78, STEP_X = 180, STEP_Y = 146, BAND = 24, MOST_SHOWN = 4000;
+const WIDTH = 164, LEADING = 16, STEP_X = 180, BAND = 24, MOST_SHOWN = 4000;
 const view = { x: 0, y: 0, scale: 1 };
 const ruler = document.createElement("canvas").getContext("2d");
 let shown = [];
+// A long column's name takes more lines, and all cards are as high as the highest needs.
+const asked = new Set(nodes.filter((node) => !node.stop).map((node) => node.column));
+const questions = new Map([...asked].map((column) => [column, wrapped(`${tree.columns[column]}?`, WIDTH - 20, "600 14px")]));
+const HEIGHT = 62 + LEADING * Math.max(1, ...[...questions.values()].map((lines) => lines.length)), STEP_Y = HEIGHT + 68;
 
 const openChildren = (node) => (node.folded ? [] : node.children);
 
@@ -44,9 +48,22 @@ function fitted(text, room, font) {
   let kept = letters.join("");
   while (letters.length > 1 && ruler.measureText(kept).width > room) {
     letters.pop();
-    kept = `${letters.join("")}…`;
+    // A part of a number would be another number.
+    kept = `${letters.join("").replace(/-?\d[-+\d.,:e]*$/, "")}…`;
   }
   return [kept, ruler.measureText(kept).width];
+}
+
+// Lines end between words, at a name's joints, or failing those between letters.
+function wrapped(text, room, font) {
+  ruler.font = `${font} Inter, system-ui, sans-serif`;
+  const fits = (line) => ruler.measureText(line.trim()).width <= room;
+  const divided = (at) => (part) => (fits(part) ? [part] : part.split(at));
+  const lines = [""];
+  for (const part of text.split(/(?<= )/).flatMap(divided(/(?<=[_-])|(?<=[a-z])(?=[A-Z])/)).flatMap(divided(/(?:)/u))) {
+    lines.push(fits(lines.at(-1) + part) ? lines.pop() + part : part);
+  }
+  return lines;
 }
 
 function pill(x, y, text, attributes = {}) {
@@ -85,8 +102,8 @@ function card(node) {
     svg("text", { class: "muted", x: left, y: 49 }, rows),
     svg("text", { class: "muted", x: -left, y: 49, "text-anchor": "end" }, fitted(aside, room - 6 - fitted(rows, room, "12px")[1], "12px")[0]),
     ...(node.action ? [svg("rect", { x: left, y: 55, width: room, height: 17, rx: 8, fill: node.action.colour, opacity: 0.25 })] : []),
-    svg("text", { class: node.action ? "" : node.stop ? "muted" : "strong", y: 67, "text-anchor": "middle" },
-      fitted(foot, room, node.stop ? "12px" : "600 14px")[0]));
+    ...(node.stop ? [fitted(foot, room, "12px")[0]] : questions.get(node.column)).map((line, place) =>
+      svg("text", { class: node.action ? "" : node.stop ? "muted" : "strong", y: 67 + place * LEADING, "text-anchor": "middle" }, line)));
   if (node.parent) node.element.append(pill(0, -20, node.label));
   if (!node.stop) {
     const words = node.folded ? `+ ${counted(node.size - 1, "node")} folded` : "−";

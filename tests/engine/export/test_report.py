@@ -252,3 +252,20 @@ def test_no_export_holds_rows(tmp_path, name):
     table = table_of(x=[1.234, 2.345, 8.456, 9.567], who=["Secret A", "Secret B"] * 2, y=list("aabb"))
     text = exported(grown(table), name, tmp_path)
     assert "secret" not in text.lower() and not any(value in text for value in ("1.234", "2.345", "8.456"))
+
+
+@pytest.mark.parametrize(
+    "name", ["Monthly household income after tax, in euros", "YearsWithTheCurrentEmployer", "w" * 40]
+)
+def test_a_card_holds_its_column_s_whole_name_and_no_part_of_a_number(page, browser, name):
+    bands = [f"the sum of {at}{'0' * 30}" for at in (1, 2)]
+    find = page(grown(table_of(**{name: bands * 2}, y=list("abab"))), 375)
+    top = '.card[data-node="0"]'
+    assert "".join(texts(find(f"{top} > text.strong"))[1:]).replace(" ", "") == f"{name}?".replace(" ", "")
+    outside = f"""const frame = document.querySelector('{top} > .frame').getBBox();
+        return [...document.querySelectorAll('{top} > text')].map((text) => text.getBBox())
+            .filter((box) => box.width > frame.width || box.y + box.height > frame.height).length"""
+    assert browser.execute_script(outside) == 0
+    (label,) = texts(find('.card[data-node="1"] > g > text'))
+    assert label == "the sum of …"
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 375
