@@ -35,7 +35,7 @@ def kept_effects(model: Model) -> Floats | None:
 
 def _rate_effects(model: Model, nodes: Ints, source: OwnRows) -> Floats:
     placed = [model.data.placement(model.tree.shape, role) for role in source.roles(model)]
-    rows = np.sum([(own.end - own.start)[nodes] for own in placed], axis=0, dtype=np.float64)
+    rows = np.array([(own.end - own.start)[nodes] for own in placed], np.float64).sum(axis=0)
     return np.asarray(np.fmax(ratio(rows, effective_rows(model, nodes, source)), 1.0))
 
 
