@@ -95,6 +95,12 @@ def _deal(
 
 
 @inlined
+def _is_constant(first: int, last: int) -> bool:
+    """Such a column is left as it is, so further down it holds other nodes' rows, which must not be dealt."""
+    return (first ^ last) >> RANK_SHIFT == 0
+
+
+@inlined
 def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int, last: int) -> None:
     """Sorts these columns' entries by branch, keeping their order within each."""
     rules, node, branch_of = data.rules[0], nodes[focus.state[0].node], focus.branch_of
@@ -113,6 +119,8 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
         start, end = np.uint64(node.start), np.uint64(node.end)
         for column in range(first, last):
             entries, kept, moved = data.entries[column], start, np.uint64(0)
+            if column and _is_constant(entries[start], entries[end - np.uint64(1)]):
+                continue
             for place in range(start, end):
                 kept, moved = _deal(entries, place, spare, branch_of, kept, moved)
             moved = np.uint64(0)
@@ -122,7 +130,7 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
         return
     for column in range(first, last):
         entries = data.entries[column, node.start : node.end]
-        if column and (entries[0] ^ entries[-1]) >> RANK_SHIFT == 0:
+        if column and _is_constant(entries[0], entries[-1]):
             continue
         kept = moved = np.uint64(0)
         if len(children) == 2:
