@@ -9,6 +9,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 
+# Once it has freed a block this large, glibc reuses the memory of smaller ones (see mallopt). Until then
+# it maps each large array afresh, and the page faults take a sixth of a forest's time.
+np.empty(31 * 2**20, np.uint8)
+
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """The runs start, start + 1, ... of the given lengths, end to end."""

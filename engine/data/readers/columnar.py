@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
@@ -33,10 +34,19 @@ def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
     with pyarrow.parquet.ParquetFile(path, metadata=about, read_dictionary=coded, pre_buffer=False) as file:
         table = file.read(use_threads=thread_count() > 1)
     for place in coded:
-        table.column(place).validate(full=True)
+        for chunk in table.column(place).chunks:
+            _check_codes(chunk)
         # Without a declaration, codes would mean that the file calls the column a category.
         table = table.set_column(place, Declared.of(schema[place]).attach(table.field(place)), table[place])
     return _without_index(table)
+
+
+def _check_codes(cells: Any) -> None:
+    """Arrow's reader takes them on trust, and its own check is ten times as slow."""
+    cells.dictionary.validate(full=True)
+    codes = np.frombuffer(cells.indices.buffers()[1], np.uint32, len(cells), 4 * cells.offset)
+    if codes.max(initial=0) >= len(cells.dictionary):
+        cells.validate(full=True)
 
 
 def _coded_texts(about: Any, schema: pa.Schema) -> list[int]:

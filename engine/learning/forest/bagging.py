@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, weights_of
 from engine.errors import Cancelled, InputError
-from engine.learning.forest.forest import Forest, no_votes, voted_outcomes
+from engine.learning.forest.forest import Forest, decide, no_votes, voted_outcomes
 from engine.learning.forest.member import Member
 from engine.learning.growth.grower import grow, usual_columns
 from engine.learning.monotone import checked_signs, obeying
@@ -114,6 +114,8 @@ class _Ballot:
         self.problem, self.rows = problem, problem.rows(role)
         self._sums = no_votes(len(self.rows), len(problem.classes))
         self._voters = np.zeros(len(self.rows), np.int32)
+        self._actual = problem.target.values[self.rows]
+        self._weights = weights_of(problem.row_weights, self.rows)
 
     def add(self, member: Member, ends: Ints, places: Ints | None = None) -> None:
         member.add_votes(ends, self._sums, places)
@@ -128,15 +130,19 @@ class _Ballot:
         return self.rows[self._voters > 0]
 
     def outcomes(self) -> Outcomes:
-        problem, rows, sums, voters = self.problem, self.rows, self._sums, self._voters
-        if self.counted < len(rows):
-            rows, sums, voters = (each.compress(self._voters > 0, axis=0) for each in (rows, sums, voters))
-        votes = sums / voters[:, None]
-        actual, weights = problem.target.values[rows], weights_of(problem.row_weights, rows)
-        return voted_outcomes(actual, votes, bool(problem.classes), problem.costs, weights)
+        arrays = self._sums, self._voters, self._actual, self._weights
+        sums, voters, actual, weights = (each.compress(self._voters > 0, axis=0) for each in arrays)
+        return voted_outcomes(
+            actual, sums / voters[:, None], bool(self.problem.classes), self.problem.costs, weights
+        )
 
     def score(self) -> float:
-        return usual_score(self.outcomes()) if self.counted else math.nan
+        """Asked for after every tree, so it leaves out what only other metrics need."""
+        if not self.counted or not self.problem.classes:
+            return usual_score(self.outcomes()) if self.counted else math.nan
+        weights = self._weights * (self._voters > 0)
+        is_right = decide(self._sums, True, self.problem.costs) == self._actual
+        return float((weights * is_right).sum() / weights.sum())
 
     def cost(self) -> float | None:
         return COST.of(self.outcomes()) if self.problem.costs is not None and self.counted else None
