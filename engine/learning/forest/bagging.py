@@ -141,7 +141,10 @@ class _Ballot:
         if not self.counted or not self.problem.classes:
             return usual_score(self.outcomes()) if self.counted else math.nan
         weights = self._weights * (self._voters > 0)
-        is_right = decide(self._sums, True, self.problem.costs) == self._actual
+        is_right = (
+            decide(self._sums / np.maximum(self._voters, 1.0)[:, None], True, self.problem.costs)
+            == self._actual
+        )
         return float((weights * is_right).sum() / weights.sum())
 
     def cost(self) -> float | None:

@@ -1,11 +1,13 @@
 """From the kernels' records to a Shape."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.data.table import Kind
+from engine.arrays import Ints
+from engine.data.table import Column, Kind
 from engine.learning.growth.cuts import c45_cuts, readable_cuts
 from engine.learning.growth.kernels.layout import NODE, NODE_BYTES
 from engine.learning.growth.kernels.levels import FIELDS, in_level_order
@@ -15,7 +17,7 @@ from engine.parallel import parallel_map
 from engine.settings import Algorithm
 from engine.tree.shape import CUT, Shape
 
-_KEYS_TO_SHARE = 30_000
+_KEYS_TO_SHARE = 15_000
 
 
 class Subtrees:
@@ -62,31 +64,22 @@ class Grown:
 
 
 def assemble(subtree: Subtree, workspace: GrowthWorkspace) -> Grown:
-    """Numbers the nodes level by level, and uses up the subtree."""
+    """Numbers the nodes level by level, while other threads work out the keys. It uses up the subtree."""
     matrix = np.empty((len(FIELDS), len(subtree.nodes)), np.int32)
-    order, noted = np.empty(len(subtree.nodes), np.int32), np.empty((3, len(subtree.keys)), np.int32)
-    count, key_count = in_level_order(subtree.nodes, subtree.keys, order, matrix, noted)
-    subtree.nodes = subtree.nodes[:0].copy()
-    fields = dict(zip(FIELDS, matrix[:, :count], strict=True))
-    stop, start, end, feature = (fields.pop(name) for name in ("stop", "start", "end", "column"))
-    keys, key_branch = _keys(noted[:, :key_count], workspace)
-    column = np.array([*workspace.problem.features, -1], np.int32).take(feature)
-    saw_blanks = fields.pop("saw_blanks").astype(bool)
-    shape = Shape(column=column, saw_blanks=saw_blanks, keys=keys, key_branch=key_branch, **fields)
-    return Grown(shape, stop.astype(np.int8), start, end)
-
-
-def _keys(noted: Ints, workspace: GrowthWorkspace) -> tuple[Floats, Ints]:
-    """Turns the rows that the kernels noted into cuts and categories."""
-    rows, others, feature = noted
+    rows, others, feature = subtree.keys.T
     keys, key_branch = np.empty(len(rows)), np.full(len(rows), CUT, np.int32)
-    # numpy sorts 16-bit numbers in linear time.
-    by_column = np.argsort(feature.astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
-    counts = np.bincount(feature)
-    ends = np.cumsum(counts)
+    key_order, used = np.empty(len(rows), np.intp), []
 
-    def fill(index: int) -> None:
-        column, places = workspace.columns[index], by_column[ends[index] - counts[index] : ends[index]]
+    def number() -> None:
+        features, order = (
+            np.array(workspace.problem.features, np.int32),
+            np.empty(len(subtree.nodes), np.int32),
+        )
+        used.extend(in_level_order(subtree.nodes, features, order, matrix, key_order))
+        subtree.nodes = subtree.nodes[:0].copy()
+
+    def work_out(column: Column, places: Ints) -> None:
+        """Turns the rows that the kernels noted into cuts and categories."""
         low, other = column.values.take(rows[places]), others[places]
         if column.kind is Kind.CATEGORY:
             keys[places], key_branch[places] = low, other
@@ -95,5 +88,21 @@ def _keys(noted: Ints, workspace: GrowthWorkspace) -> tuple[Floats, Ints]:
         else:
             keys[places] = readable_cuts(low, column.values.take(other), column.kind)
 
-    parallel_map(fill, np.flatnonzero(counts).tolist(), is_slight=len(keys) < _KEYS_TO_SHARE)
-    return keys, key_branch
+    # numpy sorts 16-bit numbers in linear time.
+    by_column = np.argsort(feature.astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
+    counts = np.bincount(feature)
+    ends = np.cumsum(counts)
+    jobs = [
+        partial(work_out, workspace.columns[at], by_column[ends[at] - counts[at] : ends[at]])
+        for at in np.flatnonzero(counts)
+    ]
+    parallel_map(call, [number, *jobs], is_slight=len(keys) < _KEYS_TO_SHARE)
+    fields, key_order = dict(zip(FIELDS, matrix[:, : used[0]], strict=True)), key_order[: used[1]]
+    stop, start, end, saw_blanks = (fields.pop(name) for name in ("stop", "start", "end", "saw_blanks"))
+    shape = Shape(
+        saw_blanks=saw_blanks.astype(bool),
+        keys=keys.take(key_order),
+        key_branch=key_branch.take(key_order),
+        **fields,
+    )
+    return Grown(shape, stop.astype(np.int8), start, end)

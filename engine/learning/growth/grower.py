@@ -103,7 +103,7 @@ def _grow_subtree(workspace: GrowthWorkspace, node: Record) -> Subtree:
     room = 2 * len(workspace.scratch.buckets) + _size(node)
     while state["node"] != NO_MORE:
         if state["key_count"] + room > len(subtree.keys):
-            subtree.keys = np.concatenate([subtree.keys, np.empty((len(subtree.keys) + room, 2), np.int32)])
+            subtree.keys = np.concatenate([subtree.keys, np.empty((len(subtree.keys) + room, 3), np.int32)])
         workspace.take(WHOLE_SUBTREE, subtree)
     return workspace.finish_subtree(subtree)
 

@@ -46,7 +46,7 @@ class Subtree:
     """A node, at index 0, and what has been grown below it."""
 
     nodes: Records
-    # Shape (keys, 2), as make_children writes them.
+    # Shape (keys, 3), as make_children writes them.
     keys: Ints
 
 
@@ -215,7 +215,7 @@ class GrowthWorkspace:
         """Takes the node in hand on this thread, with room for its children or for `most_nodes`."""
         buckets = max(self._bucket_counts)
         subtree = Subtree(
-            np.empty(most_nodes or buckets + 1, layout.NODE), np.empty((2 * buckets, 2), np.int32)
+            np.empty(most_nodes or buckets + 1, layout.NODE), np.empty((2 * buckets, 3), np.int32)
         )
         subtree.nodes[0] = node
         state = self.focus.state[0]

@@ -15,7 +15,7 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Records,
 )
-from engine.learning.growth.kernels.merit import count_up_to, row_of, weight_sum
+from engine.learning.growth.kernels.merit import count_up_to, present_count, row_of, weight_sum
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 _TINY, _SHORT = 24, 8000
@@ -25,7 +25,7 @@ _TINY, _SHORT = 24, 8000
 def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: int) -> None:
     """Gives the node in hand the column's split, and notes each row's branch.
 
-    A category's key is (a row that has it, its branch). A cut's is (the row before, the row after).
+    A category's key is (a row that has it, its branch, the column). A cut's has the rows before and after it.
     """
     state, finding = focus.state[0], focus.findings[column]
     node = nodes[state.node]
@@ -41,21 +41,19 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
     while start < len(entries):
         # A run is one bucket, or else one side of the cut, or the blanks.
         is_blank = entries[start] >= FIRST_BLANK_ENTRY
-        last_entry = entries[start] | RANK_END
         if finding.is_grouped:
-            branch = groups[run] + 0
+            branch, rows = groups[run] + 0, count_up_to(entries[start:], entries[start] | RANK_END)
         elif is_blank:
-            branch = finding.blank + 0
+            branch, rows = finding.blank + 0, len(entries) - start
         else:
-            branch = run
-            last_entry = FIRST_BLANK_ENTRY - 1 if run else entries[finding.left_count - 1] | RANK_END
+            branch, rows = run, present_count(entries) - start if run else finding.left_count + 0
         if is_blank:
             node.blank, node.saw_blanks = branch, True
         elif is_category or (start and branch != focus.branch_of[row_of(entries[start - 1])]):
             keys[state.key_count, 0] = row_of(entries[start if is_category else start - 1])
             keys[state.key_count, 1] = branch if is_category else row_of(entries[start])
+            keys[state.key_count, 2] = column
             state.key_count += 1
-        rows = count_up_to(entries[start:], last_entry)
         own = entries[start : start + rows]
         for index in range(len(own)):
             focus.branch_of[row_of(own[index])] = branch
@@ -114,6 +112,9 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
     will_search = node.depth + 1 < rules.max_depth and largest >= rules.min_split and not are_pure
     # The first column doubles as the list of each node's rows. The others matter only while they vary.
     last = last if will_search else min(last, 1)
+    # A cut leaves its own column in order, unless blanks go left.
+    is_cut = not focus.findings[node.column].is_grouped and not (node.saw_blanks and node.blank == 0)
+    in_order = node.column + 0 if is_cut else -1
     if len(children) == 2 and node.end - node.start <= _TINY:
         # Setting up the loops below would take longer than the work.
         start, end = np.uint64(node.start), np.uint64(node.end)
@@ -130,7 +131,7 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
         return
     for column in range(first, last):
         entries = data.entries[column, node.start : node.end]
-        if column and _is_constant(entries[0], entries[-1]):
+        if column == in_order or (column and _is_constant(entries[0], entries[-1])):
             continue
         kept = moved = np.uint64(0)
         if len(children) == 2:

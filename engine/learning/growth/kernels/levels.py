@@ -14,29 +14,32 @@ FIELDS = (
 
 
 @kernel
-def in_level_order(nodes: Records, pairs: Ints, order: Ints, fields: Ints, keys: Ints) -> tuple[int, int]:
+def in_level_order(
+    nodes: Records, features: Ints, order: Ints, fields: Ints, key_order: Ints
+) -> tuple[int, int]:
     """Fills a column of `fields` for each node, but none for what is below a leaf. Returns the counts.
 
-    Their keys go in the columns of `keys`, in the same order, each as its pair and its node's column.
+    `key_order` gets the places of their keys, in the same order.
     """
     order[0], fields[0, 0] = 0, -1
     count, index, key_count = 1, 0, 0
     while index < count:
-        prefetch(nodes, order[min(index + _AHEAD, count - 1)])
+        ahead = order[min(index + _AHEAD, count - 1)]
+        prefetch(nodes, ahead)
+        prefetch(nodes, ahead + 1)
         node = nodes[order[index]]
         if node.stop == SPLIT:
             own = (
                 count,
                 node.branches + 0,
-                node.column + 0,
+                features[node.column] + 0,
                 node.blank + 0,
                 node.unseen + 0,
                 node.saw_blanks + 0,
             )
             span = (key_count, node.key_count + 0)
             for key in range(node.key_start, node.key_start + node.key_count):
-                keys[0, key_count], keys[1, key_count] = pairs[key, 0], pairs[key, 1]
-                keys[2, key_count] = node.column
+                key_order[key_count] = key
                 key_count += 1
         else:
             own, span = (0, 0, -1, 0, 0, 0), (0, 0)
