@@ -154,7 +154,7 @@ def _text_reason(column: Column) -> Note | None:
 def _number_reason(column: Column) -> Note | None:
     """Measurements can be sorted or all different too, so it takes a count or a name to tell."""
     first = column.values[:_FIRST]
-    if (first % 1 > 0).any():
+    if (first > np.floor(first)).any():
         return None
     named = bool(_ID_NAME.fullmatch(column.name) or _NUMBER_NAME.fullmatch(column.name))
     if not named and (_MEASURE_NAME.fullmatch(column.name) or len(np.unique(first)) < len(first)):
@@ -206,9 +206,8 @@ def set_aside(column: Column) -> str | None:
 def reasons_to_set_aside(table: Table) -> list[str | None]:
     """One for each column, by what it holds or by what the file says of it."""
     declared = set(declared_as("aside", table.cells))
-    return parallel_map(
-        lambda each: "as the file says" if each.name in declared else set_aside(each), table.columns
-    )
+    parallel_map(set_aside, [each for each in table.columns if each not in _reasons])
+    return ["as the file says" if each.name in declared else set_aside(each) for each in table.columns]
 
 
 def is_identifier(column: Column) -> bool:

@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data import arrow
 from engine.data.arrow import Cells, is_text
 from engine.data.findings import Declared, Findings
-from engine.data.inference.kinds import with_values
 from engine.data.names import folded
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.data.text import quoted, some, some_quoted
@@ -109,15 +108,20 @@ def new_identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]
     return replace(spec, labels=(*spec.labels, *different.to_pylist())), values + len(spec.labels)
 
 
+def _column(spec: ColumnSpec, values: Floats, positions: Ints | None = None) -> Column:
+    """From each row's value or, given their positions, from those of the different cells."""
+    spec = replace(spec, has_blanks=bool(np.isnan(values).any()))
+    return Column(spec, values if positions is None else values.take(positions))
+
+
 def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings: Findings) -> Column:
     """The cells as a category or an ordered column. The spec's labels, if any, are the user's order."""
     is_free = spec.kind is Kind.CATEGORY and not declared.labels
     if is_free and is_text(cells) and _begins_with_identifiers(cells):
-        return with_values(*_identifiers(cells, spec))
+        return _column(*_identifiers(cells, spec))
     different, positions = arrow.distinct(cells)
     if is_free and is_text(different) and len(different) - different.null_count > labels.MOST_TIDIED:
-        spec, values = _identifiers(different, spec)
-        return with_values(spec, values[positions])
+        return _column(*_identifiers(different, spec), positions)
     texts = labels.tidy_texts(different)
     usual = [text for text in ALWAYS_BLANK if text in texts and text not in dict(declared.labels)]
     spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
@@ -148,7 +152,7 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
         (text, group[0]) for group in merged for text in group[1:] if text.lower() != group[0].lower()
     )
     spec = replace(spec, aliases=aliases)
-    return with_values(spec, labels.label_positions(spec, texts).take(positions))
+    return _column(spec, labels.label_positions(spec, texts), positions)
 
 
 def positions_in(cells: Cells, spec: ColumnSpec) -> Floats:

@@ -101,6 +101,7 @@ class Measured:
     # The known ways to write a blank that occur.
     marks: list[str]
     endless_rows: Ints
+    has_blanks: bool
 
     @property
     def present(self) -> int:
@@ -143,7 +144,7 @@ def measure(cells: Cells, spec: ColumnSpec) -> Measured:
     stray_rows = endless_rows = np.empty(0, np.intp)
     strays: list[str] = []
     marks: list[str] = []
-    if not (finite := np.isfinite(values)).all():
+    if has_blanks := not (finite := np.isfinite(values)).all():
         endless_rows = np.flatnonzero(np.isinf(values))
         if len(values) - np.count_nonzero(finite) > cells.null_count + len(endless_rows):
             unread = np.isnan(values) & arrow.to_bools(pc.is_valid(cells))
@@ -155,9 +156,9 @@ def measure(cells: Cells, spec: ColumnSpec) -> Measured:
             marks = sorted(known.intersection(texts) - {""})
         if len(endless_rows):
             values = np.where(finite, values, np.nan)
-    if spec.blank_numbers:
-        values = np.where(np.isin(values, spec.blank_numbers), np.nan, values)
-    return Measured(values, unit, stray_rows, strays, marks, endless_rows)
+    if spec.blank_numbers and (is_declared := np.isin(values, spec.blank_numbers)).any():
+        values, has_blanks = np.where(is_declared, np.nan, values), True
+    return Measured(values, unit, stray_rows, strays, marks, endless_rows, has_blanks)
 
 
 def note_unread(spec: ColumnSpec, read: Measured, findings: Findings) -> None:
@@ -240,8 +241,6 @@ def measured_column(cells: Cells, spec: ColumnSpec, insist: bool, findings: Find
     elif read.unit:
         findings.notes.append(_WITHOUT_UNIT(column=name, unit=quoted(read.unit)))
     blank_texts = tuple(dict.fromkeys((*spec.blank_texts, *read.marks, *read.strays[:MOST_KEPT_STRAYS])))
-    return with_values(replace(spec, unit=read.unit, blank_texts=blank_texts), read.values)
-
-
-def with_values(spec: ColumnSpec, values: Floats) -> Column:
-    return Column(replace(spec, has_blanks=bool(np.isnan(values).any())), values)
+    return Column(
+        replace(spec, unit=read.unit, blank_texts=blank_texts, has_blanks=read.has_blanks), read.values
+    )

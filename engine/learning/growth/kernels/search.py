@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from engine.jit import inlined
 from engine.learning.growth.kernels.bounds import LEAST_BLOCK
 from engine.learning.growth.kernels.categories import (
@@ -106,10 +108,10 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
 def draw_columns(data: Data, focus: Focus, node: Record) -> None:
     """Marks the columns to search: all that vary in the node, or a forest's draw from those."""
     rules = data.rules[0]
-    varying = 0
+    varying, first, last = 0, np.uint64(node.start), np.uint64(node.end - 1)
     for column in range(len(data.columns)):
         finding, entries = focus.findings[column], data.entries[column]
-        finding.drawn = (entries[node.start] ^ entries[node.end - 1]) >> RANK_SHIFT != 0
+        finding.drawn = (entries[first] ^ entries[last]) >> RANK_SHIFT != 0
         finding.branches = finding.is_allowed = finding.left_count = 0
         finding.merit = finding.gain = finding.score = 0.0
         finding.ceiling = math.inf

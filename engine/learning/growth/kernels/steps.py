@@ -1,11 +1,20 @@
 """Splitting a node, in steps. Large nodes take them one at a time, to share each among threads."""
 
 from engine.arrays import Ints
-from engine.jit import borrowed, kernel
+from engine.jit import borrowed, inlined, kernel
 from engine.learning.growth.kernels.bounds import assured_merit
 from engine.learning.growth.kernels.ceilings import find_ceilings, has_ceilings
 from engine.learning.growth.kernels.divide import make_children, partition
-from engine.learning.growth.kernels.layout import PURE, SPLIT, Data, Focus, Records, Scratch, all_borrowed
+from engine.learning.growth.kernels.layout import (
+    PURE,
+    SPLIT,
+    Data,
+    Focus,
+    Record,
+    Records,
+    Scratch,
+    all_borrowed,
+)
 from engine.learning.growth.kernels.search import choose_column, draw_columns, open_node, search_column
 
 OPEN, SEARCH, CHOOSE, DIVIDE, PARTITION = 1, 2, 4, 8, 16
@@ -45,28 +54,8 @@ def take_steps(
                 draw_columns(data, focus, node)
                 is_assured = shares_floor and rules.level_step > 0 and not rules.is_random
                 state.floor = assured_merit(data, focus, node) if is_assured else 0.0
-        floor = state.floor + 0.0
-        # Other threads may not have finished the earlier columns, which costs only time.
-        for column in range(first if shares_floor else 0):
-            floor = max(floor, focus.findings[column].merit)
         if steps & SEARCH and node.stop == SPLIT:
-            likeliest = -1
-            if shares_floor and has_ceilings(data, node.end - node.start):
-                likeliest = find_ceilings(data, focus, scratch, node, first, last)
-            for turn in range(first - (likeliest >= 0), last):
-                column = likeliest if turn < first else turn
-                finding = focus.findings[column]
-                # Until there is a split, even a column without gain has to say whether it allows one.
-                may_win = finding.ceiling > floor + state.tolerance / 2 or floor == 0
-                if may_win and finding.drawn and turn != likeliest:
-                    search_column(data, focus, scratch, node, column, floor)
-                # Out of its turn, a column must leave room for the earlier ones, which win a tie.
-                floor = (
-                    max(floor, finding.merit - 2 * state.tolerance * (turn < first)) if shares_floor else 0.0
-                )
-                # Most of a full tree's many tiny nodes have a split that nothing could beat.
-                if floor >= state.most_merit - state.tolerance / 2:
-                    break
+            _search_columns(data, focus, scratch, node, first, last, shares_floor)
         if steps & DIVIDE and node.stop == SPLIT:
             chosen = choose_column(data, focus, node) if steps & CHOOSE else first
             if chosen >= 0:
@@ -83,3 +72,30 @@ def take_steps(
         state.node = state.top
         if state.top != NO_MORE:
             state.top = nodes[state.top].below
+
+
+@inlined
+def _search_columns(
+    data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int, shares_floor: bool
+) -> None:
+    """In order, as the earlier column wins a tie. Before them all, the likeliest has two turns."""
+    state, floor, likeliest = focus.state[0], focus.state[0].floor + 0.0, -1
+    # Other threads may not have finished the earlier columns, which costs only time.
+    for column in range(first if shares_floor else 0):
+        floor = max(floor, focus.findings[column].merit)
+    if shares_floor and has_ceilings(data, node.end - node.start):
+        likeliest = find_ceilings(data, focus, scratch, node, first, last)
+    for turn in range(first - 2 * (likeliest >= 0), last):
+        column = likeliest if turn < first else turn
+        finding = focus.findings[column]
+        # Until there is a split, even a column without gain has to say whether it allows one.
+        may_win = finding.ceiling > floor + state.tolerance / 2 or floor == 0
+        if may_win and finding.drawn and not finding.branches:
+            # Unless equal values are in the way, it reaches its ceiling, and no lesser cut need be noted.
+            own = max(floor, finding.ceiling - 4 * state.tolerance) if turn == first - 2 else floor
+            search_column(data, focus, scratch, node, column, own)
+        if shares_floor and finding.branches:
+            floor = max(floor, finding.merit - 2 * state.tolerance * (turn < first))
+            # Most of a full tree's many tiny nodes have a split that nothing could beat.
+            if floor >= state.most_merit - state.tolerance / 2:
+                break
