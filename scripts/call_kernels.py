@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from engine.analysis.certainty import Certainty
 from engine.analysis.segments import Segments
+from engine.data.arrow import distinct
 from engine.data.formulas.measures import Measure
 from engine.data.reading import read_table
 from engine.data.values.singles import shortest_decimals
@@ -34,6 +35,7 @@ def call_the_engine() -> None:
     Certainty(Segments.of(grow_model(table, replace(classes, weight="body_mass_g"))))
     grow_forest(model.data, ForestPlan(trees=2))
     shortest_decimals(pa.array([0.1], pa.float32()))
+    distinct(pa.chunked_array([["text"]]).dictionary_encode())
     log_chi_square_tail(1.0, 1)
     log_f_tail(1.0, 1, 1)
 

@@ -434,10 +434,8 @@ def _as_written(column: Column, cells: pa.Table, place: int) -> Column:
     unseen = values == len(spec.labels)
     if not unseen.any():
         return column
-    strange, named = (
-        arrow.decoded(arrow.kept(cells.column(place), unseen)),
-        dict(Declared.of(cells.field(place)).labels),
-    )
+    strange = arrow.decoded(arrow.kept(cells.column(place), unseen))
+    named = dict(Declared.of(cells.field(place)).labels)
     if not named and (identifiers := categories.new_identifiers(strange, spec)):
         spec, values[unseen] = identifiers
         return Column(spec, values)

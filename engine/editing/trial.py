@@ -69,7 +69,7 @@ class _Subtree:
 
     @cached_property
     def leaves(self) -> Ints:
-        return self.shape.preorder[self.shape.branches[self.shape.preorder] == 0]
+        return self.shape.preorder.compress(self.shape.branches[self.shape.preorder] == 0)
 
     @cached_property
     def stretches(self) -> Ints:

@@ -203,7 +203,7 @@ def _measure_spread(
         if end[node] == start[node]:
             continue
         if end[node] - start[node] == 1 and not branches[node] and weights[start[node]]:
-            weight[node], mean[node] = weights[start[node]], values[start[node]]
+            weight[node], mean[node] = weights[start[node]], values[start[node]] + 0.0
             continue
         # A leaf pools its rows, and a parent its children, which have a variance of their own.
         if branches[node]:

@@ -7,7 +7,7 @@ import pytest
 from engine.errors import InputError
 from engine.files import atomic_path, write_text
 from engine.learning.growth.kernels import layout
-from engine.parallel import in_turn, parallel_map, thread_count
+from engine.parallel import in_turn, parallel_heap, parallel_map, thread_count
 from engine.tree.tree import Stop
 
 
@@ -70,6 +70,25 @@ def test_spread_keeps_order_nests_and_passes_errors_on(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda item: 1 / (item - 7), range(50))
     assert thread_count() == 4
+
+
+@pytest.mark.parametrize("threads", ["1", "4"])
+def test_a_heap_of_tasks_is_done_once_each_and_an_error_stops_it(monkeypatch, threads):
+    monkeypatch.setenv("TREEWRIGHT_THREADS", threads)
+    done = []
+
+    def work(task, wrong=None):
+        done.append(number := task[0])
+        if number == wrong:
+            raise ZeroDivisionError
+        return [(2 * number,), (2 * number + 1,)] if number < 512 else []
+
+    parallel_heap(work, [(1,)])
+    assert (done if threads == "1" else sorted(done)) == list(range(1, 1024))
+    done.clear()
+    with pytest.raises(ZeroDivisionError):
+        parallel_heap(lambda task: work(task, wrong=1), [(1,)])
+    assert done == [1]
 
 
 def test_the_kernels_number_reasons_as_trees_do():

@@ -1,8 +1,9 @@
 """From the kernels' records to a Shape."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -68,15 +69,12 @@ def assemble(subtree: Subtree, workspace: GrowthWorkspace) -> Grown:
     matrix = np.empty((len(FIELDS), len(subtree.nodes)), np.int32)
     rows, others, feature = subtree.keys.T
     keys, key_branch = np.empty(len(rows)), np.full(len(rows), CUT, np.int32)
-    key_order, used = np.empty(len(rows), np.intp), []
+    key_order = np.empty(len(rows), np.intp)
 
-    def number() -> None:
-        features, order = (
-            np.array(workspace.problem.features, np.int32),
-            np.empty(len(subtree.nodes), np.int32),
-        )
-        used.extend(in_level_order(subtree.nodes, features, order, matrix, key_order))
-        subtree.nodes = subtree.nodes[:0].copy()
+    def number() -> tuple[int, int]:
+        features, order = np.array(workspace.problem.features, np.int32), np.empty_like(matrix[0])
+        nodes, subtree.nodes = subtree.nodes, subtree.nodes[:0].copy()
+        return in_level_order(nodes, features, order, matrix, key_order)
 
     def work_out(column: Column, places: Ints) -> None:
         """Turns the rows that the kernels noted into cuts and categories."""
@@ -92,12 +90,12 @@ def assemble(subtree: Subtree, workspace: GrowthWorkspace) -> Grown:
     by_column = np.argsort(feature.astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
     counts = np.bincount(feature)
     ends = np.cumsum(counts)
-    jobs = [
+    jobs: list[Callable[[], Any]] = [
         partial(work_out, workspace.columns[at], by_column[ends[at] - counts[at] : ends[at]])
         for at in np.flatnonzero(counts)
     ]
-    parallel_map(call, [number, *jobs], is_slight=len(keys) < _KEYS_TO_SHARE)
-    fields, key_order = dict(zip(FIELDS, matrix[:, : used[0]], strict=True)), key_order[: used[1]]
+    count, key_count = parallel_map(lambda job: job(), [number, *jobs], len(keys) < _KEYS_TO_SHARE)[0]
+    fields, key_order = dict(zip(FIELDS, matrix[:, :count], strict=True)), key_order[:key_count]
     stop, start, end, saw_blanks = (fields.pop(name) for name in ("stop", "start", "end", "saw_blanks"))
     shape = Shape(
         saw_blanks=saw_blanks.astype(bool),

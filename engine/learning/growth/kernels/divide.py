@@ -123,7 +123,7 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
             if column and _is_constant(entries[start], entries[end - np.uint64(1)]):
                 continue
             for place in range(start, end):
-                kept, moved = _deal(entries, place, spare, branch_of, kept, moved)
+                kept, moved = _deal(entries, np.uint64(place), spare, branch_of, kept, moved)
             moved = np.uint64(0)
             while kept < end:
                 entries[kept] = spare[moved]

@@ -58,7 +58,6 @@ def search_number(
     if data.columns[column].has_close_values:
         values = data.values[data.columns[column].value_start :]
         entries = _with_close_values_tied(entries, present, values, scratch.spare[:rows])
-    finding.is_allowed = (entries[least - 1] ^ entries[rows - least]) >> RANK_SHIFT != 0
 
     # A cut is known by the number of present rows on its left.
     lowest, highest = max(1, least - (rows - present)), min(present, rows - least)
@@ -76,6 +75,7 @@ def search_number(
         first, last = max(lowest, least - len(carried)), min(highest, rows - least - len(carried))
         if first > last:
             continue
+        finding.is_allowed |= (entries[first - 1] ^ entries[last]) >> RANK_SHIFT != 0
         # The second pass also looks at ties with the first, which a lower cut wins.
         bar = max(floor, finding.merit - 2 * state.tolerance) + state.tolerance
         # Two classes have the tighter bounds, which pay in smaller nodes.

@@ -104,7 +104,7 @@ def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> Non
     """`labels` has each table row's level, or -1 to leave it out. `entries` needs one place to spare."""
     count = np.uint64(0)
     for part, rank, kept in ((order[:present], 0, -1), (order[present:], BLANK_RANK, ROW_MASK)):
-        entry = rank << RANK_SHIFT
+        entry = np.int64(rank << RANK_SHIFT)
         for index in range(len(part)):
             word = np.int64(part[index]) & kept
             # The mark of a new value carries over into the rank.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine.data.table import Column, Table
-from engine.settings import Criterion
+from engine.settings import Algorithm, Criterion
 from tests.engine.learning.growth.test_search import with_weights
 from tests.support import grown, random_table, table_of
 
@@ -74,3 +74,40 @@ def test_a_difference_finer_than_a_level_decides_and_a_tie_goes_to_the_earlier_c
     worse[0] = better[1] = 1
     tree = grown(table_of(worse=worse, better=better, twin=better, y=y), max_depth=1).tree
     assert tree.columns[tree.split(0).column].name == "better"
+
+
+def many_kinds(seed, classes):
+    """Measurements, twins, flags that soon stop varying, and categories, for a tree down to single rows."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(9, 500))
+    signal = x[::2].sum(axis=0) + random.normal(size=500)
+    edges = np.quantile(signal, np.arange(1, classes) / max(classes, 1))
+    return table_of(
+        code=[f"k{int(abs(value) * 6)}" for value in x[0]],
+        **{f"flag{at}": (x[at] > 0) * 1.0 for at in (1, 2)},
+        **{f"rounded{at}": x[at].round(1) for at in (3, 4)},
+        **{f"fine{at}": x[at] for at in range(5, 9)},
+        twin=-x[6],
+        y=[f"c{label}" for label in np.searchsorted(edges, signal)]
+        if classes
+        else signal + 1e12 * (seed % 2),
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("classes", [0, 2, 7])
+def test_ceilings_in_small_nodes(classes, seed):
+    assert_same_as_the_full_scan(many_kinds(seed, classes), min_leaf=(1, 1, 3)[seed % 3])
+
+
+def test_a_column_that_stopped_varying_higher_up_is_left_alone_in_tiny_nodes():
+    """It holds other nodes' rows, which splits by value have sent down branches far past the second."""
+    random = np.random.default_rng(0)
+    group, x = random.integers(60, size=1200), random.normal(size=1200)
+    y = [f"c{label}" for label in 2 * group + (random.random(1200) < 0.5)]
+    table = table_of(x=x, group=[f"g{label}" for label in group], again=group * 1.0, z=x**2, y=y)
+    model = grown(table, algorithm=Algorithm.ID3)
+    tree = model.tree
+    assert tree.split(0).branches == 60
+    assert np.array_equal(np.bincount(tree.leaf_of(table))[tree.leaves], tree.train.rows[tree.leaves])
+    assert (tree.estimates.impurity[tree.leaves] == 0).all()

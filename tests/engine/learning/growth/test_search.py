@@ -157,6 +157,12 @@ def test_limits_hold_and_each_leaf_names_its_own():
     assert reasons == {Stop.NONE, Stop.PURE, Stop.NO_GAIN, Stop.TOO_DEEP, Stop.TOO_FEW_ROWS}
 
 
+def test_a_cut_that_only_the_blanks_make_large_enough_is_not_blamed_on_the_rows():
+    table = table_of(x=[-1.0, 0.0, 0.0, None], y=[0.1, 0.3, 0.2, 0.1])
+    assert grown(table, min_leaf=2, min_gain=1.0).tree.stop[0] == Stop.NO_GAIN
+    assert grown(table, min_leaf=2).tree.train.rows[1] == 2
+
+
 def test_the_random_splitter_follows_its_seed():
     table = random_table(0, rows=300)
     first, again, other = (grown(table, splitter=CutSearch.RANDOM, seed=seed).tree for seed in (1, 1, 2))
