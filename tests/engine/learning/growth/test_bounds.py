@@ -100,12 +100,12 @@ def test_ceilings_in_small_nodes(classes, seed):
     assert_same_as_the_full_scan(many_kinds(seed, classes), min_leaf=(1, 1, 3)[seed % 3])
 
 
-def test_a_column_that_stopped_varying_higher_up_is_left_alone_in_tiny_nodes():
+def test_a_column_that_does_not_vary_is_left_alone_in_tiny_nodes():
     """It holds other nodes' rows, which splits by value have sent down branches far past the second."""
     random = np.random.default_rng(0)
     group, x = random.integers(60, size=1200), random.normal(size=1200)
     y = [f"c{label}" for label in 2 * group + (random.random(1200) < 0.5)]
-    table = table_of(x=x, group=[f"g{label}" for label in group], again=group * 1.0, z=x**2, y=y)
+    table = table_of(x=x, group=[f"g{label}" for label in group], same=np.ones(1200), z=x**2, y=y)
     model = grown(table, algorithm=Algorithm.ID3)
     tree = model.tree
     assert tree.split(0).branches == 60
