@@ -85,8 +85,12 @@ class Foreign:
         return replace(self, columns=[*inputs, replace(target, name=name)])
 
 
+class NotReproduced(InputError):
+    """The file is sound, and asks for more than a tree here can do."""
+
+
 def not_reproduced(what: str) -> InputError:
-    return InputError(f"It uses {what}, which Treewright cannot reproduce.")
+    return NotReproduced(f"It uses {what}, which Treewright cannot reproduce.")
 
 
 def damaged(fault: str) -> InputError:

@@ -10,9 +10,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from engine.data.text import exact_number, quoted
+from engine.data.text import exact_number, quoted, some_quoted
+from engine.errors import InputError
 from engine.export.code.pmml.rewriting import CODE_CHANGES, LOOSELY
-from engine.importers.foreign import damaged, not_reproduced
+from engine.importers.foreign import NotReproduced, damaged, not_reproduced
 from engine.importers.pmml.document import needed, number, parts
 
 # A category that the file does not name.
@@ -123,18 +124,42 @@ class Fields:
         derived += model.findall("LocalTransformations/DerivedField")
         self._derived = {needed(own, "name"): own for own in derived}
         self._read: dict[str, Field] = {}
+        self._begun: set[str] = set()
+        self._is_ours = document.find("Header/Application[@name='Treewright']") is not None
 
     def __getitem__(self, name: str) -> Field:
         if name not in self._read:
-            # Taken out, so that a field that is derived from itself is not found.
-            if (derived := self._derived.pop(name, None)) is not None:
-                made = self._expression(parts(derived)[0])
-                self._read[name] = made.cast(derived.get("dataType", made.data_type))
+            if name in self._derived and name not in self._begun:
+                self._begun.add(name)
+                self._read[name] = self._derive(self._derived[name])
             elif name in self.declared:
                 self._read[name] = self._column(name)
             else:
                 raise damaged(f"the field {quoted(name)} is not declared, or is derived from itself")
         return self._read[name]
+
+    def _derive(self, derived: Element) -> Field:
+        try:
+            made = self._expression(parts(derived)[0])
+            return made.cast(derived.get("dataType", made.data_type))
+        except NotReproduced as error:
+            if not self._is_ours:
+                raise
+            # The function at fault is one that our export chose, and means nothing to the user.
+            raise InputError(
+                f"Treewright wrote it with steps that work on {some_quoted(self._sources(derived))}. "
+                "It cannot import its own steps for dates, times, ordered categories, formatted numbers "
+                "or formulas. Open the project, or a copy of it without rows."
+            ) from error
+
+    def _sources(self, derived: Element) -> list[str]:
+        """The columns that a field is worked out from."""
+        waiting, names = [derived], set[str]()
+        while waiting:
+            new = {own.get("field", "") for own in waiting.pop().iter("FieldRef")} - names
+            names |= new
+            waiting += [self._derived[name] for name in new if name in self._derived]
+        return [name for name in self.declared if name in names]
 
     def _column(self, name: str) -> Field:
         declared, mined = self.declared[name], self._mined.get(name, Element("MiningField"))

@@ -92,6 +92,13 @@ def test_our_own_export_comes_back(seed, tmp_path):
     np.testing.assert_equal(scored(back, rows, tmp_path), scored(ours, rows, tmp_path))
 
 
+@pytest.mark.parametrize(("kept", "other"), [("day", "size"), ("size", "day")])
+def test_our_own_export_is_refused_by_the_column_that_cannot_come_back(kept, other, tmp_path):
+    write_export(grown(random_table(0), ignore=(other,)), "pmml", tmp_path / "ours.pmml")
+    with pytest.raises(InputError, match=f"work on '{kept}'\\. .*dates.*ordered.*Open the project"):
+        read_model(tmp_path / "ours.pmml")
+
+
 def test_categories_that_a_split_does_not_name_count_once_towards_the_limit(tmp_path, monkeypatch):
     random = np.random.default_rng(0)
     towns = np.char.add("t", random.integers(300, size=3000).astype(str))
