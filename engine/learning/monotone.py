@@ -214,9 +214,12 @@ class _Regrowth:
 
     def offer(self, box: Box, rows: Ints, depth: int) -> None:
         settings = self._problem.settings
-        if depth >= (math.inf if settings.max_depth is None else settings.max_depth):
+        values = self._problem.target.values[rows]
+        if len(rows) and values.min() == values.max():
+            self._stop[box.node] = Stop.PURE
+        elif depth >= (math.inf if settings.max_depth is None else settings.max_depth):
             self._stop[box.node] = Stop.TOO_DEEP
-        elif len(rows) < (settings.min_split or 2):
+        elif len(rows) < max(settings.min_split or 2, 2 * (settings.min_leaf or 1)):
             self._stop[box.node] = Stop.TOO_FEW_ROWS
         else:
             found = candidates(self._problem, rows, least_gain=settings.min_gain)
@@ -225,6 +228,8 @@ class _Regrowth:
     def _queue(self, box: Box, rows: Ints, depth: int, splits: Iterator[Split]) -> None:
         """Only the next that is worth its price. Most of the others are never needed."""
         for split in splits:
+            # Unless one is taken, it is a leaf for the order's sake or the price's, and not for lack of gain.
+            self._stop[box.node] = Stop.PRUNED
             if (removed := self._removed(split, rows)) >= self._least_removed:
                 heapq.heappush(self._offers, (-removed, next(self._turn), box, rows, depth, split, splits))
                 return

@@ -15,11 +15,13 @@ from engine.editing.sizing import Sizes
 from engine.errors import InputError
 from engine.learning.fit import grow_model
 from engine.learning.forest.bagging import ForestPlan, grow_forest
+from engine.learning.growth.candidates import candidates
 from engine.learning.monotone import broken_splits
 from engine.learning.problem import prepare
 from engine.project.operations.displays import display_name
 from engine.project.project import Project
 from engine.settings import Algorithm, Direction, Monotone, Pruning, Settings
+from engine.tree.tree import Stop
 from tests.support import grown, random_table, table_of
 
 SCALES = ("amount", "count", "size", "day")
@@ -177,3 +179,12 @@ def test_the_slider_rounding_and_growing_by_hand_keep_the_order(seed):
             assert not made[-1].tree.is_leaf[node]
     for each in made:
         assert not wrong_way(each, monotone)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_regrown_leaf_gives_its_true_reason(seed):
+    model = grown(random_table(seed, 300), min_leaf=4, monotone=(Monotone("amount", Direction.DOWN),))
+    for leaf in model.tree.leaves.tolist():
+        rows, stop = np.sort(model.rows_in(leaf)), model.tree.stop[leaf]
+        assert (stop == Stop.PURE) == (np.ptp(model.data.target.values[rows]) == 0)
+        assert stop != Stop.NO_GAIN or (len(rows) >= 8 and not candidates(model.data, rows))
