@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard, QPen
 
+from gui.diagram.cards.card import paint_badges
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
 
@@ -43,6 +44,12 @@ def paint_ring(painter: QPainter, drawing: Drawing, place: int, camera: Camera, 
         painter.setPen(QPen(colour, width))
         radius = (8 * camera.zoom if drawing.scene.layout.has_cards else 3) + grow
         painter.drawRoundedRect(card.adjusted(-grow, -grow, grow, grow), radius, radius)
+    if drawing.scene.layout.has_cards and not is_block:
+        # They sit on the card's edge, where the ring has just struck them through.
+        with QPainterStateGuard(painter):
+            painter.translate(camera.to_screen(drawing.scene.centre(place)))
+            painter.scale(camera.zoom, camera.zoom)
+            paint_badges(painter, drawing.card(place), drawing.scene.metrics, drawing.theme)
 
 
 def paint_knob(painter: QPainter, drawing: Drawing, place: int, camera: Camera) -> None:

@@ -99,13 +99,17 @@ def paint_card(
         (_paint_brief if brief else _paint_figures)(painter, card, inside, metrics, theme)
     if card.plot is not None:
         card.plot.paint(painter)
-    top = body.top() - NAME if card.name else body.top()
+    paint_badges(painter, card, metrics, theme)
+
+
+def paint_badges(painter: QPainter, card: Card, metrics: CardMetrics, theme: Theme) -> None:
+    right, top = metrics.width / 2, -metrics.height / 2 - (NAME if card.name else 0)
     for index, badge in enumerate(card.badges):
         if metrics.is_compact:
             # Its words fill its width, and its branch's label covers its top.
-            paint_badge(painter, badge, QPointF(body.right() + 1, top + 5 + 10 * index), theme, 0.62)
+            paint_badge(painter, badge, QPointF(right + 1, top + 5 + 10 * index), theme, 0.62)
         else:
-            paint_badge(painter, badge, QPointF(body.right() - 4 - 17 * index, top - 0.5), theme)
+            paint_badge(painter, badge, QPointF(right - 4 - 17 * index, top - 0.5), theme)
 
 
 def _box(

@@ -37,6 +37,12 @@ def share_tick(share: float) -> str:
 def number_texts(ticks: list[float]) -> list[str]:
     """Shortened, unless the ticks of a narrow range would then read the same."""
     short = [NumberStyle.NUMBER.short_text(tick) for tick in ticks]
+    if any(text.endswith("k") for text in short):
+        # One axis has one way to write thousands.
+        short = [
+            f"{tick / 1e3:.3g}k" if 1e3 <= abs(tick) < 1e4 else text
+            for tick, text in zip(ticks, short, strict=True)
+        ]
     return short if len(set(short)) == len(short) else [rounded_number(tick, 12) for tick in ticks]
 
 

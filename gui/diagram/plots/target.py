@@ -109,7 +109,10 @@ class ClassPlot:
             if place and max(bar.share, bar.overall) > self.end + 1e-9:
                 continue
             track = QRectF(rect.left(), y + 7.5, rect.width(), thick)
-            paint_rounded(painter, track, mixed(theme.card, theme.muted, 0.16), 2)
+            if theme.is_grey:
+                # A grey track would pass for the palest class's bar.
+                paint_rounded(painter, track.adjusted(-0.6, -0.6, 0.6, 0.6), theme.border, 2.6)
+            paint_rounded(painter, track, mixed(theme.card, theme.muted, 0 if theme.is_grey else 0.16), 2)
             if bar.share > 0:
                 filled = QRectF(
                     track.left(), track.top(), max(min(bar.share / self.end, 1) * track.width(), 1.5), thick

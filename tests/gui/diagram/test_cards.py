@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, qGray
 
 from engine.analysis.explanation import lead_words
@@ -15,6 +15,7 @@ from gui.diagram.colours import GREYS
 from gui.diagram.figures.recording import record
 from gui.diagram.painting.bands import label_centre
 from gui.diagram.painting.camera import Camera
+from gui.diagram.plots.axes import number_texts
 from gui.diagram.text import Face, noting_shortened
 from gui.diagram.textures import paint_texture
 from gui.dialogs.picture.dialog import as_on_screen
@@ -171,3 +172,36 @@ def test_a_compact_card_has_room_for_its_name():
     assert "Dear ones" in [
         each.text for each in record(picture_with(named, cards=CardStyle.COMPACT).paint, "#ffffff").words
     ]
+
+
+def test_in_greys_the_palest_class_s_full_bar_differs_from_an_empty_one():
+    model = grown(table_of(x=[0] * 4 + [1] * 4 + [2] * 4, y=list("aaaabbbbcccc")))
+    drawing = picture_with(model, colours=Colours.GREYS, cards=CardStyle.DATA).drawing
+    greys = {}
+    for place in np.flatnonzero(model.tree.is_leaf[drawing.scene.drawn.nodes]).tolist():
+        plot = drawing.card(place).plot
+        x, y = 200 + plot.rect.width() / 4, 200 + plot.rect.top() + plot.rect.height() / 5
+        greys[plot.bars[0].share] = qGray(painted(drawing, place).pixel(int(x), int(y)))
+    assert greys[1] == GREYS.class_colour(0).red() and greys[0] - greys[1] >= 48
+
+
+def test_an_axis_writes_its_thousands_in_one_way():
+    assert number_texts([-5000, 0, 5000, 10_000]) == ["-5k", "0", "5k", "10k"]
+    assert number_texts([0, 2000, 4000]) == ["0", "2,000", "4,000"]
+
+
+def test_the_selection_s_ring_passes_under_a_badge(window, driver):
+    model = grown(table_of(x=[0, 0, 1, 1], y=list("aabb")))
+    driver.show(described(model, 0, "", "A note"))
+    canvas = window.canvas
+    card = canvas.drawing.scene.card_rect(0, canvas.camera)
+    badge = QRectF(0, 0, 9, 9)
+    badge.moveCenter(card.topRight() - QPointF(4, 0.5) * canvas.camera.zoom)
+    seen = []
+    for node in (None, 0):
+        driver.document.select(node)
+        driver.settle()
+        image = canvas.grab(badge.toRect()).toImage()
+        seen.append(sum(qGray(image.pixel(x, y)) > 170 for x in range(9) for y in range(9)))
+    # The pale pixels of its sign.
+    assert seen[1] >= 0.9 * seen[0] > 0
