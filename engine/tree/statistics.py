@@ -104,11 +104,12 @@ def node_statistics(
 ) -> NodeStatistics:
     """`weights` has one value for each row of the table. The placed rows all have a target."""
     nodes, classes = len(shape), len(target.spec.labels)
-    start, end = placement.start.astype(np.int64), placement.end.astype(np.int64)
+    start, end = (np.ascontiguousarray(each, np.int32) for each in (placement.start, placement.end))
     values = target.values.take(placement.rows)
     weighs = weights_of(weights, placement.rows)
-    rows, weight, mean, variance = end - start, np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
-    room = int(np.minimum(rows, classes).sum())
+    rows = np.subtract(end, start, dtype=np.int64)
+    weight, mean, variance = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
+    room = int(np.minimum(rows, classes).sum()) if classes else 0
     entry_start = np.zeros(nodes + 1, np.int64)
     entries = np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room)
     spans = (shape.first_child, shape.branches, start, end)
@@ -118,7 +119,8 @@ def node_statistics(
     else:
         _measure_spread(*spans, values, weighs, weight, mean, variance)
     used = slice(entry_start[0], None)
-    entry_start = entry_start - entry_start[0]
+    if used.start:
+        entry_start -= used.start
     return NodeStatistics(
         classes,
         rows,
