@@ -16,6 +16,8 @@ from engine.parallel import parallel_map, thread_count
 from engine.progress import Progress
 
 _ROWS_WORTH_CODING = 10_000
+# Arrow cannot read text in these encodings as codes.
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 def _without_index(table: pa.Table) -> pa.Table:
@@ -53,12 +55,13 @@ def _coded_texts(about: Any, schema: pa.Schema) -> list[int]:
     """Columns so small that they must be a few texts and a code for each row. They are kept so."""
     if about.num_rows < _ROWS_WORTH_CODING or any(each.type.num_fields for each in schema):
         return []
-    first = about.row_group(0)
+    groups = [about.row_group(group) for group in range(about.num_row_groups)]
     return [
         place
         for place, kind in enumerate(schema.types)
         if kind in (pa.string(), pa.large_string())
-        and first.column(place).total_uncompressed_size < 2 * first.num_rows
+        and groups[0].column(place).total_uncompressed_size < 2 * groups[0].num_rows
+        and all(_DELTAS.isdisjoint(group.column(place).encodings) for group in groups)
     ]
 
 

@@ -70,6 +70,13 @@ def test_projects_scored_files_and_exports_have_the_texts(cells, path, tmp_path,
     assert treewright("export", project, "--format", "sql", "-o", tmp_path / "tree.sql")[0] == 0
 
 
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_text_that_is_small_without_being_coded_is_read(cells, tmp_path, encoding):
+    path, cells = tmp_path / "deltas.parquet", cells.select(["late", "town"])
+    pq.write_table(cells, path, use_dictionary=False, column_encoding=encoding)
+    assert_alike(read_table(path), table_from_cells(cells))
+
+
 def test_a_code_past_the_texts_is_refused(tmp_path):
     path = tmp_path / "damaged.parquet"
     pq.write_table(pa.table({"x": ["a", "b", "c", "a"] * 5000}), path, compression="none")
