@@ -20,7 +20,7 @@ from engine.data.text import counted, quoted, some_quoted
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
-from engine.learning.problem import Role, checked_weights
+from engine.learning.problem import Role, Seal, checked_weights
 from engine.learning.tally import Tally, row_count
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -152,15 +152,20 @@ def period_column(model: Model) -> str | None:
 
 
 def monitor_part(
-    model: Model, where: Sequence[str], filtered: bool = True, progress: Progress = SILENT
+    model: Model,
+    where: Sequence[str],
+    filtered: bool = True,
+    progress: Progress = SILENT,
+    seal: Seal | None = None,
 ) -> Drift:
     """The model's own rows that meet the conditions, against the rest. Sealed rows are on neither side."""
     problem, words = model.data, " and ".join(where)
     table, roles = replace(problem.table, name=words, notes=()), problem.roles
-    chosen = matching_rows(problem.table, where) & (roles != Role.SEALED)
+    is_hidden = problem.is_hidden(slice(None), seal)
+    chosen = matching_rows(problem.table, where) & ~is_hidden
     rest = np.flatnonzero(np.isin(roles, (Role.TRAIN, Role.HOLDOUT)) & ~chosen).astype(np.int32)
     if not chosen.any():
-        raise InputError(f"No row has {words}{', outside the sealed test' if Role.SEALED in roles else ''}.")
+        raise InputError(f"No row has {words}{', outside the sealed test' if is_hidden.any() else ''}.")
     if not len(rest):
         raise InputError(f"Every row has {words}, so none is left to compare with.")
     passing = matching_rows(table, model.settings.where) if filtered else None

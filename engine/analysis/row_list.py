@@ -16,7 +16,7 @@ from engine.data.text import DAY, counted
 from engine.data.values.times import time_cells
 from engine.errors import InputError
 from engine.learning.model import Model
-from engine.learning.problem import Role
+from engine.learning.problem import Role, Seal
 from engine.tree.names import named_nodes, node_name
 from engine.tree.tree import Tree
 from engine.validation.metrics import score_on
@@ -75,7 +75,11 @@ def _outermost_first(tree: Tree) -> list[int]:
 
 
 def node_rows(
-    model: Model, node: int | None, roles: Collection[Role], only_mistakes: bool = False
+    model: Model,
+    node: int | None,
+    roles: Collection[Role],
+    only_mistakes: bool = False,
+    seal: Seal | None = None,
 ) -> RowList:
     """Of one node, or with None of all the named nodes. The target and the columns asked about come first."""
     if Role.SEALED in roles:
@@ -85,7 +89,7 @@ def node_rows(
     nodes = _outermost_first(tree) if node is None else [node]
     for each, role in product(nodes, roles):
         inside[model.rows_in(each, role)] = True
-    rows = np.flatnonzero(inside)
+    rows = np.flatnonzero(inside & ~problem.is_hidden(slice(None), seal))
     leaves = tree.leaf_of(table, rows)
 
     def for_table(values: Floats | Ints | Bools) -> Floats:
@@ -113,7 +117,7 @@ def node_rows(
     listed = rows[mispredicted[rows]] if only_mistakes else rows
     title = counted(len(nodes), "named node") if node is None else f"node {node}"
     words = f"{title.capitalize()}: {counted(len(rows), 'row')}"
-    if model.settings.sealed:
+    if model.settings.sealed or len(rows) < np.count_nonzero(inside):
         words += "; sealed rows are not listed"
     return RowList(table, title, _with_added(table, added, own), len(added) + 1, listed, mispredicted, words)
 
@@ -129,13 +133,13 @@ def _leaf_names(tree: Tree) -> Column:
     return Column(ColumnSpec("segment", Kind.CATEGORY, tuple(labels)), by_position[shape.position])
 
 
-def may_predict(model: Model, table: Table, row: int) -> bool:
+def may_predict(model: Model, table: Table, row: int, seal: Seal | None = None) -> bool:
     """Whether the row is one of the model's own, and not sealed. A change of kinds keeps a table's cells."""
     if not model.has_rows:
         return False
     own = model.data.table
     is_own = table is own or (table.cells is own.cells and table.cells is not None)
-    return is_own and bool(model.data.roles[row] != Role.SEALED.value)
+    return is_own and not model.data.is_hidden(row, seal)
 
 
 def _tolerance(model: Model) -> float:

@@ -59,7 +59,8 @@ def run(arguments: Namespace) -> None:
     if writes_table:
         check_identifiers(model, arguments)
     if arguments.where:
-        drift = monitor_part(model, arguments.where, not arguments.no_filter, progress.part(0.2, 1))
+        seal = project.seal_for(model)
+        drift = monitor_part(model, arguments.where, not arguments.no_filter, progress.part(0.2, 1), seal)
     elif is_counted_there(arguments):
         from engine.export.counting.counter import monitor_database
 

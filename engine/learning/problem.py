@@ -128,6 +128,12 @@ class Problem:
     def rows(self, role: Role = Role.TRAIN) -> Ints:
         return np.flatnonzero(self.roles == role.value).astype(np.int32)
 
+    def is_hidden(self, rows: Ints | int | slice, seal: Seal | None) -> Bools:
+        """Whether they may get no prediction: its sealed rows, and those of the seal that it left out."""
+        roles = self.roles[rows]
+        is_kept_back = seal is not None and seal.rows[rows] & (roles >= Role.UNUSABLE.value)
+        return np.asarray((roles == Role.SEALED.value) | is_kept_back)
+
     @property
     def seals_latest(self) -> bool:
         """Whether the sealed rows are the latest, as they are unless other settings drew them."""

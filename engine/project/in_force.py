@@ -16,7 +16,6 @@ from engine.editing.applying import (
 from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.problem import predicts_classes
-from engine.learning.sealing import have_same_rows
 from engine.notes import Note, Wording
 from engine.project.displays import displays_of, with_displays
 from engine.project.project import Project
@@ -57,8 +56,7 @@ def in_force(project: Project) -> Project:
 
 
 def _applied(project: Project, table: Table, settings: Settings) -> Applied:
-    seal = project.seal if have_same_rows(project.shown.data.table, project.rows) else None
-    return applied(project.shown, table, settings, seal)
+    return applied(project.shown, table, settings, project.seal_for(project.shown))
 
 
 def showing(project: Project, model: Model) -> Project:

@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.export.pictures import View
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
-from engine.learning.predictor import rows_needed
+from engine.learning.predictor import Predictor, rows_needed
 from engine.learning.problem import Problem, Role, Seal
 from engine.learning.sealing import have_same_rows, moved, seal_of, seen_rows
 from engine.settings import Settings
@@ -108,6 +108,11 @@ class Project:
             if seal is self.seal and openings is self.openings
             else replace(self, seal=seal, openings=openings)
         )
+
+    def seal_for(self, predictor: Predictor) -> Seal | None:
+        """The seal, if the tree or forest is of the table's rows."""
+        is_own = self.seal and predictor.has_rows and have_same_rows(predictor.data.table, self.rows)
+        return self.seal if is_own else None
 
     def seal_on(self, table: Table) -> Seal | None:
         """The seal, in the rows of this table."""

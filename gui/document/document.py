@@ -19,6 +19,7 @@ from engine.export.pictures import Layout, View, usual_folds
 from engine.export.sizes import Size
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
+from engine.learning.predictor import Predictor
 from engine.learning.problem import Seal
 from engine.notes import window_text
 from engine.progress import SILENT
@@ -200,6 +201,9 @@ class Document(QObject):
         # What was said of the old table or settings must not stay.
         if result.notes or after.table is not before.table or after.settings != before.settings:
             self.message.emit(window_text(result.notes))
+
+    def seal_for(self, predictor: Predictor | None) -> Seal | None:
+        return self.project.seal_for(predictor) if self.project and predictor else None
 
     def record_opening(self, seen: str) -> None:
         self.record(lambda project: project.with_opening(seen))

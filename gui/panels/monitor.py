@@ -22,6 +22,7 @@ from engine.errors import InputError, error_in_window
 from engine.export.privacy import with_named_labels
 from engine.files import refuse_to_replace
 from engine.learning.model import Model
+from engine.learning.problem import Seal
 from engine.notes import Note, window_text
 from engine.progress import Progress
 from gui.dialogs.exporting import may_share_tree, protect_inputs, suggested_name
@@ -73,9 +74,9 @@ class _Result:
     drift: Drift
 
 
-def _monitor(model: Model, filtered: bool, file: _Later, progress: Progress) -> _Result:
+def _monitor(model: Model, seal: Seal | None, filtered: bool, file: _Later, progress: Progress) -> _Result:
     if isinstance(file, tuple):
-        return _Result(file, model, monitor_part(model, file, filtered, progress))
+        return _Result(file, model, monitor_part(model, file, filtered, progress, seal))
     if isinstance(file, Database):
         from engine.export.counting.counter import monitor_database
 
@@ -166,7 +167,9 @@ class MonitorPanel(Panel):
         else:
             self._may_connect = False
             self._say("Comparing…")
-            work = partial(_monitor, model, self.filtered.isChecked(), self._file)
+            work = partial(
+                _monitor, model, self.document.seal_for(model), self.filtered.isChecked(), self._file
+            )
             jobs.run(_JOB, "Monitoring", work, self._finish, failed=self._fail)
             self._is_waiting = jobs.is_running(_JOB)
 
@@ -234,7 +237,7 @@ class MonitorPanel(Panel):
             self._finish(result)
 
         if (model := self.document.model) is not None:
-            work = partial(_monitor, model, self.filtered.isChecked())
+            work = partial(_monitor, model, None, self.filtered.isChecked())
             DatabaseDialog(self.document, self, "Monitor in a database", "Count", work, use).open()
 
     def _choose_part(self) -> None:

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.learning.forest.bagging import draw_of
 from engine.learning.forest.forest import Forest, decide, no_votes
 from engine.learning.model import Model
-from engine.learning.problem import Role
+from engine.learning.problem import Role, Seal
 from engine.notes import Wording
 from engine.progress import SILENT, Progress
 from engine.tree.routing import place
@@ -96,11 +96,11 @@ class Votes:
         )
 
 
-def votes_on(forest: Forest, row: int, progress: Progress = SILENT) -> Votes:
+def votes_on(forest: Forest, row: int, progress: Progress = SILENT, seal: Seal | None = None) -> Votes:
     problem, has_classes = forest.data, bool(forest.classes)
     if not 0 <= row < problem.table.rows:
         raise InputError(f"The table has {counted(problem.table.rows, 'row')}.")
-    if problem.roles[row] == Role.SEALED:
+    if problem.is_hidden(row, seal):
         raise InputError(f"Row {row + 1:,} is sealed, so it gets no prediction.")
     leaves, votes = (
         np.zeros(len(forest.members), np.int32),

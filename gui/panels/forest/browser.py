@@ -122,7 +122,8 @@ class ForestBrowser(Dialog):
 
     def _ask(self) -> None:
         if self.row.value():
-            work = partial(votes_on, self._forest, self.row.value() - 1)
+            seal = self._document.seal_for(self._forest)
+            work = partial(votes_on, self._forest, self.row.value() - 1, seal=seal)
             self._jobs.run("votes", "", work, self._show_votes, failed=self._refuse)
         else:
             self._jobs.drop("votes")

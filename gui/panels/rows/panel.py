@@ -206,10 +206,11 @@ class RowsPanel(Panel):
         roles = _SCOPES[self.scope.currentText()]
         node = None if self.scope.currentText() == _NAMED else self.document.selected or 0
         only_mistakes, sorting = self.only_mistakes.isChecked(), self._sorting
+        seal = self.document.seal_for(model)
 
         def work(_: Progress) -> RowList:
             if model is not None and of_node:
-                rows = node_rows(model, node, roles, only_mistakes)
+                rows = node_rows(model, node, roles, only_mistakes, seal)
             else:
                 assert table is not None
                 rows = whole_table(table)
@@ -276,7 +277,7 @@ class RowsPanel(Panel):
         if model is None or self.rows is None or spans.count() != 1 or spans.at(0).height() != 1:
             return
         source = self.rows.table, int(self.rows.rows[spans.at(0).top()])
-        if may_predict(model, *source):
+        if may_predict(model, *source, self.document.seal_for(model)):
             self.what_if.start_from(source)
             self._show_what_if(True)
         else:

@@ -95,7 +95,7 @@ class WhatIfRowPanel(Panel):
 
     def refresh(self) -> None:
         model = self.document.model
-        if self._source and not (model and may_predict(model, *self._source)):
+        if self._source and not (model and may_predict(model, *self._source, self.document.seal_for(model))):
             self._source = None
         self._names, self.fields = {}, {}
         form = QWidget()

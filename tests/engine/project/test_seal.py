@@ -8,8 +8,12 @@ import pandas as pd
 import pytest
 
 from engine.analysis.evaluation import sealed_score
+from engine.analysis.row_list import may_predict, node_rows
 from engine.data.reading import read_table
 from engine.editing.replacing import newer_table
+from engine.errors import InputError
+from engine.learning.forest.bagging import ForestPlan, grow_forest
+from engine.learning.forest.voting import votes_on
 from engine.learning.problem import Role, prepare
 from engine.project.operations import trees
 from engine.project.operations.columns import replace_table
@@ -19,6 +23,7 @@ from engine.project.project import Project
 from engine.project.sharing import without_rows
 from engine.project.storage.archive import load_project, save_project
 from engine.settings import Algorithm, Pruning, Settings
+from main import main
 
 FIXTURES = Path(__file__).parent / "fixtures"
 QUICK = Settings("y", algorithm=Algorithm.CART, prune=Pruning.NONE, max_depth=2, sealed=0.2)
@@ -95,6 +100,23 @@ def test_rows_that_the_first_draw_left_out_have_their_share_sealed_with_their_gr
     sealed, others = (rows_of(wider.project, *own) for own in ([Role.SEALED], [Role.TRAIN, Role.HOLDOUT]))
     assert not set(shops[[*sealed]]) & set(shops[[*others]])
     assert not [note for note in wider.notes if note.code.startswith("sealed")]
+
+
+@pytest.mark.parametrize("first", [(), ("town = a",)])
+def test_sealed_rows_stay_hidden_where_a_tree_leaves_them_out(table, tmp_path, capsys, first):
+    project = regrown(regrown(Project(table, QUICK), where=first).project, where=("town = a",)).project
+    model, seal = project.shown, project.seal_for(project.shown)
+    sealed = rows_of(regrown(project, where=(), target="x").project, Role.SEALED)
+    left_out = rows_of(project, Role.UNUSABLE, Role.FILTERED)
+    assert len(left_out & sealed) > 50
+    assert set(node_rows(model, 0, [Role.UNUSABLE, Role.FILTERED], seal=seal).rows) == left_out - sealed
+    assert {row for row in range(table.rows) if not may_predict(model, table, row, seal)} == sealed
+    with pytest.raises(InputError, match="is sealed"):
+        votes_on(grow_forest(model.data, ForestPlan(2)), min(left_out & sealed), seal=seal)
+
+    save_project(project, path := tmp_path / "sealed.treewright")
+    assert main(["monitor", str(path), "--where", "town = b", "--no-filter"]) == 0
+    assert f"{len({*np.flatnonzero(frame().town == 'b')} - sealed)} rows" in capsys.readouterr().out
 
 
 def test_rows_that_a_tree_saw_before_the_seal_do_not_join_it_later(table):

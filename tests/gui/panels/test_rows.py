@@ -1,11 +1,13 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
-from engine.learning.problem import Role
+from engine.learning.model import Model
+from engine.learning.problem import Role, Seal
 from engine.project.operations.base import set_model
 from engine.project.project import Project
 from engine.project.sharing import without_rows
@@ -159,6 +161,23 @@ def test_sealed_rows_are_never_shown_with_a_prediction(driver):
     assert driver.document.lit is not None
     click_row(panel.view, int(sealed[0]))
     assert driver.document.lit is None and not panel.what_if.isVisible()
+
+
+def test_sealed_rows_that_a_filter_leaves_out_are_not_listed(driver):
+    table = random_table(0, 100)
+    sealed = grown(table, sealed=0.3, max_depth=2).data.roles == Role.SEALED
+    model = grown(table, max_depth=2)
+    roles = np.where(np.arange(100) < 50, model.data.roles, np.int8(Role.FILTERED))
+    model = Model.of(replace(model.data, roles=roles), model.tree)
+    driver.document.open(Project(table, model.settings, model, seal=Seal(sealed, 0.3)))
+    panel = rows_tab(driver)
+    driver.choose(panel.scope, "Left out")
+    driver.settle()
+    assert [int(row) - 1 for row in column(panel.view, "row")] == [*50 + np.flatnonzero(~sealed[50:])]
+    driver.choose(panel.scope, "Whole table")
+    driver.settle()
+    click_row(panel.view, 50 + int(sealed[50:].argmax()))
+    assert driver.document.lit is None
 
 
 def test_a_chosen_row_is_dropped_when_a_new_tree_seals_it(driver):
