@@ -6,7 +6,7 @@ from functools import partial
 from itertools import zip_longest
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
@@ -109,6 +109,11 @@ _SORT_KEYS: dict[int, Qt.SortOrder] = {
 }
 # No spreadsheet takes more than this from the clipboard in good time.
 _MOST_COPIED = 5_000_000
+
+
+def _spans(selection: QItemSelection) -> list[tuple[int, int]]:
+    """The first and last row of each."""
+    return [(span.top(), span.bottom()) for span in map(selection.at, range(selection.count()))]
 
 
 class _RowsView(DataTable):
@@ -238,8 +243,20 @@ class RowsPanel(Panel):
         is_alike = before is not None and before.names == rows.names
         sizes = [header.sectionSize(at) for at in range(header.count())] if is_alike else []
         column = self.view.currentIndex().column() if is_alike else 0
+        # The same rows again, as in another theme or after an edit: the reader keeps their place.
+        stays = before is not None and before.table is rows.table and np.array_equal(before.rows, rows.rows)
+        chosen, last = self.view.selectionModel(), len(rows.names) - 1
+        spans = _spans(chosen.selection()) if stays else []
+        row, down = (
+            (self.view.currentIndex().row(), self.view.verticalScrollBar().value()) if stays else (0, 0)
+        )
         show_list(self._table, rows)
-        self.view.selectionModel().setCurrentIndex(self._table.index(0, column), _NO_UPDATE)
+        chosen.setCurrentIndex(self._table.index(row, column), _NO_UPDATE)
+        # Silently, or the values that were typed into the chosen row would be reset.
+        with QSignalBlocker(chosen):
+            for top, bottom in spans:
+                cells = QItemSelection(self._table.index(top, 0), self._table.index(bottom, last))
+                chosen.select(cells, QItemSelectionModel.SelectionFlag.Select)
         for at, size in enumerate(zip_longest(sizes, widths(rows, self.view.fontMetrics()), fillvalue=0)):
             header.resizeSection(at, max(size))
         name, falls = self._sorting or ("", False)
@@ -247,7 +264,7 @@ class RowsPanel(Panel):
         order = Qt.SortOrder.DescendingOrder if falls else Qt.SortOrder.AscendingOrder
         header.setSortIndicator(rows.names.index(name) if name in rows.names else -1, order)
         header.blockSignals(False)
-        self.view.scrollToTop()
+        self.view.verticalScrollBar().setValue(down)
         self.view.horizontalScrollBar().setValue(across if is_alike else 0)
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
@@ -290,9 +307,7 @@ class RowsPanel(Panel):
         rows, selection = self.rows, self.view.selectionModel().selection()
         if rows is None:
             return
-        spans = [
-            np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))
-        ]
+        spans = [np.arange(top, bottom + 1) for top, bottom in _spans(selection)]
         places = np.unique(np.concatenate(spans)) if spans else np.arange(len(rows.rows))
         if len(places) * len(rows.columns) > _MOST_COPIED:
             raise InputError(

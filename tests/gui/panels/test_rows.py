@@ -217,3 +217,21 @@ def test_saving_rows_never_replaces_the_file_that_they_came_from(driver, qtbot, 
     with qtbot.captureExceptions() as raised:
         driver.click(rows_tab(driver).save)
     assert path.read_text() == text and "would replace own.csv" in str(raised[0][1])
+
+
+def test_the_chosen_row_and_the_scrolling_outlast_a_change_of_theme_but_not_of_node(driver):
+    driver.show(grown(random_table(0)))
+    view = driver.window.show_tab("Rows").view
+    driver.settle()
+    click_row(view, 90)
+    driver.settle()
+
+    def place():
+        return [index.row() for index in view.selectionModel().selectedRows()], view.rowAt(0)
+
+    before = place()
+    driver.trigger("dark")
+    assert place() == before and before[0] == [90] and before[1] > 80
+    driver.document.select(1)
+    driver.settle()
+    assert place() == ([], 0)
