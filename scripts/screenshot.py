@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 from PySide6.QtCore import QSettings
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from engine.analysis.swap_set import IfThen, OldPolicy
 from engine.project.operations import edits, measures
@@ -59,6 +59,10 @@ def make_policy(window: MainWindow) -> SegmentsPanel:
 
 def show_window(window: MainWindow) -> None:
     window.action("cards-rate").trigger()
+    # High enough for all eight segments.
+    divider = window.workspace.drawer.parentWidget()
+    assert isinstance(divider, QSplitter)
+    divider.moveSplitter(divider.height() - 450, 1)
     window.document.select(2)
     settle(window)
     window.canvas.fit()
@@ -94,7 +98,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
         window = MainWindow()
-        window.resize(1600, 1000)
+        window.resize(1600, 1110)
         window.load(ALL_ACTIONS)
         window.show()
         panel = make_policy(window)
