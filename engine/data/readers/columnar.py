@@ -15,6 +15,7 @@ from engine.data.readers.request import ReadRequest
 from engine.parallel import parallel_map, thread_count
 from engine.progress import Progress
 
+_TEXTS = (pa.string(), pa.large_string())
 _ROWS_WORTH_CODING = 10_000
 # Arrow cannot read text in these encodings as codes.
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
@@ -35,6 +36,9 @@ def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
     coded = _coded_texts(about, schema)
     with pyarrow.parquet.ParquetFile(path, metadata=about, read_dictionary=coded, pre_buffer=False) as file:
         table = file.read(use_threads=thread_count() > 1)
+    texts = [cells for cells in table.columns if cells.type in _TEXTS]
+    # Arrow's reader takes UTF-8 on trust.
+    parallel_map(lambda cells: cells.validate(full=True), texts)
     for place in coded:
         for chunk in table.column(place).chunks:
             _check_codes(chunk)
@@ -59,7 +63,7 @@ def _coded_texts(about: Any, schema: pa.Schema) -> list[int]:
     return [
         place
         for place, kind in enumerate(schema.types)
-        if kind in (pa.string(), pa.large_string())
+        if kind in _TEXTS
         and groups[0].column(place).total_uncompressed_size < 2 * groups[0].num_rows
         and all(_DELTAS.isdisjoint(group.column(place).encodings) for group in groups)
     ]

@@ -77,6 +77,14 @@ def test_text_that_is_small_without_being_coded_is_read(cells, tmp_path, encodin
     assert_alike(read_table(path), table_from_cells(cells))
 
 
+@pytest.mark.parametrize("rows", [10, ROWS])
+def test_text_that_is_not_utf_8_is_refused(tmp_path, rows):
+    texts = pa.array([b"Z\xfcrich", b"Bern"] * rows).view(pa.string())
+    pq.write_table(pa.table({"town": texts}), path := tmp_path / "latin.parquet")
+    with pytest.raises(InputError, match="UTF8"):
+        read_table(path)
+
+
 def test_a_code_past_the_texts_is_refused(tmp_path):
     path = tmp_path / "damaged.parquet"
     pq.write_table(pa.table({"x": ["a", "b", "c", "a"] * 5000}), path, compression="none")
