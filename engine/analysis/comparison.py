@@ -18,6 +18,7 @@ from engine.errors import InputError
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
 from engine.learning.problem import Role
+from engine.learning.sealing import have_same_rows, seen_rows
 from engine.progress import SILENT, Progress
 from engine.tree.tree import Tree
 from engine.tree.words import edge_label, with_column_name
@@ -120,8 +121,8 @@ def disagreement(first: Model, second: Model) -> str:
     if first.target_spec.name != second.target_spec.name or bool(first.classes) != bool(second.classes):
         return "They predict different things."
     problem, last = owners[0].data, owners[-1].data
-    is_counted = problem.roles <= Role.HOLDOUT.value
-    if last.table.cells is problem.table.cells and last.table.rows == problem.table.rows:
+    is_counted = seen_rows(problem)
+    if have_same_rows(last.table, problem.table):
         is_counted &= last.roles != Role.SEALED.value
     rows = np.flatnonzero(is_counted)
     try:

@@ -136,9 +136,9 @@ def _copies(table: Table, hidden: Sequence[bool]) -> Ints:
 
 def _few_tell_all_apart(columns: Sequence[tuple[int, Floats]]) -> bool:
     """Whether a few columns tell all rows apart, as measurements do. The first rows are tried first."""
-    some = columns[:: -(len(columns) // _COLUMNS_FIRST + 1)]
     if len(columns) < 2 * _COLUMNS_FIRST:
         return False
+    some = columns[:: -(len(columns) // _COLUMNS_FIRST + 1)]
     for rows in (slice(_ROWS_FIRST), slice(None)):
         hashes = row_hashes((at, values[rows]) for at, values in some)
         # Several times faster than finding which are equal.

@@ -138,13 +138,13 @@ class _Ballot:
 
     def score(self) -> float:
         """Asked for after every tree, so it leaves out what only other metrics need."""
-        if not self.counted or not self.problem.classes:
-            return usual_score(self.outcomes()) if self.counted else math.nan
+        if not self.counted:
+            return math.nan
+        if not self.problem.classes:
+            return usual_score(self.outcomes())
         weights = self._weights * (self._voters > 0)
-        is_right = (
-            decide(self._sums / np.maximum(self._voters, 1.0)[:, None], True, self.problem.costs)
-            == self._actual
-        )
+        votes = self._sums / np.maximum(self._voters, 1.0)[:, None]
+        is_right = decide(votes, True, self.problem.costs) == self._actual
         return float((weights * is_right).sum() / weights.sum())
 
     def cost(self) -> float | None:
