@@ -27,6 +27,7 @@ from engine.learning.model import Model
 
 _HOUR, _YEAR = 3600, 366 * DAY
 _MOST_DECIMALS = 9
+_NEARLY_ALL = 0.98
 # The digits of a run's range that unrounded measurements move in, and of its ends that any values do.
 _UNROUNDED_DIGITS, _MOST_DIGITS = 6, 14
 # Without training rows, a number may grow so many times.
@@ -42,6 +43,8 @@ class _Scale(NamedTuple):
     middle: float = 0.0
     # Its least and greatest value; for a category, the rows of each label.
     values: Floats = np.empty(0)
+    # The step of nearly all of them: whole years, say, where only infants' ages have decimals.
+    usual_step: float = 0.0
 
 
 _scales: WeakKeyDictionary[Column, tuple[Ints, _Scale]] = WeakKeyDictionary()
@@ -109,6 +112,8 @@ def moves_of(model: Model, position: int, value: float, feeds_formula: bool) -> 
         low, high = _runs(min([first, *beside]), max([last, *beside]), step, spec.blank_numbers)
         middle = float(_multiples(np.rint(np.array(scale.middle / step)), step))
         return Moves(value, low, high, spread, middle, step)
+    # A step that is as fine as the cuts still reaches every branch.
+    step = max(step, min(scale.usual_step, _step(keys, spec.kind)))
     # Unrounded measurements move by a tenth of the cuts' last digit.
     step = step or (_step(keys, spec.kind) or 10.0**-_MOST_DECIMALS) / 10
     # A blank may need any value at all.
@@ -163,13 +168,14 @@ def _digit(value: float, place: int) -> float:
     return float(f"1e{max(math.floor(math.log10(abs(value) or 1)) - place, -300)}")
 
 
-def _step(values: Floats, kind: Kind) -> float:
-    """The largest round step of which all are multiples, or 0."""
+def _step(values: Floats, kind: Kind, share: float = 1.0) -> float:
+    """The largest round step of which all, or this share of them, are multiples; or 0."""
+    least = share * len(values)
     for step in {Kind.DATE: (DAY, _HOUR, 60), Kind.TIME: (60,)}.get(kind, ()):
-        if not (values % step).any():
+        if np.count_nonzero(values % step == 0) >= least:
             return float(step)
     for decimals in range(_MOST_DECIMALS + 1):
-        if (np.round(values, decimals) == values).all():
+        if np.count_nonzero(np.round(values, decimals) == values) >= least:
             return float(f"1e-{decimals}")
     return 0.0
 
@@ -193,4 +199,8 @@ def _measured(column: Column, rows: Ints) -> _Scale:
     if not len(values):
         return _Scale()
     different, middle = np.unique(values), float(np.quantile(values, 0.5, method="lower"))
-    return _Scale(_step(different, column.kind), float(values.std()), middle, different[[0, -1]])
+    step, usual = (
+        _step(different, column.kind),
+        _step(values[:: len(values) // 10_000 + 1], column.kind, _NEARLY_ALL),
+    )
+    return _Scale(step, float(values.std()), middle, different[[0, -1]], usual)

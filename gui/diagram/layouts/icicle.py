@@ -110,7 +110,8 @@ class BoxLabels:
         conditions = list(dict.fromkeys(self.said.condition(place, most) for most in MOST_LISTED))
         tries = [(conditions[0], name, figure + rows + signs)]
         tries += [(each, name, rest + signs) for each in conditions for rest in (figure, brief)]
-        tries += [(conditions[-1], [], brief), ("", name, brief + signs), ("", [], brief)]
+        # A figure says nothing without its condition or a name, but a fold's sign must stay in reach.
+        tries += [(conditions[-1], [], brief), *([("", name, brief + signs)] if name or signs else [])]
         for condition, first, rest in tries:
             words = first + [_part(line) for line in whole_words(condition, room)]
             for is_flowing in (False, True):

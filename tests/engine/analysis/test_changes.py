@@ -303,3 +303,12 @@ def test_cents_are_searched_among_millions_and_a_number_that_means_blank_is_pass
     barred = Column(replace(table["a"].spec, blank_numbers=(70_000.01,)), table["a"].values)
     model = grown(deriving(Table((barred, *table.columns[1:])), r="a / b"), ignore=("a", "b"))
     assert smallest_changes(model, row_of(model.data.table, 0))[0].values == {0: 70_000.02}
+
+
+@pytest.mark.parametrize(("infants_differ", "offered"), [(False, 51.0), (True, 50.1)])
+def test_a_few_finer_values_set_the_step_only_as_far_as_a_cut_needs(infants_differ, offered):
+    age = np.append(np.tile(np.arange(1.0, 81), 5), [0.4167, 0.4167])
+    is_other = (age > 50) | (infants_differ & (age < 1))
+    model = grown(table_of(age=age, y=np.where(is_other, "b", "a")))
+    changes = smallest_changes(model, row_of(model.data.table, 44))
+    assert changes[0].values == {0: offered}

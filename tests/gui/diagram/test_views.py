@@ -346,3 +346,9 @@ def test_a_panned_icicle_paints_only_what_is_new_and_looks_as_if_painted_afresh(
     assert 0 < sum(size.width() * size.height() for size in painted) < 2 * canvas.width() * canvas.height()
     canvas.sprites = Sprites()
     assert canvas.grab().toImage() == panned
+
+
+def test_an_icicle_box_gives_no_figure_without_its_condition():
+    labels = drawing_of(grown(random_table(0, rows=500)), Layout.ICICLE).scene.labels
+    made = [labels.label(place, width, 18) for place in range(1, 40) for width in range(40, 300, 20)]
+    assert {(bool(label.lines), bool(label.condition)) for label in made} == {(True, True), (False, False)}
