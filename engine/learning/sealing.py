@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.learning.problem import Problem, Role, Seal, groups_for, prepare
 from engine.notes import Note, Wording
 from engine.settings import Settings
-from engine.validation.groups import Groups, row_hashes
+from engine.validation.groups import Groups, Hashes, row_hashes
 from engine.validation.splitter import Purpose, Splitter
 
 _SHARE_STAYS = Wording(
@@ -103,16 +103,20 @@ def _places_in(old: Table, new: Table, target: str) -> Ints:
     ]
     if not pairs:
         return np.full(new.rows, -1)
-    if 2 * sum(np.array_equal(before, after, equal_nan=True) for before, after in pairs) > len(pairs):
-        # The same rows, with a few columns mended or read in another way.
-        return np.arange(new.rows)
-    before, after = (row_hashes(enumerate(side)) for side in zip(*pairs, strict=True))
+    places = _paired(*(row_hashes(enumerate(side)) for side in zip(*pairs, strict=True)))
+    unchanged = sum(np.array_equal(before, after, equal_nan=True) for before, after in pairs)
+    # The same rows in the same order, with a few columns mended or read in another way.
+    is_mended = (places < 0).any() and 2 * unchanged > len(pairs)
+    return np.arange(new.rows) if is_mended else places
+
+
+def _paired(before: Hashes, after: Hashes) -> Ints:
+    """The place of each later hash among the earlier, or -1. Equal ones pair off in their order."""
     old_order, new_order = np.argsort(before, kind="stable"), np.argsort(after, kind="stable")
     before, after = before[old_order], after[new_order]
-    # Rows that are alike pair off in their order.
-    at = np.searchsorted(before, after) + np.arange(new.rows) - np.searchsorted(after, after)
+    at = np.searchsorted(before, after) + np.arange(len(after)) - np.searchsorted(after, after)
     is_found = at < np.searchsorted(before, after, "right")
-    places = np.full(new.rows, -1)
+    places = np.full(len(after), -1)
     places[new_order[is_found]] = old_order[at[is_found]]
     return places
 

@@ -174,6 +174,14 @@ def test_the_seal_follows_its_rows_into_a_newer_table(table, tmp_path):
     assert project.seal.rows[newer.index >= 600].sum() == 80
 
 
+def test_the_seal_follows_sorted_rows_though_most_columns_look_the_same(tmp_path):
+    rows = frame()[["x", "y"]].assign(year=2026, country="CH", remarks=None)
+    first = regrown(Project(read_table(written(rows, tmp_path / "first.csv")), QUICK)).project
+    rows = rows.sort_values("x")
+    again = set_table("Sorted", read_table(written(rows, tmp_path / "sorted.csv")))(first).project
+    assert set(rows.index[[*rows_of(regrown(again).project, Role.SEALED)]]) == rows_of(first, Role.SEALED)
+
+
 def test_a_table_that_is_read_again_keeps_the_seal_and_another_starts_afresh(table, tmp_path):
     first = regrown(Project(table, QUICK)).project
     mended = read_table(written(frame().assign(x=lambda rows: rows.x * 10), tmp_path / "first.csv"))
