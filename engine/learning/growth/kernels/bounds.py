@@ -7,6 +7,8 @@ within a block, over the least that product is there, bounds the merit of every 
 
 import math
 
+import numpy as np
+
 from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
@@ -22,8 +24,8 @@ from engine.learning.growth.kernels.merit import count_up_to, counts_of, level_s
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 LEAST_BLOCK = 32
-# Classes are counted several to a word, and each word takes a pass over the block.
-MOST_CLASSES_IN_BLOCKS = 40
+# Each class is counted in a byte, and every sixteen take a pass over the block.
+MOST_CLASSES_IN_BLOCKS, MOST_IN_A_BYTE = 48, 240
 _FRACTION_BITS = 8
 _FEW_ROWS = 500
 # The likeliest number is the one whose lowest and highest rows, one in so many each, differ most.
@@ -161,26 +163,28 @@ def promising_cuts(
 
 
 @inlined
+def _one_at(place: np.uint64) -> np.uint64:
+    return np.uint64(1) << place if place < np.uint64(64) else np.uint64(0)
+
+
+@inlined
 def classes_block(
     block: Ints, classes: int, weight: float, bar: float, focus: Focus, left: Floats, counts: Floats
 ) -> bool:
     """For Gini and chi-square. If no cut in the block can beat the bar, its rows are added to `left`."""
     state, size = focus.state[0], len(block) - 1
-    # Enough bits to count a whole block, so that several classes' counters fit in one word.
-    bits = 9 if size >= 256 else 8 if size >= 128 else 7 if size >= 64 else 6
-    counters = 63 // bits
     for slot in range(state.slots):
         counts[slot] = 0.0
     for index in range(0, size, LINE):
         prefetch(block, index + AHEAD)
-    for lowest in range(0, classes, counters):
-        word = 0
+    for lowest in range(0, classes, 16):
+        low = high = np.uint64(0)
         for index in range(size):
-            # Other words' classes are counted above the last counter.
-            word += 1 << min(((block[index] & CLASS_MASK) - lowest) * bits & 0xFFFF, 63)
-        for label in range(lowest, min(classes, lowest + counters)):
-            counts[focus.slot[label] & CLASS_MASK] += word & ((1 << bits) - 1)
-            word >>= bits
+            place = np.uint64((block[index] & CLASS_MASK) - lowest << 3)
+            low, high = low + _one_at(place), high + _one_at(place - np.uint64(64))
+        for label in range(min(classes - lowest, 16)):
+            word = low if label < 8 else high
+            counts[focus.slot[lowest + label] & CLASS_MASK] += np.uint8(word >> np.uint64((label & 7) << 3))
     squares, per_row = 0.0, 1 / state.weight
     for slot in range(state.slots):
         share = focus.totals[slot] * per_row

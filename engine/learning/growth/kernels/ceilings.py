@@ -24,7 +24,7 @@ from engine.learning.growth.kernels.layout import (
 from engine.learning.growth.kernels.merit import counts_of, row_of
 
 # Above these, the bounds on blocks are quicker.
-_MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 4000
+_MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 2000
 _TINY = 6
 _HALF = 32
 

@@ -7,6 +7,7 @@ from engine.jit import inlined, inner
 from engine.learning.growth.kernels.bounds import (
     LEAST_BLOCK,
     MOST_CLASSES_IN_BLOCKS,
+    MOST_IN_A_BYTE,
     block_size,
     classes_block,
     promising_cuts,
@@ -191,7 +192,7 @@ def _scan_classes(
         and classes <= MOST_CLASSES_IN_BLOCKS
         and len(entries) > 4 * LEAST_BLOCK
     )
-    size = block_size(len(entries)) if skips else _REFRESH
+    size = min(block_size(len(entries)), MOST_IN_A_BYTE) if skips else _REFRESH
     for start in range(0, len(entries) - 1, size):
         block = entries[start : start + size + 1]
         if skips and classes_block(

@@ -23,7 +23,7 @@ def assert_same_as_the_full_scan(table, counts=None, **limits):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("criterion", [Criterion.GINI, Criterion.CHI_SQUARE])
-@pytest.mark.parametrize("classes", [2, 3, 10, 25])
+@pytest.mark.parametrize("classes", [2, 3, 10, 16, 25])
 def test_classes(classes, criterion, seed):
     table = random_table(seed, rows=6000, classes=classes, blanks=0.1 * (seed % 2))
     assert_same_as_the_full_scan(table, criterion=criterion, min_leaf=(1, 40)[seed % 3 == 0])
