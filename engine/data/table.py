@@ -210,7 +210,7 @@ class Table:
     def rows(self) -> int:
         return len(self.columns[0].values) if self.columns else 0
 
-    @property
+    @cached_property
     def specs(self) -> tuple[ColumnSpec, ...]:
         return tuple(column.spec for column in self.columns)
 

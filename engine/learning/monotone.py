@@ -17,12 +17,12 @@ from engine.arrays import Floats, Ints, weights_of
 from engine.data.table import Kind
 from engine.data.text import counted, quoted, rounded_number
 from engine.errors import InputError
-from engine.learning.growth.candidates import candidates
+from engine.learning.growth.candidates import each_candidate
 from engine.learning.model import Model
 from engine.learning.problem import Problem
 from engine.learning.pruning.complexity import collapse_points, node_errors
 from engine.notes import Note, Wording
-from engine.progress import Progress
+from engine.progress import SILENT, Progress
 from engine.settings import Direction, PruneBy, Pruning
 from engine.tree.boxes import Box, Boxes
 from engine.tree.routing import branch_of, place
@@ -32,6 +32,8 @@ from engine.tree.statistics import NodeStatistics, node_statistics
 from engine.tree.tree import Stop, Tree
 
 _SIGNS = {Direction.UP: 1, Direction.DOWN: -1}
+# Where the best columns of a wide table all break the order, the rest are noise.
+_MOST_TRIED = 50
 _MADE_TO_OBEY = Wording("made-monotone", "{splits} gave way to keep the tree monotone.")
 _NEEDS_EVENT = Wording(
     "monotone-needs-event",
@@ -222,8 +224,8 @@ class _Regrowth:
         elif len(rows) < max(settings.min_split or 2, 2 * (settings.min_leaf or 1)):
             self._stop[box.node] = Stop.TOO_FEW_ROWS
         else:
-            found = candidates(self._problem, rows, least_gain=settings.min_gain)
-            self._queue(box, rows, depth, (each.split for each in found))
+            found = each_candidate(self._problem, rows, SILENT, settings.min_gain)
+            self._queue(box, rows, depth, (each.split for each in itertools.islice(found, _MOST_TRIED)))
 
     def _queue(self, box: Box, rows: Ints, depth: int, splits: Iterator[Split]) -> None:
         """Only the next that is worth its price. Most of the others are never needed."""

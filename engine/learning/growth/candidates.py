@@ -1,5 +1,6 @@
 """Each column's best split of a node, from the search that grows trees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,28 +41,31 @@ def candidates(
     problem: Problem, rows: Ints, progress: Progress = SILENT, least_gain: float = 0.0
 ) -> list[Candidate]:
     """Best first. Only the limit on a branch's rows applies. Columns with no useful split are left out."""
+    return list(each_candidate(problem, rows, progress, least_gain))
+
+
+def each_candidate(
+    problem: Problem, rows: Ints, progress: Progress, least_gain: float
+) -> Iterator[Candidate]:
+    """Each is made only when it is asked for, on the thread that asked for the first."""
     if not problem.features or len(rows) < 2:
-        return []
+        return
     free = replace(problem.settings, max_depth=None, min_split=2, splitter=CutSearch.BEST)
     workspace = GrowthWorkspace(replace(problem, settings=free), rows, progress, problem.weights)
-    searched = workspace.start_subtree(workspace.root())
-    if not workspace.search(searched):
-        return []
+    if not workspace.search(workspace.start_subtree(workspace.root())):
+        return
     findings = workspace.focus.findings
-    useful = np.flatnonzero(
-        (findings["branches"] > 0) & (findings["score"] > 0) & (findings["gain"] >= least_gain)
-    )
-    found = [_candidate(workspace, int(column)) for column in useful]
-    found.sort(key=lambda candidate: -candidate.score)
-
-    ranked: list[Candidate] = []
-    while len(ranked) < len(found):
-        end = len(ranked) + 1
-        while end < len(found) and found[end].score >= found[len(ranked)].score * (1 - _TIE):
+    scores = findings["score"].tolist()
+    useful = (findings["branches"] > 0) & (findings["score"] > 0) & (findings["gain"] >= least_gain)
+    columns = sorted(np.flatnonzero(useful).tolist(), key=lambda column: -scores[column])
+    start = 0
+    while start < len(columns):
+        end = start + 1
+        while end < len(columns) and scores[columns[end]] >= scores[columns[start]] * (1 - _TIE):
             end += 1
-        tie = sorted(found[len(ranked) : end], key=lambda candidate: candidate.split.column)
-        ranked += [replace(candidate, tied=place > 0) for place, candidate in enumerate(tie)]
-    return ranked
+        for place, column in enumerate(sorted(columns[start:end], key=problem.features.__getitem__)):
+            yield replace(_candidate(workspace, column), tied=place > 0)
+        start = end
 
 
 def barred_by_smallest_leaf(problem: Problem, rows: Ints, progress: Progress = SILENT) -> Candidate | None:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.errors import Cancelled
+from engine.learning.growth.candidates import each_candidate
+from engine.learning.growth.grower import grow
 from engine.learning.growth.kernels.layout import Records
 from engine.learning.optimise.binning import Binning, binnings
 from engine.learning.optimise.distillation import distilled
@@ -16,6 +21,7 @@ from engine.learning.problem import Problem
 from engine.learning.pruning.complexity import collapse_points, node_errors
 from engine.progress import SILENT, Progress
 from engine.settings import PruneBy
+from engine.tree.column_use import gain_importance
 from engine.tree.tree import Stop, Tree
 
 # In a distillation's units, in which a perfect tree is worth about 1.
@@ -26,6 +32,7 @@ _HARDNESS = 0.7
 _ROWS_A_BATCH = 200_000
 # The fewest leaves at which a split can pay off a level later on both sides.
 _LOOKAHEAD_LEAVES = 4
+_MOST_COLUMNS = 200
 
 
 def hardness(problem: Problem) -> float:
@@ -33,11 +40,25 @@ def hardness(problem: Problem) -> float:
     return _HARDNESS if problem.classes and problem.settings.prune_by is PruneBy.COST else 0.0
 
 
+def _with_likeliest_columns(problem: Problem, rows: Ints, progress: Progress) -> Problem:
+    """Every step reads every column. Each fold chooses by its own rows, or noise would seem to predict."""
+    if len(problem.features) <= _MOST_COLUMNS:
+        return problem
+    gains = gain_importance(grow(problem, rows, progress.silent()))
+    used = [at for at in np.argsort(-gains, kind="stable").tolist() if gains[at] > 0][: _MOST_COLUMNS // 2]
+    others = (each.split.column for each in each_candidate(problem, rows, progress.silent(), 0.0))
+    chosen = {*used, *islice((at for at in others if at not in used), _MOST_COLUMNS - len(used))}
+    return replace(
+        problem, features=tuple(at for at in problem.features if at in chosen) or problem.features[:1]
+    )
+
+
 class Climber:
     """Improves a tree of these rows at each size, and keeps the best of each."""
 
     def __init__(self, problem: Problem, rows: Ints, progress: Progress, fits_closely: bool = False) -> None:
         """To fit closely is to aim at the training error alone."""
+        problem = _with_likeliest_columns(problem, rows, progress)
         self._problem, self._rows, self._progress = problem, rows, progress
         self._distillation = distilled(problem, rows, not fits_closely, progress)
         self._hardness = 0.999 if fits_closely and problem.classes else hardness(problem)
@@ -90,7 +111,7 @@ class Climber:
 
     def take_over(self, other: Climber, leaves: int) -> None:
         """Goes on from the tree of this size that another reached on some of these rows."""
-        self._binnings = other._binnings
+        self._problem, self._binnings = other._problem, other._binnings
         self._data = self._binned(self._binnings)
         self._go_on_from(other._reached[leaves][0].copy(), leaves)
 

@@ -188,3 +188,14 @@ def test_a_tree_that_was_found_on_a_sample_is_finished_on_all_rows(monkeypatch, 
     assert reached[tree.leaves].tolist() == tree.train.rows[tree.leaves].tolist()
     assert reached.sum() == 6000
     assert score_on(tree, tree.train) > score_on(model.tree, model.tree.train)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_choosing_among_many_columns_keeps_the_signal_and_makes_none_of_noise(seed):
+    random = np.random.default_rng(seed)
+    columns = noise_columns(random, 300, 400)
+    settings = Settings("y", algorithm=Algorithm.CART, optimise=True, effort=2)
+    noise = grow_model(table_of(**columns, y=random.choice(["p", "q"], 300)), settings)
+    assert len(noise.tree.leaves) == 1
+    y = np.where((columns["x390"] > 0) & (columns["x205"] > 0), "p", "q")
+    assert grow_model(table_of(**columns, y=y), settings).tree.used_columns == (205, 390)
