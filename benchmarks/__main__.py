@@ -19,6 +19,7 @@ RUNS = {
     "projects": [[]],
     "diagram": [[]],
     "editing": [[]],
+    "measures": [[]],
     "window": [[]],
     "actions": [[]],
     "commands": [[]],
