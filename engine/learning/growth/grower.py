@@ -112,6 +112,7 @@ def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
     """The largest node first. Threads share its columns while it is most of the work, then take one each."""
     rows, columns, threads = _size(root), len(workspace.columns), thread_count()
     largest = 0 if workspace.is_chaid else max(rows // _STEPS_OF_PROGRESS, _ENTRIES_FOR_PROGRESS // columns)
+    too_few_to_share = 2 * SHARED_WORK // columns
     subtrees, joining, done, rows_left = Subtrees(), threading.Lock(), 0.0, rows
 
     def work(task: _Task) -> list[_Task]:
@@ -119,7 +120,7 @@ def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
         size, node_id, node = -task[0], task[1], task[2]
         with joining:
             # Subtrees get smaller towards the end, so that the threads finish together.
-            share = max(rows_left / (2 * threads), 2 * SHARED_WORK // columns) if threads > 1 else rows
+            share = max(rows_left / (2 * threads), too_few_to_share) if threads > 1 else rows
             is_whole = size <= min(share, largest)
             rows_left -= size * is_whole
         subtree = (_grow_subtree if is_whole else _split_once)(workspace, node)
@@ -132,7 +133,7 @@ def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
         return [(-own, shift + index, child) for index, (own, child) in enumerate(children, 1)]
 
     waiting = sorted(work((-rows, 0, root)))
-    while waiting and -waiting[0][0] * threads > _MOST_OF_A_SHARE * rows_left:
+    while waiting and -waiting[0][0] > max(_MOST_OF_A_SHARE * rows_left / threads, too_few_to_share):
         for task in work(heapq.heappop(waiting)):
             heapq.heappush(waiting, task)
     parallel_heap(work, waiting)

@@ -81,8 +81,10 @@ def split_by_value(
 
 
 @inner
-def split_in_two(data: Data, focus: Focus, scratch: Scratch, node: Record, column: int, count: int) -> float:
-    """Two groups of buckets. Returns the weight of one of them.
+def split_in_two(
+    data: Data, focus: Focus, scratch: Scratch, node: Record, column: int, count: int, share: float
+) -> float:
+    """Two groups of buckets, credited with this share of their merit. Returns the weight of one of them.
 
     Every stage is a series of moves of one bucket to the other side, each of which is then judged.
     """
@@ -145,8 +147,9 @@ def split_in_two(data: Data, focus: Focus, scratch: Scratch, node: Record, colum
         elif stage == every_grouping or best_step < 0:
             break
 
-    if best > 0:
-        finding.branches, finding.merit = 2, best
+    # Other threads take the merit as their floor at any moment, so it is written only once.
+    if best * share > 0:
+        finding.branches, finding.merit = 2, best * share
         for index in range(count):
             branch = buckets[index].best_branch != buckets[0].best_branch
             focus.groups[data.columns[column].group_start + index] = branch

@@ -140,10 +140,8 @@ def search_column(
         if by_value:
             spread = split_by_value(data, focus, scratch, column, count, between)
         elif between > floor or floor == 0:
-            left_weight = split_in_two(data, focus, scratch, node, column, count)
-            if rules.is_fair and finding.branches and count > 2:
-                finding.merit *= fair_share(entries, data, focus, count, between)
-                finding.branches = 2 if finding.merit > 0 else 0
+            share = fair_share(entries, data, focus, count, between) if rules.is_fair and count > 2 else 1.0
+            left_weight = split_in_two(data, focus, scratch, node, column, count, share)
     else:
         left_weight = search_number(data, focus, scratch, node, column, floor)
     if not finding.branches:

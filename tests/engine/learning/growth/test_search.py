@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from engine.data.table import Column, ColumnSpec, Kind, Table
+from engine.learning.growth import grower
 from engine.learning.growth.candidates import candidates
 from engine.learning.growth.grower import grow
 from engine.learning.problem import prepare
+from engine.parallel import thread_count
 from engine.settings import Criterion, CutSearch
 from engine.tree.routing import branch_of
 from engine.tree.tree import Stop
@@ -140,6 +142,16 @@ def test_best_first_growth_matches_scikit_learn(rows, leaves):
     peer = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=5).fit(features, y)
     assert tree.prediction[tree.leaf_of(table)] == pytest.approx(peer.predict(features))
     assert Stop.LEAF_LIMIT in tree.stop[tree.leaves]
+
+
+def test_with_more_threads_than_subtrees_they_are_still_grown_side_by_side(monkeypatch):
+    monkeypatch.setenv("TREEWRIGHT_THREADS", "16")
+    spare_threads, whole = [], grower._grow_subtree
+    monkeypatch.setattr(
+        grower, "_grow_subtree", lambda *own: spare_threads.append(thread_count() - 1) or whole(*own)
+    )
+    grown(random_table(0, rows=100_000), max_depth=6)
+    assert len(spare_threads) > 1 and not any(spare_threads)
 
 
 def test_limits_hold_and_each_leaf_names_its_own():
