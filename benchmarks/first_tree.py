@@ -35,6 +35,7 @@ def click_the_sample(window, load=gui.shell.app.load_behind):
 
 gui.shell.app.load_behind = click_the_sample
 main.main([])
+sys.exit("No tree was painted. Without a screen, set QT_QPA_PLATFORM=offscreen.")
 """
 
 
