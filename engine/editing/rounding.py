@@ -23,7 +23,7 @@ from engine.learning.monotone import breaks_order
 from engine.learning.pruning.complexity import node_errors
 from engine.progress import SILENT, Progress
 from engine.settings import PruneBy
-from engine.tree.routing import Placement, route
+from engine.tree.routing import placed_at, route
 from engine.tree.shape import Shape
 from engine.tree.tree import Tree
 
@@ -136,7 +136,9 @@ class _Rounding:
         return Skeleton.of(self._model.tree).rerouted(shape, changed).counted_in(self._model)
 
     def round_level(self, nodes: Ints, progress: Progress) -> None:
-        placement = self._placement()
+        # Each row's leaf is known, so none is routed.
+        placement = placed_at(self._model.tree.shape, self._rows, self._leaf[self._rows])
+        self._rows = placement.rows
         for index in range(self.shape.key_count[nodes].max()):
             asking = nodes[self.shape.key_count[nodes] > index].tolist()
             offers = {node: self._offers(node, index, placement.rows_in(node)) for node in asking}
@@ -148,14 +150,6 @@ class _Rounding:
                 offers = {move.node: offers[move.node] for move in moves if move.node not in taken}
             self._cuts_left -= len(asking)
             self._rows_left -= float(rows[asking].sum())
-
-    def _placement(self) -> Placement:
-        """Each row's leaf is known, so none is routed. They are still nearly in order from the last level."""
-        shape = self._model.tree.shape
-        positions = shape.position[self._leaf[self._rows]]
-        self._rows = self._rows[np.argsort(positions, kind="stable")]
-        offsets = np.append(0, np.cumsum(np.bincount(positions, minlength=len(shape.preorder))))
-        return Placement(self._rows, offsets[shape.position], offsets[shape.position + shape.span])
 
     def _offers(self, node: int, index: int, rows: Ints) -> Iterator[_Move]:
         """The roundest first and, of two as round, the one that fewer rows cross."""

@@ -97,8 +97,12 @@ def branch_of(split: Split, table: Table, rows: Ints) -> Ints:
 
 def place(shape: Shape, table: Table, rows: Ints) -> Placement:
     """Follows the rows through pruned nodes too, so pruning and restoring need no new placement."""
-    rows = np.ascontiguousarray(rows, np.int32)
-    positions = shape.position[route(shape, table, rows)]
+    return placed_at(shape, rows, route(shape, table, rows))
+
+
+def placed_at(shape: Shape, rows: Ints, ends: Ints) -> Placement:
+    """For rows whose last nodes are known. Those of one node keep their order."""
+    rows, positions = np.ascontiguousarray(rows, np.int32), shape.position[ends]
     offsets = np.append(0, np.cumsum(np.bincount(positions, minlength=len(shape.preorder))))
     ordered = np.empty_like(rows)
     _group(rows, positions, offsets.copy(), ordered)
