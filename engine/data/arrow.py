@@ -37,10 +37,11 @@ def decoded(cells: Cells) -> Cells:
 
 
 def all_decoded(table: pa.Table) -> pa.Table:
-    places = [place for place, kind in enumerate(table.schema.types) if pa.types.is_dictionary(kind)]
-    for place, cells in zip(places, parallel_map(decoded, map(table.column, places)), strict=True):
-        table = table.set_column(place, table.field(place).with_type(cells.type), cells)
-    return table
+    if not any(map(is_coded, table.schema)):
+        return table
+    columns = parallel_map(decoded, table.columns)
+    fields = [field.with_type(cells.type) for field, cells in zip(table.schema, columns, strict=True)]
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields, table.schema.metadata))
 
 
 def chunks(cells: Cells) -> list[Cells]:

@@ -109,6 +109,7 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
     specs = conventions.settle(sources, specs, options, findings)
     found = [findings.fork() for _ in specs]
     done: list[int] = []
+    is_slight = _are_slight(sources)
 
     def measured(index: int) -> Column | None:
         if specs[index].kind.has_labels:
@@ -120,7 +121,7 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
         )
         return column and column.flagged()
 
-    columns = parallel_map(measured, range(len(specs)), _are_slight(sources))
+    columns = parallel_map(measured, range(len(specs)), is_slight)
     used = {text for column in columns if column for text in column.spec.blank_texts}.union(
         findings.blank_marks
     )
@@ -139,7 +140,7 @@ def _columns(cells: pa.Table, options: ReadOptions, findings: Findings, progress
         )
         return categories.labelled_column(sources[index], spec, declared[index], found[index])
 
-    result = parallel_map(labelled, range(len(specs)), _are_slight(sources))
+    result = parallel_map(labelled, range(len(specs)), is_slight)
     for each in found:
         findings.join(each)
     _note_blank_marks(result, shared, findings)

@@ -58,18 +58,18 @@ def likely_kind(cells: Cells, blanks: tuple[str, ...]) -> Kind:
     if arrow.is_coded(cells):
         # Its few different cells tell most categories at once.
         different = {text for chunk in cells.chunks for text in chunk.dictionary.to_pylist()}
-        are_words = all(map(_PLAIN_WORDS.fullmatch, different))
-        return Kind.CATEGORY if are_words else likely_kind(arrow.decoded(cells), blanks)
-    if not is_text(cells):
+        if all(map(_PLAIN_WORDS.fullmatch, different)):
+            return Kind.CATEGORY
+    elif not is_text(cells):
         return Kind.NUMBER if is_number(cells) else Kind.DATE if is_moment(cells) else Kind.CATEGORY
-    first = cells.slice(0, 20).drop_null()
+    first = arrow.decoded(cells.slice(0, 20)).drop_null()
     if len(first) > 10 and arrow.holds_any(first, b"0123456789") and numbers.are_plain(first):
-        is_dated = dates.day_numbers(first).all() and dates.are_dates(arrow.sample(cells))
+        is_dated = dates.day_numbers(first).all() and dates.are_dates(arrow.decoded(arrow.sample(cells)))
         return Kind.DATE if is_dated else Kind.NUMBER
-    texts = labels.unescaped_cells(arrow.trimmed(arrow.sample(cells)).drop_null())
+    texts = labels.unescaped_cells(arrow.trimmed(arrow.decoded(arrow.sample(cells))).drop_null())
     texts = arrow.kept(texts, ~arrow.among(texts, (*NOT_VALUES, *blanks)))
     if not len(texts):
-        texts = arrow.trimmed(pc.unique(cells)).drop_null()
+        texts = arrow.trimmed(pc.unique(arrow.decoded(cells))).drop_null()
         texts = arrow.kept(texts, ~arrow.among(texts, (*NOT_VALUES, *blanks)))
     if not arrow.holds_any(texts, _IN_NUMERALS):
         return Kind.CATEGORY

@@ -39,12 +39,15 @@ def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
     texts = [cells for cells in table.columns if cells.type in _TEXTS]
     # Arrow's reader takes UTF-8 on trust.
     parallel_map(lambda cells: cells.validate(full=True), texts)
+    fields = list(table.schema)
     for place in coded:
         for chunk in table.column(place).chunks:
             _check_codes(chunk)
         # Without a declaration, codes would mean that the file calls the column a category.
-        table = table.set_column(place, Declared.of(schema[place]).attach(table.field(place)), table[place])
-    return _without_index(table)
+        fields[place] = Declared.of(schema[place]).attach(fields[place])
+    return _without_index(
+        pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
+    )
 
 
 def _check_codes(cells: Any) -> None:
