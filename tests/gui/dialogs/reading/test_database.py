@@ -139,13 +139,18 @@ def test_monitor_counts_all_the_rows_and_waits_to_be_asked_after_an_edit(driver,
     assert len(panel.drift.movement.nodes) == 1 and len(connections) == 2
 
 
-def test_a_database_is_evaluated_scored_recounted_and_put_in_the_tables_place(driver, qtbot, url, tmp_path):
+def evaluate_on_the_database(driver, qtbot, url):
     open_sample(driver, qtbot, url)
     driver.trigger("grow")
     panel = driver.window.show_tab("Evaluation")
     driver.settle()
     panel.source.activated.emit(panel.source.findText("A table in a database…"))
     driver.click(shown(driver).confirm)
+    return panel
+
+
+def test_a_database_is_evaluated_scored_recounted_and_put_in_the_tables_place(driver, qtbot, url, tmp_path):
+    panel = evaluate_on_the_database(driver, qtbot, url)
     assert panel.source.currentText() == "orders" and "2,000 rows" in evaluation_text(panel.evaluation)
     driver.answer_files_with(tmp_path / "scored.csv")
     driver.trigger("score-database")
@@ -162,12 +167,7 @@ def test_a_database_is_evaluated_scored_recounted_and_put_in_the_tables_place(dr
 
 
 def test_evaluation_fetches_again_only_when_asked(driver, qtbot, url):
-    open_sample(driver, qtbot, url)
-    driver.trigger("grow")
-    panel = driver.window.show_tab("Evaluation")
-    driver.settle()
-    panel.source.activated.emit(panel.source.findText("A table in a database…"))
-    driver.click(shown(driver).confirm)
+    panel = evaluate_on_the_database(driver, qtbot, url)
     driver.document.perform(change_settings("Depth", max_depth=1))
     driver.trigger("grow")
     assert panel.evaluation is None and "must be fetched again" in panel.message.text()
