@@ -45,7 +45,7 @@ if (
     and numba.config.ENABLE_AVX
     and all(map(get_host_cpu_features().get, _X86_64_V3.split()))
 ):
-    numba.config.CPU_NAME, numba.config.CPU_FEATURES = "x86-64-v3", ""
+    numba.config.CPU_NAME, numba.config.CPU_FEATURES = "x86-64-v3", "+prfchw"
 
 
 def kernel(function: Function) -> Function:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -37,7 +38,8 @@ def parallel_map(
 ) -> list[Result]:
     """`work` on every item, in parallel, with the results in order. The first error stops the rest.
 
-    Slight work stays on this thread, since passing the GIL to and fro would take longer.
+    Slight work stays on this thread, since passing the GIL to and fro would take longer. The items are dealt
+    out in turn, so that a map over the same items finds each one's data in the same core's cache.
     """
     queue = list(items)
     helpers = min(thread_count(), len(queue)) - 1
@@ -45,12 +47,12 @@ def parallel_map(
         return [work(item) for item in queue]
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
-    waiting = iter(range(len(queue)))
+    hands = [iter(range(first, len(queue), helpers + 1)) for first in range(helpers + 1)]
 
-    def drain() -> None:
+    def drain(own: int) -> None:
         _local.is_mapping = True
         try:
-            for index in waiting:
+            for index in chain(*hands[own:], *hands[:own]):
                 if errors:
                     break
                 results[index] = work(queue[index])
@@ -59,8 +61,8 @@ def parallel_map(
         finally:
             _local.is_mapping = False
 
-    running = [_pool().submit(drain) for _ in range(helpers)]
-    drain()
+    running = [_pool().submit(drain, 1 + helper) for helper in range(helpers)]
+    drain(0)
     wait(running)
     if errors:
         raise errors[0]
@@ -68,18 +70,22 @@ def parallel_map(
 
 
 def parallel_heap(work: Callable[[Task], list[Task]], waiting: list[Task]) -> None:
-    """`work` on every task of the heap, the least first, and on the further tasks that it returns."""
-    changed, busy, failed = threading.Condition(), 0, False
+    """`work` on every task of the heap, the least first, and on the further tasks that it returns.
 
-    def drain(_: int) -> None:
+    A thread keeps to its own further tasks, whose data is in its cache, until it has none.
+    """
+    changed, busy, failed = threading.Condition(), 0, False
+    heaps: list[list[Task]] = [[] for _ in range(thread_count() if waiting else 0)]
+
+    def drain(own: list[Task]) -> None:
         nonlocal busy, failed
         while True:
             with changed:
-                while busy and not waiting:
+                while not (stocked := [heap for heap in (waiting, *heaps) if heap]) and busy:
                     changed.wait()
-                if not waiting or failed:
+                if not stocked or failed:
                     return
-                task, busy = heapq.heappop(waiting), busy + 1
+                task, busy = heapq.heappop(own or min(stocked, key=lambda heap: heap[0])), busy + 1
             further = None
             try:
                 further = work(task)
@@ -88,10 +94,10 @@ def parallel_heap(work: Callable[[Task], list[Task]], waiting: list[Task]) -> No
                     busy -= 1
                     failed |= further is None
                     for each in further or ():
-                        heapq.heappush(waiting, each)
+                        heapq.heappush(own, each)
                     changed.notify_all()
 
-    parallel_map(drain, range(thread_count() if waiting else 0))
+    parallel_map(drain, heaps)
 
 
 def in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -15,6 +15,8 @@ from engine.parallel import parallel_map
 # An Array or a ChunkedArray.
 Cells = Any
 _RUN = 2**17
+# For each byte of a validity bitmap, a factor for each of its cells.
+_NAN_FOR_NULL = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, np.nan)
 
 
 def is_text(cells: Cells) -> bool:
@@ -72,6 +74,19 @@ def from_numpy(values: NDArray[Any]) -> Cells:
     return pa.Array.from_buffers(pa.float64(), len(values), [present, pa.py_buffer(values)])
 
 
+def stored(chunk: Cells, kind: type) -> NDArray[Any]:
+    """An array's numbers, not copied. A null's can be anything."""
+    return np.frombuffer(chunk.buffers()[1], kind, chunk.offset + len(chunk))[chunk.offset :]
+
+
+def _validity(chunk: Cells) -> NDArray[np.uint8]:
+    """A bit for each cell, set unless it is null. The first is bit `offset % 8`."""
+    start, end = chunk.offset // 8, (chunk.offset + len(chunk) + 7) // 8
+    if not chunk.null_count:
+        return np.full(end - start, 255, np.uint8)
+    return np.frombuffer(chunk.buffers()[0], np.uint8, end)[start:].copy()
+
+
 def _to_numpy(cells: Cells) -> NDArray[Any]:
     # numba compiles a kernel again for an array that is read-only.
     return np.require(np.asarray(cells), requirements="W")
@@ -79,15 +94,24 @@ def _to_numpy(cells: Cells) -> NDArray[Any]:
 
 def to_floats(cells: Cells) -> Floats:
     """Nulls become NaN."""
-    return _to_numpy(cast(cells, pa.float64()))
+    cells = cast(cells, pa.float64())
+    if not cells.null_count:
+        return _to_numpy(cells)
+    # Arrow would decide cell by cell, which takes four times as long.
+    values, start = np.empty(len(cells)), 0
+    for chunk in chunks(cells):
+        factors = _NAN_FOR_NULL.take(_validity(chunk), axis=0).ravel()[chunk.offset % 8 :][: len(chunk)]
+        with np.errstate(invalid="ignore"):
+            np.multiply(stored(chunk, np.float64), factors, out=values[start : start + len(chunk)])
+        start += len(chunk)
+    return values
 
 
 def shared_floats(cells: Cells) -> Floats:
     """As `to_floats`, but not copied where the cells already hold them. They must not be changed."""
     parts = chunks(cells)
     if len(parts) == 1 and pa.types.is_float64(cells.type) and not cells.null_count:
-        values = np.frombuffer(parts[0].buffers()[1], np.float64, len(cells), 8 * parts[0].offset)
-        return np.require(values, requirements=["WRITEABLE", "ALIGNED"])
+        return np.require(stored(parts[0], np.float64), requirements=["WRITEABLE", "ALIGNED"])
     return to_floats(cells)
 
 
@@ -153,10 +177,12 @@ def sample(cells: Cells, size: int = 500) -> Cells:
 def distinct(cells: Cells) -> tuple[Cells, Ints]:
     """The different cells in order of appearance, null among them, and each row's position there."""
     if is_coded(cells) and len(cells):
-        whole = pa.concat_arrays(chunks(cells))
-        codes, positions = to_ints(whole.indices, len(whole.dictionary)), np.empty(len(whole), np.intp)
-        firsts = _by_appearance(codes, len(whole.dictionary) + 1, positions)
-        return decoded(whole.take(firsts)), positions
+        parts = chunks(cells)
+        whole = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
+        indices, positions = cast(whole.indices, pa.int32()), np.empty(len(whole), np.intp)
+        codes, null = np.require(stored(indices, np.int32), requirements=["W", "A"]), len(whole.dictionary)
+        order = _by_appearance(codes, _validity(indices), indices.offset % 8, null, positions)
+        return whole.dictionary.take(pa.array(order, mask=order == null)), positions
     parts = chunks(pc.dictionary_encode(cells, "encode"))
     if not parts:
         return pa.nulls(0, cells.type), np.empty(0, np.intp)
@@ -164,15 +190,16 @@ def distinct(cells: Cells) -> tuple[Cells, Ints]:
 
 
 @kernel
-def _by_appearance(codes: Ints, limit: int, positions: Ints) -> Ints:
-    """Numbers the codes anew as they first appear. Returns the rows where they do."""
-    new, firsts, count = np.full(limit, -1), np.empty(limit, np.int64), 0
+def _by_appearance(codes: Ints, validity: NDArray[np.uint8], shift: int, null: int, positions: Ints) -> Ints:
+    """Numbers the codes anew as they first appear, with `null` for nulls. Returns them in that order."""
+    new, order, count = np.full(null + 1, -1), np.empty(null + 1, np.int64), 0
     for row in range(len(codes)):
-        code = np.uint32(codes[row])
+        is_valid = np.int64(validity[np.uint64(row + shift >> 3)]) >> (row + shift & 7) & 1
+        code = np.uint32(null + (codes[row] - null & -is_valid))
         if new[code] < 0:
-            new[code], firsts[count], count = count, row, count + 1
+            new[code], order[count], count = count, code, count + 1
         positions[row] = new[code]
-    return firsts[:count]
+    return order[:count]
 
 
 def _first_words(texts: Cells) -> NDArray[np.uint64]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -70,7 +69,7 @@ class Declared:
     role: str = ""
 
     def attach(self, arrow_field: Any) -> Any:
-        return arrow_field.with_metadata({_KEY: json.dumps(asdict(self))})
+        return arrow_field.with_metadata({_KEY: msgspec.json.encode(self)})
 
     @staticmethod
     def is_on(arrow_field: Any) -> bool:

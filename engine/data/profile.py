@@ -19,6 +19,10 @@ from engine.parallel import parallel_map
 FEWEST_ROWS_FOR_IDENTIFIERS = 50
 # A value is rare when fewer rows than this hold it.
 _RARE = 4
+# With this many rows for each value, no column of text is set aside for its many values.
+_AMPLE_ROWS = 30
+# So few are quicker to count one at a time.
+_FEW_LABELS = 8
 _FIRST = 1000
 _SENTINELS = frozenset((-99, -200, -999, -9999, -99999, 999, 9999))
 _ID_NAME = re.compile(
@@ -94,6 +98,8 @@ def blank_count(column: Column) -> int:
 def label_counts(column: Column) -> Ints:
     """The rows that hold each label."""
     labels = len(column.spec.labels)
+    if labels <= _FEW_LABELS:
+        return np.array([np.count_nonzero(column.values == code) for code in range(labels)], np.intp)
     return np.bincount(column.codes + 1, minlength=labels + 1)[1 : labels + 1]
 
 
@@ -138,7 +144,8 @@ def _is_named_identifier(column: Column) -> bool:
 
 
 def _text_reason(column: Column) -> Note | None:
-    if len(column.spec.labels) < 20:
+    labels = len(column.spec.labels)
+    if labels < 20 or len(column.values) - blank_count(column) >= _AMPLE_ROWS * labels:
         return None
     counts = label_counts(column)
     values, rows = int(np.count_nonzero(counts)), int(counts.sum())
@@ -146,7 +153,7 @@ def _text_reason(column: Column) -> Note | None:
         return _ALL_DIFFERENT()
     if values > 20 and 2 * counts[counts < _RARE].sum() > rows:
         return _MOSTLY_RARE(values=f"{values:,}")
-    if values > 100 and rows < 30 * values and POSTAL_NAME.fullmatch(column.name):
+    if values > 100 and rows < _AMPLE_ROWS * values and POSTAL_NAME.fullmatch(column.name):
         return _POSTAL_CODES(values=f"{values:,}")
     return None
 
@@ -234,7 +241,7 @@ def suspected_blanks(columns: Iterable[Column]) -> dict[float, list[str]]:
     holders: dict[float, list[str]] = {}
     for column in columns:
         if column.kind is Kind.NUMBER and not column.spec.blank_numbers:
-            values = column.values[:: len(column.values) // 2000 + 1]
+            values = column.values[:: len(column.values) // 2000 + 1].copy()
             for end in _SENTINELS.intersection((np.fmin.reduce(values), np.fmax.reduce(values))):
                 others = values[(values != end) & (values == values)]
                 if np.count_nonzero(values == end) > 2 and len(others) > 9 and (others / end).max() < 0.5:

@@ -15,7 +15,7 @@ from engine.data.filters import matching_rows, parse_test, tested_columns
 from engine.data.formulas.columns import made_from
 from engine.data.formulas.date_parts import date_of, with_date_parts
 from engine.data.inference.building import as_classes
-from engine.data.profile import few_numbers, reasons_to_set_aside
+from engine.data.profile import few_numbers, label_counts, reasons_to_set_aside
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, quoted, some_quoted, value_text
 from engine.errors import InputError
@@ -220,19 +220,20 @@ class Problem:
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        blank = np.isnan(self.target.values)
-        unusable = self.roles == Role.UNUSABLE.value
-        left_out = {_BLANK_TARGET: int((unusable & blank).sum()), _NO_WEIGHT: int((unusable & ~blank).sum())}
+        blank = np.isnan(self.target.values[self.roles == Role.UNUSABLE.value])
+        left_out = {_BLANK_TARGET: np.count_nonzero(blank), _NO_WEIGHT: np.count_nonzero(~blank)}
         notes = [
-            wording(rows=counted(count, "row"), column=self.target.name)
+            wording(rows=counted(int(count), "row"), column=self.target.name)
             for wording, count in left_out.items()
             if count
         ]
         return (*notes, *self._group_notes(), *self._holdout_notes())
 
     def _group_notes(self) -> list[Note]:
+        if self.groups is None:
+            return []
         settings, used = self.settings, np.flatnonzero(self.roles < Role.UNUSABLE.value)
-        if self.groups is None or (count := int(self.groups.of(used).max(initial=-1)) + 1) == len(used):
+        if (count := int(self.groups.of(used).max(initial=-1)) + 1) == len(used):
             return []
         intervals = [COUNTS_GROUPS] if self.groups.widen_intervals(used) else []
         if self.groups.column is None:
@@ -389,7 +390,8 @@ def _size_rules(asked: Settings, resolved: Settings) -> tuple[SizeRule, ...]:
 def resolved_for(
     settings: Settings, target: Column, usable: Bools, training_rows: int | None = None
 ) -> Settings:
-    counts = np.bincount(target.codes[usable]) if target.kind.has_labels else np.ones(1)
+    own = target if usable.all() else Column(target.spec, target.values[usable])
+    counts = label_counts(own) if target.kind.has_labels else np.ones(1)
     counts = counts[counts > 0]
     has_rare_class = bool(counts.min() < _RARE * counts.mean())
     classes = len(target.spec.labels) if target.kind.has_labels else 0
@@ -397,13 +399,11 @@ def resolved_for(
 
 
 def usable_columns(table: Table, settings: Settings) -> tuple[int, ...]:
-    specs = table.specs
+    specs, in_use = table.specs, _in_use(table, settings)
+    if not any(spec.is_automatic for spec in specs):
+        return tuple(in_use)
     offering = {specs[at].name for at in _offering_parts(table, settings)}
-    return tuple(
-        at
-        for at in _in_use(table, settings)
-        if not specs[at].is_automatic or date_of(specs, specs[at]) in offering
-    )
+    return tuple(at for at in in_use if not specs[at].is_automatic or date_of(specs, specs[at]) in offering)
 
 
 def _offering_parts(table: Table, settings: Settings) -> list[int]:

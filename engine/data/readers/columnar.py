@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 
+from engine.data.arrow import stored
 from engine.data.findings import Declared
 from engine.data.limits import check_bytes, check_size
 from engine.data.readers.request import ReadRequest
@@ -53,8 +54,7 @@ def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
 def _check_codes(cells: Any) -> None:
     """Arrow's reader takes them on trust, and its own check is ten times as slow."""
     cells.dictionary.validate(full=True)
-    codes = np.frombuffer(cells.indices.buffers()[1], np.uint32, len(cells), 4 * cells.offset)
-    if codes.max(initial=0) >= len(cells.dictionary):
+    if stored(cells.indices, np.uint32).max(initial=0) >= len(cells.dictionary):
         cells.validate(full=True)
 
 

@@ -87,9 +87,12 @@ def assemble(subtree: Subtree, workspace: GrowthWorkspace) -> Grown:
             keys[places] = readable_cuts(low, column.values.take(other), column.kind)
 
     # numpy sorts 16-bit numbers in linear time.
-    by_column = np.argsort(feature.astype(np.min_scalar_type(len(workspace.columns))), kind="stable")
-    counts = np.bincount(feature)
-    ends = np.cumsum(counts)
+    feature = feature.astype(np.min_scalar_type(len(workspace.columns)))
+    by_column = np.argsort(feature, kind="stable")
+    ends = np.searchsorted(
+        feature, np.arange(len(workspace.columns), dtype=feature.dtype), "right", by_column
+    )
+    counts = np.diff(ends, prepend=0)
     jobs: list[Callable[[], Any]] = [
         partial(work_out, workspace.columns[at], by_column[ends[at] - counts[at] : ends[at]])
         for at in np.flatnonzero(counts)

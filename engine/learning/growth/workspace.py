@@ -12,9 +12,11 @@ from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column, Kind
 from engine.errors import InputError
 from engine.learning.growth.kernels import layout
-from engine.learning.growth.kernels.ceilings import MOST_ROWS
+from engine.learning.growth.kernels.ceilings import MOST_ROWS, MOST_ROWS_OF_ONE_SUM
 from engine.learning.growth.kernels.chaid import merging_room, rank_by_interval, search_by_merging
-from engine.learning.growth.kernels.layout import Data, Focus, Record, Records, Scratch
+from engine.learning.growth.kernels.held import MARKS, MOST_HELD
+from engine.learning.growth.kernels.lanes import BYTE_LANES, FLOAT_LANES
+from engine.learning.growth.kernels.layout import Data, Focus, Held, Record, Records, Scratch
 from engine.learning.growth.kernels.ordering import fill_entries
 from engine.learning.growth.kernels.steps import NO_MORE, OPEN, SEARCH, take_steps
 from engine.learning.growth.sorting import kernel_view, sorted_among, sorted_values, without_repeats
@@ -39,6 +41,7 @@ _LEAST_STEP = 1e-100
 _NO_LIMIT = 2**31 - 1
 # Less work than this is not worth handing to another thread.
 SHARED_WORK = 100_000
+_LONG_WORK, _MOST_PARTS_EACH = 4_000_000, 3
 
 
 @dataclass(eq=False)
@@ -72,6 +75,7 @@ class GrowthWorkspace:
         self._is_whole_table = is_whole_table
         self._own = threading.local()
         self._slots = max(2, len(problem.classes))
+        self._padded_columns = -(-len(self.columns) // BYTE_LANES) * BYTE_LANES
         self._bucket_counts = [self._most_buckets(column) for column in self.columns]
         described = np.zeros(len(self.columns), layout.COLUMN)
         described["is_category"] = [column.kind is Kind.CATEGORY for column in self.columns]
@@ -160,11 +164,13 @@ class GrowthWorkspace:
         return np.asarray(counts * np.log2(np.maximum(counts, 1)))
 
     def column_parts(self, rows: int) -> list[tuple[int, int]]:
-        """Ranges of columns to hand to threads, a few for each so that they finish together."""
-        columns = len(self.columns)
-        parts = max(1, min(columns, 4 * thread_count() - 3, rows * columns // SHARED_WORK))
-        if parts > 1:
-            parts = min(columns, parts + parts % 2)
+        """Ranges of columns to hand to threads: one each or, if they take long, a few to even out their ends.
+
+        A thread that takes over another's range has to fetch it from that core's cache.
+        """
+        columns, work = len(self.columns), rows * len(self.columns)
+        each = _MOST_PARTS_EACH if self.is_chaid else min(1 + work // _LONG_WORK, _MOST_PARTS_EACH)
+        parts = max(1, min(columns, each * thread_count(), work // SHARED_WORK))
         return [(columns * part // parts, columns * (part + 1) // parts) for part in range(parts)]
 
     @property
@@ -176,6 +182,7 @@ class GrowthWorkspace:
                 slot=(np.arange(layout.CLASS_MASK + 1) > layout.COUNT_MASK).astype(np.int32),
                 totals=np.zeros(self._slots),
                 scale=np.zeros(self._slots),
+                drawn=np.zeros(self._padded_columns, np.int8),
                 findings=np.zeros(len(self.columns), layout.FINDING),
                 groups=np.zeros(sum(self._bucket_counts), np.uint16),
                 branch_of=np.empty(self.problem.table.rows, np.uint16),
@@ -186,15 +193,24 @@ class GrowthWorkspace:
     def scratch(self) -> Scratch:
         """This thread's."""
         if not hasattr(self._own, "scratch"):
-            buckets = max(self._bucket_counts)
+            buckets, blocks = max(self._bucket_counts), self._padded_columns // BYTE_LANES
             self._own.scratch = Scratch(
                 left=np.zeros(self._slots),
                 axis=np.zeros(self._slots),
                 buckets=np.zeros(buckets, layout.BUCKET),
                 cells=np.empty(buckets * self._slots),
                 spare=np.empty(len(self.rows) + buckets, np.int64),
+                ceilings=np.zeros(self._padded_columns + FLOAT_LANES),
                 per_row=np.empty((3, MOST_ROWS // 2)),
+                excesses=np.zeros(MOST_ROWS_OF_ONE_SUM * FLOAT_LANES),
                 steps=np.empty(2 * self._slots, np.int64),
+                held=Held(
+                    number_of=np.empty(self.problem.table.rows, np.uint8),
+                    entries=np.empty((len(self.columns), min(len(self.rows), MOST_HELD)), np.int64),
+                    marks=np.zeros((blocks, MOST_HELD * MARKS), np.int8),
+                    before=np.empty((blocks, MOST_HELD * BYTE_LANES), np.int8),
+                    places=np.empty((blocks, MOST_HELD * BYTE_LANES), np.int8),
+                ),
             )
         return self._own.scratch  # type: ignore[no-any-return]
 
@@ -220,6 +236,7 @@ class GrowthWorkspace:
         subtree.nodes[0] = node
         state = self.focus.state[0]
         state["node"], state["top"], state["node_count"], state["key_count"] = 0, NO_MORE, 1, 0
+        state["held_end"] = 0
         return subtree
 
     def finish_subtree(self, subtree: Subtree) -> Subtree:

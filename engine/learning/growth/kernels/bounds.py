@@ -20,7 +20,13 @@ from engine.learning.growth.kernels.layout import (
     Focus,
     Record,
 )
-from engine.learning.growth.kernels.merit import count_up_to, counts_of, level_sums, present_count
+from engine.learning.growth.kernels.merit import (
+    count_up_to,
+    counts_of,
+    is_constant,
+    level_sums,
+    present_count,
+)
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
 LEAST_BLOCK = 32
@@ -42,11 +48,6 @@ def block_size(rows: int) -> int:
 def _least_sizes(weight: float, size: int, whole: float) -> float:
     """The least product of the two sides' weights, of all cuts in a block of that size after `weight`."""
     return min((weight + 1) * (whole - weight - 1), (weight + size) * (whole - weight - size))
-
-
-@inlined
-def _is_one_value(block: Ints) -> bool:
-    return (block[0] ^ block[-1]) >> RANK_SHIFT == 0  # type: ignore[no-any-return]
 
 
 @inlined
@@ -97,7 +98,7 @@ def assured_merit(data: Data, focus: Focus, node: Record) -> float:
     rules, state, rows = data.rules[0], focus.state[0], node.end - node.start
     likeliest, widest, some = -1, 0, rows // _ENDS
     for column in range(len(data.columns) if rules.measure == SQUARES and rows > _FEW_ROWS else 0):
-        if focus.findings[column].drawn and not data.columns[column].is_category:
+        if focus.drawn[column] and not data.columns[column].is_category:
             entries = data.entries[column, node.start : node.end]
             present = entries[: max(present_count(entries), some)]
             gap = abs(level_sums(present[:some], False)[1] - level_sums(present[-some:], False)[1])
@@ -141,7 +142,7 @@ def promising_cuts(
         # No order of the rows goes further than all those above the mean first, or all those below it.
         excess = total - weight * mean
         furthest = max(excess + rise, rise - excess - own + added * mean)
-        if furthest**2 <= bar * _least_sizes(weight, added, whole) or _is_one_value(block):
+        if furthest**2 <= bar * _least_sizes(weight, added, whole) or is_constant(block):
             weight, total = weight + added, total + own
             continue
         before = weight, total
@@ -191,7 +192,7 @@ def classes_block(
         excess = left[slot] - weight * share
         furthest = max(excess + counts[slot] * (1 - share), (size - counts[slot]) * share - excess)
         squares += focus.scale[slot] * furthest * furthest
-    if squares * state.weight > bar * _least_sizes(weight, size, state.weight) and not _is_one_value(block):
+    if squares * state.weight > bar * _least_sizes(weight, size, state.weight) and not is_constant(block):
         return False
     for slot in range(state.slots):
         left[slot] += counts[slot]

@@ -6,15 +6,18 @@ Each pass runs from both ends to the middle, as two running sums do not wait for
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.jit import inlined
+from engine.learning.growth.kernels.held import is_held, lay_out
+from engine.learning.growth.kernels.lanes import BYTE_LANES, FLOAT_LANES, load, spread, store
 from engine.learning.growth.kernels.layout import (
     CLASS_MASK,
-    FIRST_BLANK_ENTRY,
     GINI,
+    PLAIN_NUMBER,
     SQUARES,
     Data,
     Focus,
@@ -24,8 +27,7 @@ from engine.learning.growth.kernels.layout import (
 from engine.learning.growth.kernels.merit import counts_of, row_of
 
 # Above these, the bounds on blocks are quicker.
-_MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 2000
-_TINY = 6
+MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 2000
 _HALF = 32
 
 
@@ -33,12 +35,14 @@ _HALF = 32
 def has_ceilings(data: Data, rows: int) -> bool:
     rules = data.rules[0]
     is_plain = rules.measure in (SQUARES, GINI) and not len(data.weights) and not rules.is_random
-    return is_plain and 2 < rows <= (MOST_ROWS if rules.classes > 2 else _MOST_ROWS_OF_ONE_SUM)
+    return is_plain and 2 < rows <= (MOST_ROWS if rules.classes > 2 else MOST_ROWS_OF_ONE_SUM)
 
 
 @inlined
-def find_ceilings(data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int) -> int:
-    """Lowers the ceilings of numbers without blanks. Returns the first column with the highest, or -1."""
+def find_ceilings(
+    data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int
+) -> tuple[int, float]:
+    """For numbers without blanks. Returns the first that ties for the highest, or -1, and a ceiling for all."""
     rules, state, rows = data.rules[0], focus.state[0], node.end - node.start
     # For each cut, one over the rows on its near and on its far side, or 0 if they are too few.
     near, far, both = scratch.per_row[0], scratch.per_row[1], scratch.per_row[2]
@@ -46,30 +50,34 @@ def find_ceilings(data: Data, focus: Focus, scratch: Scratch, node: Record, firs
         per_product = (index + 1 >= rules.min_leaf) / ((index + 1.0) * (rows - index - 1.0))
         near[index], far[index] = per_product * (rows - index - 1), per_product * (index + 1)
         both[index] = per_product * rows
-    # The origin is the mean but for rounding, which can move a merit by this much.
-    blur = abs(focus.totals[0]) * (3 * math.sqrt(state.error) + 2 * abs(focus.totals[0]))
-    enough = state.most_merit + 0.0
-    if rows <= _TINY and not rules.classes:
-        enough = _of_the_target(data.entries[0, node.start : node.end], data.target, state.origin, both)
-    likeliest, highest = -1, 0.0
-    for column in range(first, last):
-        finding, entries = focus.findings[column], data.entries[column, node.start : node.end]
-        if not finding.drawn or data.columns[column].is_category or entries[-1] >= FIRST_BLANK_ENTRY:
-            continue
-        if rules.classes > 2:
-            ceiling = _of_classes(entries, focus, scratch.steps, near, far) - state.square_sum
-        elif rules.classes:
-            ceiling = 2 * _of_one_sum(entries, data.target, focus.totals[1] / rows, both, False)
-        else:
-            ceiling = _of_one_sum(entries, data.target, state.origin, both, True) + blur
-        finding.ceiling = ceiling
-        is_higher = ceiling > highest + state.tolerance
-        likeliest, highest = column if is_higher else likeliest, ceiling if is_higher else highest
-        if highest >= enough - state.tolerance / 4:
+    ceilings, highest, kinds = scratch.ceilings, 0.0, 0
+    if rules.classes > 2:
+        for column in range(first, last):
+            ceilings[column] = state.most_merit
+            if focus.drawn[column] == PLAIN_NUMBER and highest < state.most_merit - state.tolerance / 4:
+                if is_held(focus, node):
+                    lay_out(data, scratch.held, node, column)
+                entries = data.entries[column, node.start : node.end]
+                ceilings[column] = _of_classes(entries, focus, scratch.steps, near, far) - state.square_sum
+                highest = _greater(ceilings[column], highest)
+    else:
+        # The origin is the mean but for rounding, which can move a merit by this much.
+        blur = abs(focus.totals[0]) * (3 * math.sqrt(state.error) + 2 * abs(focus.totals[0]))
+        for block in range(first, last, FLOAT_LANES):
+            _fill_excesses(data, focus, scratch, node, block, min(block + FLOAT_LANES, last))
+            best = _of_one_sum(scratch.excesses, rows, both)
+            store(ceilings, block, best + (best if rules.classes else spread(blur)))
+    ceilings, drawn = ceilings[first:last], focus.drawn[first:last]
+    for index in range(len(drawn)):
+        highest = _greater(ceilings[index] if drawn[index] == PLAIN_NUMBER else 0.0, highest)
+        kinds |= drawn[index]
+    tie, likeliest = max(highest - 2 * state.tolerance, 0.0), -1
+    for index in range(len(drawn)):
+        if ceilings[index] > tie and drawn[index] == PLAIN_NUMBER:
+            likeliest = first + index
             break
-    if not (rules.classes or rules.one_branch_a_value) and rules.min_leaf == 1:
-        state.most_merit = min(state.most_merit, enough + blur)
-    return likeliest
+    is_of_all = kinds == PLAIN_NUMBER and len(drawn) == len(data.columns)
+    return likeliest, highest if is_of_all else math.inf
 
 
 @inlined
@@ -79,26 +87,39 @@ def _greater(one: float, other: float) -> float:
 
 
 @inlined
-def _of_the_target(entries: Ints, target: Floats, mean: float, factors: Floats) -> float:
-    """The ceiling of the target itself, which no split in two can beat. In a tiny node some column has it."""
-    best = 0.0
-    for last in entries:
-        cut, excess, count = target[row_of(last)], 0.0, 0
-        for entry in entries:
-            is_left = target[row_of(entry)] <= cut
-            excess, count = excess + is_left * (target[row_of(entry)] - mean), count + is_left
-        best = _greater(excess * excess * factors[max(min(count, len(entries) - count) - 1, 0)], best)
-    return best
+def _fill_excesses(data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int) -> None:
+    """Each row's excess over the mean, at its place in each of these columns' lanes."""
+    excesses, is_number = scratch.excesses, len(data.target) > 0
+    mean = focus.state[0].origin if is_number else focus.totals[1] / (node.end - node.start)
+    if is_held(focus, node):
+        entries = data.entries[0, node.start : node.end]
+        places = scratch.held.places[first // BYTE_LANES, first % BYTE_LANES :]
+        for index in range(len(entries)):
+            excess = _value(entries[index], data.target, is_number) - mean
+            for lane in range(FLOAT_LANES):
+                excesses[np.uint8(places[np.uint64(index * BYTE_LANES + lane)]) * FLOAT_LANES + lane] = excess
+        return
+    for lane in range(last - first):
+        if focus.drawn[first + lane] == PLAIN_NUMBER:
+            entries = data.entries[first + lane, node.start : node.end]
+            for index in range(len(entries)):
+                excesses[np.uint64(index * FLOAT_LANES + lane)] = (
+                    _value(entries[index], data.target, is_number) - mean
+                )
 
 
 @inlined
-def _of_one_sum(entries: Ints, target: Floats, mean: float, factors: Floats, is_number: bool) -> float:
-    lower = upper = best = 0.0
-    for index in range(len(entries) // 2):
-        low, high = entries[index], entries[np.uint64(len(entries) - 1 - index)]
-        lower += (target[row_of(low)] if is_number else float(counts_of(low)[1])) - mean
-        upper += (target[row_of(high)] if is_number else float(counts_of(high)[1])) - mean
-        best = _greater(_greater(lower * lower, upper * upper) * factors[index], best)
+def _value(entry: int, target: Floats, is_number: bool) -> float:
+    return target[row_of(entry)] if is_number else float(counts_of(entry)[1])
+
+
+@inlined
+def _of_one_sum(excesses: Floats, rows: int, factors: Floats) -> Any:
+    lower = upper = best = spread(0.0)
+    for index in range(rows // 2):
+        lower = lower + load(excesses, index * FLOAT_LANES)
+        upper = upper + load(excesses, (rows - 1 - index) * FLOAT_LANES)
+        best = max(max(lower * lower, upper * upper) * spread(factors[index]), best)
     return best
 
 

@@ -59,7 +59,7 @@ def search_by_merging(
     )
     for column in range(first, last):
         finding, entries = focus.findings[column], data.entries[column, node.start : node.end]
-        if not finding.drawn:
+        if not focus.drawn[column]:
             continue
         count = fill_buckets(entries, data, focus, scratch)
         buckets = scratch.buckets[:count]

@@ -5,13 +5,19 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.jit import kernel
+from engine.jit import inlined, kernel
 
 # Powers of ten up to this one are exact doubles, so one multiplication or division rounds correctly.
 _EXACT_POWER = 22
 _POWERS = np.array([float(10**power) for power in range(_EXACT_POWER + 1)])
 _MOST_DIGITS = 17
 SETTLED, UNTRIED = 1000, 1001
+
+
+@inlined
+def _is_central(cut: float, lower: float, upper: float) -> bool:
+    quarter = upper / 4 - lower / 4
+    return (lower + quarter <= cut) & (cut <= upper - quarter) & (cut < upper)
 
 
 @kernel
@@ -21,26 +27,34 @@ def shortest_between(low: Floats, high: Floats, cuts: Floats, powers: Ints) -> N
     Where doubles cannot round it exactly, it leaves the middle in `cuts` and the power in `powers`.
     The caller rounds that cut, and calls again.
     """
-    for index in range(len(low)):
-        if powers[index] == SETTLED:
+    waiting, smallest, count = np.empty(len(low), np.uint32), np.empty_like(powers), 0
+    for at in range(len(low)):
+        lower, upper = low[at], high[at]
+        if powers[at] == SETTLED or (powers[at] != UNTRIED and _is_central(cuts[at], lower, upper)):
+            cuts[at], powers[at] = cuts[at] + 0.0, SETTLED
             continue
-        lower, upper = low[index], high[index]
         quarter = upper / 4 - lower / 4
-        middle = lower + 2 * quarter
         # No gap holds two multiples of a power of ten this large, so the search can start there.
         largest = math.floor(math.log10(max(quarter, 5e-324))) + 2 if quarter == quarter else 0
         is_whole = lower == np.floor(lower) and upper == np.floor(upper)
-        smallest = max(largest - _MOST_DIGITS + 1, 0 if is_whole else -SETTLED) if quarter == quarter else 1
-        given, cut = powers[index] + 0, cuts[index]
-        cuts[index], powers[index] = lower, SETTLED
-        for power in range(min(given, largest), smallest - 1, -1):
-            if power != given:
-                scale = _POWERS[min(abs(power), _EXACT_POWER)]
-                steps = np.rint(middle * scale if power < 0 else middle / scale)
-                if abs(power) > _EXACT_POWER or abs(steps) > 1e15:
-                    cuts[index], powers[index] = middle, power
-                    break
-                cut = steps / scale if power < 0 else steps * scale
-            if (lower + quarter <= cut) & (cut <= upper - quarter) & (cut < upper):
-                cuts[index] = cut + 0.0
-                break
+        smallest[at] = (
+            max(largest - _MOST_DIGITS + 1, 0 if is_whole else -SETTLED) if quarter == quarter else 1
+        )
+        powers[at], waiting[count], count = min(powers[at] - 1, largest), at, count + 1
+    # Each round tries one power on all that wait. Which of them it settles is then no branch to mispredict.
+    while count:
+        tried, count = waiting[:count], 0
+        for index in tried:
+            lower, upper, power = low[index], high[index], powers[index]
+            middle = lower + 2 * (upper / 4 - lower / 4)
+            up, down = _POWERS[min(max(-power, 0), _EXACT_POWER)], _POWERS[min(max(power, 0), _EXACT_POWER)]
+            steps = np.rint(middle * up / down)
+            if power < smallest[index]:
+                cuts[index], powers[index] = lower, SETTLED
+            elif abs(power) > _EXACT_POWER or abs(steps) > 1e15:
+                cuts[index] = middle
+            else:
+                cut = cuts[index] = steps * down / up + 0.0
+                waits = 1 - _is_central(cut, lower, upper)
+                powers[index] = SETTLED + waits * (power - 1 - SETTLED)
+                waiting[count], count = index, count + waits

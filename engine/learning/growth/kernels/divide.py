@@ -5,20 +5,21 @@ from numpy.typing import NDArray
 
 from engine.arrays import Ints
 from engine.jit import inlined
+from engine.learning.growth.kernels.held import MOST_HELD, MOST_IN_A_CHILD, hold, is_held
 from engine.learning.growth.kernels.layout import (
     FIRST_BLANK_ENTRY,
     GINI,
     RANK_END,
-    RANK_SHIFT,
     SPLIT,
     Data,
     Focus,
     Records,
+    Scratch,
 )
-from engine.learning.growth.kernels.merit import count_up_to, present_count, row_of, weight_sum
+from engine.learning.growth.kernels.merit import count_up_to, is_constant, present_count, row_of, weight_sum
 from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 
-_TINY, _SHORT = 24, 8000
+_SHORT = 8000
 
 
 @inlined
@@ -78,72 +79,53 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
 
 @inlined
 def _deal(
-    entries: Ints,
-    index: np.uint64,
-    spare: Ints,
-    branch_of: NDArray[np.uint16],
-    kept: np.uint64,
-    moved: np.uint64,
-) -> tuple[np.uint64, np.uint64]:
-    """Keeps an entry or moves it. Both writes always happen, so that there is no branch to mispredict."""
-    entry = entries[index]
-    side = np.uint64(branch_of[row_of(entry)])
-    entries[kept] = spare[moved] = entry
-    return kept + (side ^ np.uint64(1)), moved + side
+    entries: Ints, start: int, count: int, spare: Ints, branch_of: NDArray[np.uint16], kept: int, moved: int
+) -> tuple[int, int]:
+    """Keeps each entry or moves it. Both writes always happen, so that there is no branch to mispredict."""
+    for index in range(count):
+        entry = entries[np.uint64(start + index)]
+        entries[np.uint64(kept + index)] = spare[np.uint64(moved)] = entry
+        side = np.int64(branch_of[row_of(entry)])
+        kept, moved = kept - side, moved + side
+    return kept + count, moved
 
 
 @inlined
-def _is_constant(first: int, last: int) -> bool:
-    """Such a column is left as it is, so further down it holds other nodes' rows, which must not be dealt."""
-    return (first ^ last) >> RANK_SHIFT == 0
-
-
-@inlined
-def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int, last: int) -> None:
-    """Sorts these columns' entries by branch, keeping their order within each."""
+def partition(
+    data: Data, focus: Focus, scratch: Scratch, nodes: Records, first: int, last: int, may_hold: bool
+) -> None:
+    """Sorts these columns' entries by branch, keeping their order within each, unless its rows are held."""
     rules, node, branch_of = data.rules[0], nodes[focus.state[0].node], focus.branch_of
     children = nodes[node.first_child : node.first_child + node.branches]
-    largest = 0
+    spare, largest = scratch.spare, 0
     for child in children:
         largest = max(largest, child.end - child.start)
     # With whole weights, a child of several classes has a Gini error of at least a half.
     is_whole = rules.measure == GINI and (rules.is_counted or not len(data.weights))
     are_pure = is_whole and node.merit > focus.state[0].error - 0.25
     will_search = node.depth + 1 < rules.max_depth and largest >= rules.min_split and not are_pure
-    # The first column doubles as the list of each node's rows. The others matter only while they vary.
-    last = last if will_search else min(last, 1)
+    is_small = node.end - node.start <= MOST_HELD and largest <= MOST_IN_A_CHILD
+    if may_hold and will_search and is_small and not is_held(focus, node):
+        hold(data, focus, scratch.held, node)
+    # The first column doubles as the list of each node's rows.
+    last = last if will_search and not is_held(focus, node) else min(last, 1)
     # A cut leaves its own column in order, unless blanks go left.
     is_cut = not focus.findings[node.column].is_grouped and not (node.saw_blanks and node.blank == 0)
     in_order = node.column + 0 if is_cut else -1
-    if len(children) == 2 and node.end - node.start <= _TINY:
-        # Setting up the loops below would take longer than the work.
-        start, end = np.uint64(node.start), np.uint64(node.end)
-        for column in range(first, last):
-            entries, kept, moved = data.entries[column], start, np.uint64(0)
-            if column and _is_constant(entries[start], entries[end - np.uint64(1)]):
-                continue
-            for place in range(start, end):
-                kept, moved = _deal(entries, np.uint64(place), spare, branch_of, kept, moved)
-            moved = np.uint64(0)
-            while kept < end:
-                entries[kept] = spare[moved]
-                kept, moved = kept + np.uint64(1), moved + np.uint64(1)
-        return
     for column in range(first, last):
         entries = data.entries[column, node.start : node.end]
-        if column == in_order or (column and _is_constant(entries[0], entries[-1])):
+        # A constant column is left as it is, so further down it holds other nodes' rows. They must not be dealt.
+        if column == in_order or (column and is_constant(entries)):
             continue
-        kept = moved = np.uint64(0)
+        kept = moved = 0
         if len(children) == 2:
             # A short stretch is soon over, so what comes next is the next column's.
             ahead = AHEAD if len(entries) > _SHORT else data.entries.shape[1]
             in_lines = len(entries) // LINE * LINE
             for line in range(0, in_lines, LINE):
                 prefetch(entries, line + ahead)
-                for index in range(LINE):
-                    kept, moved = _deal(entries, np.uint64(line + index), spare, branch_of, kept, moved)
-            for index in range(in_lines, len(entries)):
-                kept, moved = _deal(entries, np.uint64(index), spare, branch_of, kept, moved)
+                kept, moved = _deal(entries, line, LINE, spare, branch_of, kept, moved)
+            kept, moved = _deal(entries, in_lines, len(entries) - in_lines, spare, branch_of, kept, moved)
         else:
             free = spare[len(entries) :]
             for branch in range(len(children)):
@@ -151,6 +133,6 @@ def partition(data: Data, focus: Focus, spare: Ints, nodes: Records, first: int,
             for entry in entries:
                 spare[free[branch_of[row_of(entry)]]] = entry
                 free[branch_of[row_of(entry)]] += 1
-        tail = entries[np.int64(kept) :]
+        tail = entries[kept:]
         for index in range(len(tail)):
             tail[index] = spare[index]

@@ -43,6 +43,9 @@ SQUARES, GINI, ENTROPY, CHI_SQUARE = range(4)
 # The values of engine.tree.tree.Stop. They are repeated because the cache key covers only this package.
 SPLIT, PURE, NO_GAIN, TOO_DEEP, TOO_FEW_ROWS, PRUNED = range(6)
 
+# In Focus.drawn: a column that is not searched, a number without blanks in the node, and any other.
+NOT_DRAWN, PLAIN_NUMBER, OTHER = range(3)
+
 # Merits that differ by less than this share of the largest possible merit are a tie.
 TIE = 1e-11
 # C4.5 tries no cut between neighbours that are this close.
@@ -73,12 +76,13 @@ NODE = _record(
 # numpy copies plain bytes several times faster than records.
 NODE_BYTES = np.dtype((np.void, NODE.itemsize))
 # The node in hand. Numeric targets are taken less `origin`, so that sums stay small.
+# Columns outside `found_start` to `found_end` have no finding. The held rows are a stretch of the entries.
 STATE = _record(
-    "node top node_count key_count slots",
+    "node top node_count key_count slots found_start found_end held_start held_end",
     "weight error origin tolerance entropy_sum square_sum most_merit mean_level floor",
 )
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
-FINDING = _record("drawn branches left_count blank is_grouped is_allowed", "merit gain score ceiling")
+FINDING = _record("branches left_count blank is_grouped is_allowed", "merit gain score")
 BUCKET = _record("rows order branch best_branch", "weight key")
 
 
@@ -107,11 +111,27 @@ class Focus(NamedTuple):
     # By slot: the weight of each class, or the sum of a numeric target; and each one's factor in merit.
     totals: Floats
     scale: Floats
+    # By column.
+    drawn: Ints
     findings: Records
     # The branch of each bucket, from COLUMN.group_start on.
     groups: NDArray[np.uint16]
     # By table row.
     branch_of: NDArray[np.uint16]
+
+
+class Held(NamedTuple):
+    """The rows of a small subtree, which have numbers of their own. See `held`."""
+
+    # By table row.
+    number_of: NDArray[np.uint8]
+    # Shape (columns, rows), as they stood at the subtree's root.
+    entries: Ints
+    # These have a flat row for each block of columns, with a lane for each column. By number:
+    marks: Ints
+    # For each row of the node in hand, its places at the subtree's root and in the node.
+    before: Ints
+    places: Ints
 
 
 class Scratch(NamedTuple):
@@ -124,20 +144,36 @@ class Scratch(NamedTuple):
     # The buckets' totals, flat, with a row of `cell_width` values for each.
     cells: Floats
     spare: Ints
-    # For the ceilings: three factors for each cut, and two steps for each slot.
+    # By column. Finding them takes three factors for each cut, lanes for each row and two steps for each slot.
+    ceilings: Floats
     per_row: Floats
+    excesses: Floats
     steps: Ints
+    held: Held
 
 
 @inlined
 def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focus, Scratch]:
     """numba cannot map over a tuple of unlike arrays, so each is named."""
     rules, columns, entries, target, weights, x_log_x, values = data
-    state, slot, totals, scale, findings, groups, branch_of = focus
-    left, axis, buckets, cells, spare, per_row, steps = scratch
+    state, slot, totals, scale, drawn, findings, groups, branch_of = focus
+    left, axis, buckets, cells, spare, ceilings, per_row, excesses, steps, held = scratch
+    number_of, own_entries, marks, before, places = held
     b = borrowed
+    held = Held(b(number_of), b(own_entries), b(marks), b(before), b(places))
     return (
         Data(b(rules), b(columns), b(entries), b(target), b(weights), b(x_log_x), b(values)),
-        Focus(b(state), b(slot), b(totals), b(scale), b(findings), b(groups), b(branch_of)),
-        Scratch(b(left), b(axis), b(buckets), b(cells), b(spare), b(per_row), b(steps)),
+        Focus(b(state), b(slot), b(totals), b(scale), b(drawn), b(findings), b(groups), b(branch_of)),
+        Scratch(
+            b(left),
+            b(axis),
+            b(buckets),
+            b(cells),
+            b(spare),
+            b(ceilings),
+            b(per_row),
+            b(excesses),
+            b(steps),
+            held,
+        ),
     )

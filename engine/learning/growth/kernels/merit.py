@@ -12,6 +12,7 @@ from engine.learning.growth.kernels.layout import (
     COUNT_BITS,
     COUNT_MASK,
     FIRST_BLANK_ENTRY,
+    RANK_SHIFT,
     ROW_MASK,
     Data,
     Record,
@@ -26,6 +27,11 @@ def row_of(entry: int) -> int:
 @inlined
 def weight_of(entry: int, weights: Floats) -> float:
     return weights[(entry >> CLASS_BITS) & ROW_MASK] if len(weights) else 1.0
+
+
+@inlined
+def is_constant(entries: Ints) -> bool:
+    return (entries[0] ^ entries[len(entries) - 1]) >> RANK_SHIFT == 0  # type: ignore[no-any-return]
 
 
 @inlined

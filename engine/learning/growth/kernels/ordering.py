@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.jit import inlined, kernel
+from engine.jit import kernel
 from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_END, RANK_SHIFT, ROW_MASK
 
 Order = NDArray[np.uint32]
 # In an order, the bit above the row marks a value that differs from the one before.
 NEW_VALUE = ROW_MASK + 1
-_SPAN = 4096
+_SPAN, _TILE = 4096, 1024
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
 
@@ -24,32 +24,30 @@ def order_by_counting(values: Floats, order: Order) -> int:
             lowest = np.floor(value) - _SPAN // 2
             break
     # The last place is for blanks.
-    free = np.zeros(_SPAN + 1, np.uint32)
-    is_whole = abs(lowest) < 1e15
-    for row in range(len(values)):
-        value = values[row]
-        is_whole &= (value != value) | (
-            (value == np.floor(value)) & (value >= lowest) & (value < lowest + _SPAN)
-        )
+    free, places = np.zeros(_SPAN + 1, np.uint32), np.empty(len(values), np.uint16)
+    for start in range(0, len(values), _TILE):
+        own, own_places, is_whole = values[start : start + _TILE], places[start:], abs(lowest) < 1e15
+        # Without a branch, this is vectorised.
+        for index in range(len(own)):
+            value = own[index]
+            is_near = (value == np.floor(value)) & (value >= lowest) & (value < lowest + _SPAN)
+            is_whole &= is_near | (value != value)
+            own_places[index] = np.int32(value - lowest if is_near else float(_SPAN))
         if not is_whole:
             return -1
-        free[_place(value, lowest)] += 1
+    for own_place in places:
+        free[own_place] += 1
     start = 0
     for place in range(len(free)):
         free[place], start = start, start + int(free[place])
     for row in range(len(values)):
-        own = _place(values[row], lowest)
-        order[free[own]] = row
-        free[own] += 1
+        own_place = places[row]
+        at = free[own_place]
+        order[at], free[own_place] = row, at + 1
     for end in free[:_SPAN]:
         if 0 < end < len(order):
             order[end] |= NEW_VALUE
     return int(free[_SPAN - 1])
-
-
-@inlined
-def _place(value: float, lowest: float) -> np.uint32:
-    return np.uint32(np.fmin(value - lowest, _SPAN))
 
 
 @kernel

@@ -19,7 +19,7 @@ def _typed_prefetch(_: Any, address: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         # To be read, to be kept in every level of the cache, and data.
-        builder.call(hint, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), flag(1), flag(3), flag(1)])
         return context.get_dummy_value()
 
     return numba.void(address), generate

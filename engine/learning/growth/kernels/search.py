@@ -13,25 +13,31 @@ from engine.learning.growth.kernels.categories import (
     split_by_value,
     split_in_two,
 )
+from engine.learning.growth.kernels.held import find_places, is_held, lay_out
 from engine.learning.growth.kernels.layout import (
     CHI_SQUARE,
     ENTROPY,
+    FIRST_BLANK_ENTRY,
     GINI,
     NO_GAIN,
+    NOT_DRAWN,
+    OTHER,
+    PLAIN_NUMBER,
     PRUNED,
     PURE,
-    RANK_SHIFT,
     SPLIT,
     TIE,
     TOO_DEEP,
     TOO_FEW_ROWS,
     Data,
     Focus,
+    Held,
     Record,
     Scratch,
 )
 from engine.learning.growth.kernels.merit import (
     add_rows,
+    is_constant,
     level_sums,
     present_count,
     random_below,
@@ -105,23 +111,35 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
 
 
 @inlined
-def draw_columns(data: Data, focus: Focus, node: Record) -> None:
+def draw_columns(data: Data, focus: Focus, held: Held, node: Record) -> None:
     """Marks the columns to search: all that vary in the node, or a forest's draw from those."""
-    rules = data.rules[0]
-    varying, first, last = 0, np.uint64(node.start), np.uint64(node.end - 1)
-    for column in range(len(data.columns)):
-        finding, entries = focus.findings[column], data.entries[column]
-        finding.drawn = (entries[first] ^ entries[last]) >> RANK_SHIFT != 0
+    rules, drawn, columns = data.rules[0], focus.drawn, len(data.columns)
+    if is_held(focus, node):
+        find_places(data, focus, held, node)
+    else:
+        for column in range(columns):
+            entries = data.entries[column, node.start : node.end]
+            is_other = data.columns[column].is_category or entries[-1] >= FIRST_BLANK_ENTRY
+            drawn[column] = NOT_DRAWN if is_constant(entries) else OTHER if is_other else PLAIN_NUMBER
+    wanted, varying = rules.columns_per_split + 0, 0
+    for column in range(columns if wanted < columns else 0):
+        varying += drawn[column] != NOT_DRAWN
+    for column in range(columns if wanted < varying else 0):
+        if drawn[column]:
+            is_drawn = random_below(varying, rules.seed, node, -1 - column) < wanted
+            drawn[column] *= is_drawn
+            wanted, varying = wanted - is_drawn, varying - 1
+
+
+@inlined
+def clear_findings(focus: Focus, is_shared: bool) -> None:
+    """A thread that has a node to itself keeps track of where the findings are, as most nodes have one."""
+    state, columns = focus.state[0], len(focus.findings)
+    for column in range(state.found_start, state.found_end):
+        finding = focus.findings[np.uint64(column)]
         finding.branches = finding.is_allowed = finding.left_count = 0
         finding.merit = finding.gain = finding.score = 0.0
-        finding.ceiling = math.inf
-        varying += finding.drawn
-    wanted = rules.columns_per_split + 0
-    for column in range(len(data.columns) if wanted < varying else 0):
-        if focus.findings[column].drawn:
-            focus.findings[column].drawn = random_below(varying, rules.seed, node, -1 - column) < wanted
-            wanted -= focus.findings[column].drawn
-            varying -= 1
+    state.found_start, state.found_end = (0, columns) if is_shared else (columns, 0)
 
 
 @inlined
@@ -131,6 +149,9 @@ def search_column(
     """Fills in the column's finding. Splits whose merit is not above the floor may be passed over."""
     rules, state, finding = data.rules[0], focus.state[0], focus.findings[column]
     entries, table = data.entries[column, node.start : node.end], data.x_log_x
+    state.found_start, state.found_end = min(state.found_start, column), max(state.found_end, column + 1)
+    if is_held(focus, node):
+        lay_out(data, scratch.held, node, column)
     spread = left_weight = 0.0
     by_value = data.columns[column].is_category and rules.one_branch_a_value
     if data.columns[column].is_category:
@@ -176,13 +197,14 @@ def choose_column(data: Data, focus: Focus, node: Record) -> int:
     tolerance = state.tolerance if rules.measure == CHI_SQUARE else state.tolerance / state.weight
     best, bar = -1, 0.0
     least_gain = max(least_gain, rules.min_gain - tolerance)
-    for column in range(len(focus.findings)):
-        finding = focus.findings[column]
+    for column in range(state.found_start, state.found_end):
+        finding = focus.findings[np.uint64(column)]
         if finding.score > bar and finding.branches and finding.gain >= least_gain:
             best, bar = column, finding.score + tolerance
     if best < 0:
         varies = allowed = False
-        for finding in focus.findings:
-            varies, allowed = varies | (finding.drawn != 0), allowed | (finding.is_allowed != 0)
+        for column in range(len(focus.findings)):
+            varies |= focus.drawn[column] != NOT_DRAWN
+            allowed |= focus.findings[column].is_allowed != 0
         node.stop = TOO_FEW_ROWS if varies and not allowed else NO_GAIN
     return best

@@ -1,11 +1,14 @@
 """Splitting a node, in steps. Large nodes take them one at a time, to share each among threads."""
 
+import math
+
 from engine.arrays import Ints
 from engine.jit import borrowed, inlined, kernel
 from engine.learning.growth.kernels.bounds import assured_merit
 from engine.learning.growth.kernels.ceilings import find_ceilings, has_ceilings
 from engine.learning.growth.kernels.divide import make_children, partition
 from engine.learning.growth.kernels.layout import (
+    PLAIN_NUMBER,
     PURE,
     SPLIT,
     Data,
@@ -15,7 +18,13 @@ from engine.learning.growth.kernels.layout import (
     Scratch,
     all_borrowed,
 )
-from engine.learning.growth.kernels.search import choose_column, draw_columns, open_node, search_column
+from engine.learning.growth.kernels.search import (
+    choose_column,
+    clear_findings,
+    draw_columns,
+    open_node,
+    search_column,
+)
 
 OPEN, SEARCH, CHOOSE, DIVIDE, PARTITION = 1, 2, 4, 8, 16
 # With OPEN and SEARCH: a column that cannot be the best may be left without a finding.
@@ -51,7 +60,8 @@ def take_steps(
         if steps & OPEN:
             node.stop = open_node(data, focus, node)
             if node.stop == SPLIT:
-                draw_columns(data, focus, node)
+                draw_columns(data, focus, scratch.held, node)
+                clear_findings(focus, not steps & SEARCH)
                 is_assured = shares_floor and rules.level_step > 0 and not rules.is_random
                 state.floor = assured_merit(data, focus, node) if is_assured else 0.0
         if steps & SEARCH and node.stop == SPLIT:
@@ -61,7 +71,7 @@ def take_steps(
             if chosen >= 0:
                 make_children(data, focus, nodes, keys, chosen)
         if steps & PARTITION and node.branches:
-            partition(data, focus, scratch.spare, nodes, first, last)
+            partition(data, focus, scratch, nodes, first, last, steps == WHOLE_SUBTREE)
         if steps != WHOLE_SUBTREE:
             return
         work += (node.end - node.start) * (last - first)
@@ -79,23 +89,26 @@ def _search_columns(
     data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int, shares_floor: bool
 ) -> None:
     """In order, as the earlier column wins a tie. Before them all, the likeliest has two turns."""
-    state, floor, likeliest = focus.state[0], focus.state[0].floor + 0.0, -1
+    state, floor = focus.state[0], focus.state[0].floor + 0.0
     # Other threads may not have finished the earlier columns, which costs only time.
     for column in range(first if shares_floor else 0):
         floor = max(floor, focus.findings[column].merit)
-    if shares_floor and has_ceilings(data, node.end - node.start):
-        likeliest = find_ceilings(data, focus, scratch, node, first, last)
+    is_bounded = shares_floor and has_ceilings(data, node.end - node.start)
+    likeliest, highest = (
+        find_ceilings(data, focus, scratch, node, first, last) if is_bounded else (-1, math.inf)
+    )
     for turn in range(first - 2 * (likeliest >= 0), last):
         column = likeliest if turn < first else turn
-        finding = focus.findings[column]
+        finding, drawn = focus.findings[column], focus.drawn[column]
+        ceiling = scratch.ceilings[column] if is_bounded and drawn == PLAIN_NUMBER else math.inf
         # Until there is a split, even a column without gain has to say whether it allows one.
-        may_win = finding.ceiling > floor + state.tolerance / 2 or floor == 0
-        if may_win and finding.drawn and not finding.branches:
+        may_win = ceiling > floor + state.tolerance / 2 or floor == 0
+        if may_win and drawn and not finding.branches:
             # Unless equal values are in the way, it reaches its ceiling, and no lesser cut need be noted.
-            own = max(floor, finding.ceiling - 4 * state.tolerance) if turn == first - 2 else floor
+            own = max(floor, ceiling - 4 * state.tolerance) if turn == first - 2 else floor
             search_column(data, focus, scratch, node, column, own)
         if shares_floor and finding.branches:
             floor = max(floor, finding.merit - 2 * state.tolerance * (turn < first))
             # Most of a full tree's many tiny nodes have a split that nothing could beat.
-            if floor >= state.most_merit - state.tolerance / 2:
+            if max(floor - state.most_merit, finding.merit - highest) >= -state.tolerance / 2:
                 break
