@@ -18,6 +18,8 @@ from engine.progress import Progress
 
 _TEXTS = (pa.string(), pa.large_string())
 _ROWS_WORTH_CODING = 10_000
+# Read a page at a time, a column is decoded while it is still in the processor's cache.
+_BUFFER = 2**14
 # Arrow cannot read text in these encodings as codes.
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
@@ -35,7 +37,9 @@ def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
     check_size(about.num_rows, about.num_columns)
     check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
     coded = _coded_texts(about, schema)
-    with pyarrow.parquet.ParquetFile(path, metadata=about, read_dictionary=coded, pre_buffer=False) as file:
+    with pyarrow.parquet.ParquetFile(
+        path, metadata=about, read_dictionary=coded, pre_buffer=False, buffer_size=_BUFFER
+    ) as file:
         table = file.read(use_threads=thread_count() > 1)
     texts = [cells for cells in table.columns if cells.type in _TEXTS]
     # Arrow's reader takes UTF-8 on trust.
