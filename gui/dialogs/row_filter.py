@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from PySide6.QtWidgets import (
     QComboBox,
@@ -17,6 +18,7 @@ from engine.data.filters import (
     RowTest,
     join_values,
     matching_rows,
+    parse_test,
     split_values,
     tests_for,
 )
@@ -31,6 +33,7 @@ from gui.widgets.controls import Choice, NameList, button, label, set_role
 _JOB = "filter"
 _WORDS = {"=": "is", "!=": "is not", ">=": "≥", "<=": "≤", "in": "is one of", "not in": "is none of"}
 _MOST_VALUES_OFFERED = 1000
+_CHOOSING = ("=", "in")
 
 
 class RowFilter(Dialog):
@@ -112,25 +115,39 @@ class RowFilter(Dialog):
     def _test(self) -> str:
         return tests_for(self._table[self.column.value].kind)[self.test.currentIndex()]
 
-    def _written(self) -> list[str]:
+    def _written(self) -> RowTest | None:
         """The condition that is being written, once it is whole."""
-        column = self._table[self.column.value]
-        test, text = self._test, self.value.currentText().strip()
+        name, test, text = self.column.value, self._test, self.value.currentText().strip()
         self.value.setEnabled(test not in BLANK_TESTS)
         if test in BLANK_TESTS:
-            return [str(RowTest(column.name, test))]
-        return (
-            [str(RowTest(column.name, test, split_values(text) if test in LIST_TESTS else (text,)))]
-            if text
-            else []
-        )
+            return RowTest(name, test)
+        if not text:
+            return None
+        if test in LIST_TESTS:
+            return RowTest(name, test, split_values(text))
+        # Such as "is Nov, Dec".
+        with suppress(InputError):
+            if (typed := parse_test(self._table, f"{name} {test} {text}")).test in LIST_TESTS:
+                return typed
+        return RowTest(name, test, (text,))
 
     def _where(self) -> tuple[str, ...]:
+        """A further value of a column joins those before it, since no row could have both."""
         listed = [self.conditions.item(place).text() for place in range(self.conditions.count())]
-        return tuple(dict.fromkeys(listed + self._written()))
+        if (new := self._written()) is None:
+            return tuple(listed)
+        for place, text in enumerate(listed if new.test in _CHOOSING else ()):
+            with suppress(InputError):
+                old = parse_test(self._table, text)
+                if old.column == new.column and old.test in _CHOOSING and old != new:
+                    listed[place] = str(RowTest(new.column, "in", (*dict.fromkeys(old.values + new.values),)))
+                    return tuple(listed)
+        return tuple(dict.fromkeys([*listed, str(new)]))
 
     def _add(self) -> None:
-        self.conditions.addItems(self._written())
+        where = self._where()
+        self.conditions.clear()
+        self.conditions.addItems(where)
         self._show_column()
 
     def _remove(self) -> None:
@@ -139,9 +156,13 @@ class RowFilter(Dialog):
 
     def _count(self) -> None:
         table, where = self._table, self._where()
-        self.add.setEnabled(bool(self._written()))
+        self.add.setEnabled(self._written() is not None)
         self.remove.setEnabled(self.conditions.count() > 0)
         self.confirm.setEnabled(True)
+        if not where:
+            self._document.jobs.drop(_JOB)
+            self._say("No condition is set.", True)
+            return
         self._document.jobs.run(
             _JOB,
             "",

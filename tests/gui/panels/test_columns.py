@@ -119,6 +119,22 @@ def test_filtering_the_rows(panel, driver, qtbot):
     assert f"{100 - passing} filtered out" in " ".join(panel.summary.text().split())
 
 
+@pytest.mark.parametrize("entries", [("S", "L"), ("S, L",), ("S", "S or L")])
+def test_a_further_value_joins_those_before_it(panel, driver, qtbot, entries):
+    size = driver.document.table["size"]
+    passing = np.count_nonzero(size.values != size.spec.labels.index("M"))
+    driver.click(panel.filter)
+    dialog = panel.findChild(RowFilter)
+    assert dialog.outcome.text() == "No condition is set."
+    driver.choose(dialog.column, "size")
+    for text in entries:
+        qtbot.keyClicks(dialog.value, text)
+        driver.click(dialog.add)
+    assert dialog.outcome.text() == f"{passing} of 100 rows pass."
+    driver.click(dialog.confirm)
+    assert driver.document.settings.where == ("size in S, L",)
+
+
 def test_a_target_of_two_numbers_is_called_classes_while_it_is_learned_so(panel, driver):
     def details():
         driver.settle()
