@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
@@ -240,7 +240,9 @@ def _above(segments: Segments, cut_off: CutOff) -> _Total:
             f"The list draws those rows at random, with the seed {segments.model.settings.seed}."
         )
     beside = None if segments.beside is None else segments.beside.combined(cut_off.parts)
-    return _Total(title, segments.totals.combined(cut_off.parts), beside, tip=tip)
+    totals = segments.totals.combined(cut_off.parts)
+    # Half a row is in the saved list, whatever the rounding of the sum.
+    return _Total(title, replace(totals, rows=np.floor(totals.rows.round(6) + 0.5)), beside, tip=tip)
 
 
 def _actions(segments: Segments) -> list[_Total]:
