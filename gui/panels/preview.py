@@ -22,6 +22,12 @@ _WIDTH_STEP = 16
 _LEFT_FREE = 110
 
 
+def _moves_only_actions(effect: Effect) -> bool:
+    is_same = effect.leaves[0] == effect.leaves[1] and not effect.changed_rows
+    scores_stay = all(old.figures == new.figures for old, new in effect.scores)
+    return effect.changed_actions > 0 and is_same and scores_stay
+
+
 class PreviewStrip(QWidget):
     """The previewed edit's label, and its effect on the size, the scores, the rows and the actions."""
 
@@ -36,12 +42,27 @@ class PreviewStrip(QWidget):
         # They stay, dimmed, while a dragged cut is ahead of them.
         self._details: tuple[tuple[str, ...], ...] = ()
         self._dimmed_from: int | None = None
+        # The lines that hold of the tree without any edit, once they are known.
+        self._standing: tuple[tuple[str, ...], ...] | None = None
         self.setAccessibleName("Preview of the edit")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
         document.preview_changed.connect(self._follow)
-        document.model_changed.connect(self._follow)
+        document.model_changed.connect(self._follow_model)
         document.service(Edits).figures_changed.connect(self._show)
+
+    def _follow_model(self) -> None:
+        self._standing = None
+        self._follow()
+
+    def _new_details(self, effect: Effect) -> tuple[tuple[str, ...], ...] | None:
+        """The totals of an action that the edit leaves alone would only hide the tree."""
+        model = self.document.model
+        if not effect.details or model is None or not model.tree.actions:
+            return effect.details
+        if self._standing is None:
+            self._standing = effect_with_details(model, model).details or ()
+        return tuple(line for line in effect.details if line not in self._standing)
 
     def _follow(self) -> None:
         preview, model = self.document.preview, self.document.model
@@ -68,15 +89,17 @@ class PreviewStrip(QWidget):
             return
         self.effect = None if isinstance(figures, str) else figures
         parts = [figures] if isinstance(figures, str) else figures.parts()
-        details = () if self.effect is None else self.effect.details
+        details = () if self.effect is None else self._new_details(self.effect)
+        scored = None if self.effect is None or _moves_only_actions(self.effect) else self.effect
+        parts = parts if scored else parts[-1:]
         self._details = self._details if details is None else details
         self.text = f"{label}: {' · '.join([*parts, *(part for line in details or () for part in line)])}"
         self.setAccessibleDescription(self.text)
         # One line hides less of the tree. Once there are two they stay, so that the strip keeps still.
         is_tall = self.isVisible() and self.height() > 2 * _LINE
-        lines = [parts if isinstance(figures, str) else figures.parts(brief=True)]
-        if self.effect is not None and (is_tall or self._lay_out(label, lines) > 1):
-            scores = parts[1 : 1 + len(self.effect.scores)]
+        lines = [scored.parts(brief=True) if scored else parts]
+        if scored and (is_tall or self._lay_out(label, lines) > 1):
+            scores = parts[1 : 1 + len(scored.scores)]
             lines = [[part for part in parts if part not in scores], scores]
         self._dimmed_from = self._lay_out(label, lines) if details is None else None
         self._lay_out(label, [*lines, *map(list, self._details)])

@@ -47,6 +47,8 @@ def test_the_menu_previews_and_assigns(mixed):
     mixed.settle()
     text = mixed.window.workspace.stage.preview_strip.text
     assert "6 rows change action" in text and "R&D: 25.0% → 75.0% of rows, 100% → 33.3% b" in text
+    # Neither the scores nor the other action change.
+    assert "accuracy" not in text and "leaves" not in text and "Wait" not in text
     QTest.keyClick(menu, Qt.Key.Key_Return)
     assert names(mixed.document) == ["R&D", "R&D", "Wait", "Wait"]
 
