@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
 from engine.tree.tree import Tree
 from engine.tree.words import edge_words, rule_sentence
+from gui.diagram.cards.badges import Badge, badges_of
 from gui.diagram.figures.recording import record
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
@@ -33,6 +35,12 @@ from gui.diagram.text import noting_shortened, printable
 _MOST_COSTS = 6
 # Of a larger tree, one node of each kind is read.
 _MOST_READ = 300
+_WORD = re.compile(r"[^\s,]+")
+_OTHER_BRANCH = "The other branch has none of these."
+_BADGE_WORDS = {
+    Badge.HAND: "A pencil marks what was set by hand.",
+    Badge.LOCK: "A lock marks what is locked.",
+}
 
 
 class Captions:
@@ -99,10 +107,50 @@ def proofread(drawing: Drawing) -> Proofreading:
 
     with noting_shortened() as shortened:
         words = record(paint, drawing.theme.canvas, has_shapes=False).words
-    pairs = [*_shortened_conditions(drawing), *((shown, whole) for whole, shown in shortened.items())]
-    footnotes = [f"“{shown}” in full: {whole}." for shown, whole in dict.fromkeys(pairs)]
+    names = (_in_full(shown, whole) for whole, shown in shortened.items())
+    footnotes = list(dict.fromkeys([*_condition_notes(drawing), *names]))
     smallest = min((each.box.height for each in words), default=np.inf)
     return Proofreading(smallest, _lines(words), footnotes)
+
+
+def _in_full(shown: str, whole: str) -> str:
+    return f"“{shown}” in full: {whole}."
+
+
+def _condition_notes(drawing: Drawing) -> list[str]:
+    """Two branches that part over one list give it once."""
+    shape, conditions = drawing.scene.tree.shape, _shortened_conditions(drawing)
+    notes = {node: _in_full(*pair) for node, pair in conditions.items()}
+    for parent in {int(shape.parent[node]) for node in conditions}:
+        branches = drawing.scene.tree.children(parent)
+        if len(branches) == 2 and all(node in conditions for node in branches):
+            listing, other = sorted(branches, key=lambda node: len(conditions[node][1]))
+            listed, repeated = (set(_WORD.findall(conditions[node][1])) for node in (listing, other))
+            if repeated - listed <= set(_WORD.findall(f"{_OTHER_BRANCH} {conditions[other][0]}")):
+                notes[listing] += f" {_OTHER_BRANCH}"
+                del notes[other]
+    return list(notes.values())
+
+
+def key_to_signs(drawing: Drawing) -> list[str]:
+    """On paper there is no tooltip to say what they mean."""
+    scene, tree = drawing.scene, drawing.scene.tree
+    badges = {
+        badge
+        for node in tree.annotations
+        if scene.drawn.place_of(node) is not None
+        for badge in badges_of(tree, node, scene.metrics.figures, asks_excluded=False, is_broken=False)
+    }
+    key = [words for badge, words in _BADGE_WORDS.items() if badge in badges]
+    # Other cards spell it out.
+    if (scene.metrics.is_compact or not scene.layout.has_cards) and scene.drawn.folded.any():
+        key.insert(0, "“+” counts the nodes that are not drawn.")
+    key += [
+        f"“!” warns that {why}"
+        for node, why in drawing.broken.items()
+        if scene.drawn.place_of(node) is not None
+    ][:1]
+    return [" ".join(key)] if key else []
 
 
 def _lines(words: list[Words]) -> int:
@@ -122,14 +170,14 @@ def _parts_to_read(scene: Scene) -> list[QRectF]:
     return [QRectF(scene.centre(place), QSizeF(1, 1)) for place in places.tolist()]
 
 
-def _shortened_conditions(drawing: Drawing) -> list[tuple[str, str]]:
-    """Each as it is drawn, and in full. Only lists are ever shortened."""
+def _shortened_conditions(drawing: Drawing) -> dict[int, tuple[str, str]]:
+    """By node, each as it is drawn, and in full. Only lists are ever shortened."""
     scene, tree, nodes = drawing.scene, drawing.scene.tree, drawing.scene.drawn.nodes
     has_labels = np.array([spec.kind.has_labels for spec in tree.columns])
     places = 1 + np.flatnonzero(has_labels[tree.shape.column[tree.shape.parent[nodes[1:]]]])
     if isinstance(scene, BoxScene):
         shown = {int(nodes[place]): text for place in places.tolist() if (text := scene.condition(place))}
-        pairs = ((text, printable(edge_words(tree, node))) for node, text in shown.items())
-        return [(text, whole) for text, whole in pairs if text != whole]
-    labels = (drawing.label(place, brief=False) for place in places.tolist())
-    return [(" ".join(label.lines), label.full) for label in labels if label.full]
+        pairs = {node: (text, printable(edge_words(tree, node))) for node, text in shown.items()}
+        return {node: (text, whole) for node, (text, whole) in pairs.items() if text != whole}
+    labels = {int(nodes[place]): drawing.label(place, brief=False) for place in places.tolist()}
+    return {node: (" ".join(label.lines), label.full) for node, label in labels.items() if label.full}

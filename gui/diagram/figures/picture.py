@@ -28,7 +28,7 @@ from engine.progress import SILENT, Progress
 from engine.tree.scale import NodeScale
 from gui.diagram.cards.sizes import metrics_of
 from gui.diagram.colours import GREYS, PAPER, with_palette
-from gui.diagram.figures.captions import Captions, Proofreading, proofread
+from gui.diagram.figures.captions import Captions, Proofreading, key_to_signs, proofread
 from gui.diagram.layouts.drawn import DrawnTree, drawn_part, fold_mask
 from gui.diagram.painting.camera import Camera
 from gui.diagram.painting.drawing import Drawing
@@ -247,7 +247,8 @@ class Picture:
         self.overleaf = self.notes if self._fit.notes is None or self.options.notes_apart else []
         below = [] if self.options.notes_apart else [_OVERLEAF] if self.overleaf else self.notes
         self._foot = self._lines_of(below, 0, pixels, zoom=self._fit.notes or 1.0)
-        self._foot += self._lines_of(captions.below, _height(self._foot), pixels)
+        key = key_to_signs(self.drawing) if self.options.legend else []
+        self._foot += self._lines_of([*key, *captions.below], _height(self._foot), pixels)
 
     @property
     def _is_coloured_by_its_figures(self) -> bool:
