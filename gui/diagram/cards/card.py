@@ -28,8 +28,11 @@ from gui.diagram.plots.target import ClassPlot, TargetPlot
 from gui.diagram.text import CENTRE, LEFT, RIGHT, face, fitting_face
 from gui.diagram.textures import paint_texture
 from gui.widgets.theme import Theme
+from gui.widgets.wrapping import JOINT
 
 RADIUS = 8.0
+# The letters of a brief card's question when it takes two lines, and the height of those.
+_LONG_QUESTION, _TALL_FOOT = 19, 43.0
 _NO_PEN, _NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
 
 
@@ -91,12 +94,15 @@ def paint_card(
     body = QRectF(-metrics.width / 2, -metrics.height / 2, metrics.width, metrics.height)
     if card.hidden:
         _paint_fold(painter, card, body, theme, brief, metrics.is_compact)
-    _paint_frame(painter, card, body, metrics.foot, theme, brief)
+    inside = body.adjusted(PADDING, 0, -PADDING, 0)
+    lines = _long_question(card, inside, metrics) if brief else []
+    _paint_frame(painter, card, body, _TALL_FOOT if lines else metrics.foot, theme, brief)
     if metrics.is_compact:
         _paint_compact(painter, card, body, theme)
+    elif brief:
+        _paint_brief(painter, card, inside, metrics, theme, lines)
     else:
-        inside = body.adjusted(PADDING, 0, -PADDING, 0)
-        (_paint_brief if brief else _paint_figures)(painter, card, inside, metrics, theme)
+        _paint_figures(painter, card, inside, metrics, theme)
     if card.plot is not None:
         card.plot.paint(painter)
     paint_badges(painter, card, metrics, theme)
@@ -285,13 +291,31 @@ def _paint_chip(painter: QPainter, card: Card, right: float, y: float) -> float:
     return width
 
 
-def _paint_brief(painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme) -> None:
+def _long_question(card: Card, inside: QRectF, metrics: CardMetrics) -> list[str]:
+    """Two lines for a brief card, if one would be too small to read and they have room. Else none."""
+    room, letters = inside.width() + 10, face(_LONG_QUESTION, True)
+    is_tall = metrics.style in (CardStyle.RATE, CardStyle.DETAIL) and inside.height() >= _TALL_FOOT + HEAD
+    if card.is_leaf or card.action or not is_tall or face(17, True).width(card.foot) <= room:
+        return []
+    lines = letters.flowed(map(JOINT.split, card.foot.split()), room)
+    return lines if len(lines) == 2 and max(map(letters.width, lines)) <= room else []
+
+
+def _paint_brief(
+    painter: QPainter, card: Card, inside: QRectF, metrics: CardMetrics, theme: Theme, question: list[str]
+) -> None:
+    """A `question` of two lines takes the place of the bar."""
     left, room, top, height = inside.left(), inside.width(), inside.top(), inside.height()
     if metrics.style is CardStyle.DATA:
         # The lead keeps to the head, above the plot.
         height = 2 * (metrics.plot_rect.top() - top)
     letters = fitting_face(card.lead, room + 8, (26, 20, LEAD), True)
     letters.draw(painter, card.lead, 0, top + height * 0.25, room + 8, _lead_ink(card, theme), CENTRE)
+    for line, above in zip(question, (32, 12), strict=False):
+        letters = face(_LONG_QUESTION, True)
+        letters.draw(painter, line, 0, inside.bottom() - above, room + 10, QColor(theme.text), CENTRE)
+    if question:
+        return
     _paint_bar(painter, card, QRectF(left, top + height * 0.47, room, 9), theme)
     if card.action:
         paint_action(painter, card.action, QRectF(left, inside.bottom() - 30, room, 26), 19, CENTRE, theme)

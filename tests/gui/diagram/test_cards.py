@@ -1,4 +1,5 @@
-from itertools import combinations
+from functools import partial
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -89,6 +90,17 @@ def test_no_compact_card_question_fold_or_label_overlaps_another(layout):
                 label = drawing.label(place, brief=False)
                 rects.append(label.rect.translated(label_centre(scene, place, Camera(), label)))
         assert not any(one.intersects(other) for one, other in combinations(rects, 2))
+
+
+@pytest.mark.parametrize("style", [CardStyle.RATE, CardStyle.DETAIL])
+def test_a_brief_card_breaks_a_long_question_before_it_shrinks_it(style):
+    model = grown(table_of(number_customer_service_calls=[1, 2], y=list("ab")))
+    drawing = picture_with(model, cards=style).drawing
+    paint = partial(paint_card, card=drawing.card(0), metrics=drawing.scene.metrics, theme=drawing.theme)
+    words = record(partial(paint, brief=True), "white").words
+    assert "".join(each.text for each in words) == "50.0%number_customer_service_calls?"
+    assert min(each.box.height for each in words) >= 17
+    assert all(one.box.top + one.box.height <= below.box.top for one, below in pairwise(words))
 
 
 def test_a_name_that_is_shortened_is_noted_in_full():
