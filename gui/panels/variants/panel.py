@@ -16,7 +16,7 @@ from gui.dialogs.sealed import SealedDialog
 from gui.document.document import Document
 from gui.panels.base import Panel
 from gui.panels.variants import actions
-from gui.panels.variants.scores import SCORE_HEADINGS, score_cells
+from gui.panels.variants.scores import ABSENT, SCORE_HEADINGS, key_to_scores, score_cells
 from gui.widgets.controls import ElidedLabel, TableView, button, literal, plain_tip, set_role
 from gui.widgets.text_table import Cell, Heading, TextTable
 
@@ -71,6 +71,7 @@ class VariantsPanel(Panel):
         self.sealed = button(
             "Sealed test…", self._open_sealed, tip="A last score, on rows that no edit has seen."
         )
+        self.key = ElidedLabel(role="muted")
         bar = QHBoxLayout()
         for widget in (self.keep, self.show_chosen, self.compare, self.rename, self.delete):
             bar.addWidget(widget)
@@ -81,6 +82,7 @@ class VariantsPanel(Panel):
         layout.setContentsMargins(12, 8, 12, 8)
         layout.addLayout(bar)
         layout.addWidget(self.view)
+        layout.addWidget(self.key)
         document.opened.connect(self._forget)
         self.refresh_on(document.model_changed, document.variants_changed)
         document.changed.connect(self._describe_sealed)
@@ -90,6 +92,9 @@ class VariantsPanel(Panel):
         self._listed = actions.listed(self.document)
         cells = partial(_cells, self._listed, actions.kept(self.document), self.document.model)
         self._table.show_rows(_HEADINGS, len(self._listed), cells)
+        self.key.setText(key_to_scores(variant.model for variant in self._listed))
+        for at, down in enumerate(zip(*map(cells, range(len(self._listed))), strict=True)):
+            self.view.setColumnHidden(at, all(cell is ABSENT for cell in down))
         self.view.resizeColumnsToContents()
         if self._listed:
             self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QApplication
 from engine.learning.headline import headline_scores
 from engine.project.project import Variant
 from engine.tree.tree import Annotation
+from engine.validation.metrics import AUC
 from gui.dialogs.compare import CompareDialog, show_comparison
 from gui.panels.variants.panel import VariantChooser
-from tests.gui.tables import click_row, column
+from tests.gui.tables import click_row, column, headings
 from tests.support import grown, random_table
 
 
@@ -48,6 +49,15 @@ def test_the_table_of_scores(driver, panel):
         headline_scores(kept)[1].figure,
         f"* {headline_scores(current)[1].figure}",
     ]
+
+
+def test_the_table_has_the_auc_and_a_key_but_no_empty_column(driver, panel):
+    models = driver.document.project.variants[0].model, driver.document.model
+    kept, current = (dict(headline_scores(model)[1].others)[AUC] for model in models)
+    assert column(panel.view, "Holdout AUC") == [f"{kept:.3f}", f"* {current:.3f}"]
+    assert panel.key.whole == "Scores are accuracy. * Holdout: seen while editing."
+    hidden = [name for at, name in enumerate(headings(panel.view)) if panel.view.isColumnHidden(at)]
+    assert hidden == ["Cross-validated"]
 
 
 def test_switching_keeps_the_tree_that_is_left(driver, panel):
