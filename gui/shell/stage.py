@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from gui.diagram.canvas.canvas import Canvas
+from gui.diagram.painting.camera import BRIEF_ZOOM
 from gui.dialogs.split.preview import CutPreview
 from gui.document.action_set import ActionButton, ActionSet
 from gui.document.document import Document
@@ -66,7 +67,24 @@ class Stage(QWidget):
         self.setFocusProxy(self.canvas)
         self.setMinimumSize(320, 120)
         document.model_changed.connect(self._follow_model)
+        self._has_followed_path = False
+        document.highlight_changed.connect(lambda: self.canvas.once_laid_out(self._follow_path))
         self._follow_model()
+
+    def _follow_path(self) -> None:
+        """A row's path may unfold far below the view. When its light goes out, the view comes back."""
+        lit, tree, canvas = self._document.lit, self._document.tree, self.canvas
+        path = [] if lit is None else lit.tolist()
+        if tree is None or canvas.drawing is None:
+            self._has_followed_path = False
+        elif path and path[-1] in tree and path == tree.shape.path(path[-1]):
+            if (place := canvas.drawing.scene.drawn.place_of(path[-1])) is not None:
+                before = canvas.camera
+                canvas.reveal(place)
+                self._has_followed_path |= canvas.camera != before
+        elif self._has_followed_path:
+            self._has_followed_path = False
+            canvas.fit(BRIEF_ZOOM)
 
     def _follow_model(self) -> None:
         self.invitation.setVisible(self._document.model is None)

@@ -116,8 +116,8 @@ class WhatIfRowPanel(Panel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self.document.put_out(self._lit)
             self._fold_again()
+            self.document.put_out(self._lit)
             self.invalidate()
 
     def hasHeightForWidth(self) -> bool:

@@ -106,6 +106,19 @@ def test_copying_and_saving(driver, model, tmp_path):
     assert "formula" in driver.messages()[0]
 
 
+def test_the_end_of_a_long_path_comes_into_view_and_then_the_tree_comes_back(driver):
+    model = grown(random_table(0, 2000))
+    driver.show(model)
+    document, canvas, panel = driver.document, driver.window.canvas, rows_tab(driver)
+    leaves = column(panel.view, "leaf")[:50]
+    row = max(range(50), key=lambda at: len(model.tree.shape.path(int(leaves[at].replace(",", "")))))
+    click_row(panel.view, row)
+    driver.settle()
+    assert len(document.lit) > 10 and canvas.stage.contains(canvas.centre_of(int(document.lit[-1])))
+    driver.click(panel.what_if.dismiss)
+    assert canvas.is_fitted and canvas.stage.contains(canvas.centre_of(0))
+
+
 def test_choosing_a_row_lights_its_path_and_a_change_moves_it(driver, model, qtbot):
     driver.show(model)
     document, panel = driver.document, rows_tab(driver)
