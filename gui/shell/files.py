@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.reading import read_table
+from engine.data.schema import LACKS_COLUMNS
 from engine.errors import InputError, error_in_window
 from engine.export.pictures import View
 from engine.importers.opening import MODEL_SUFFIXES, is_model, read_model
@@ -34,6 +35,7 @@ from resources.samples import Sample
 
 _SAVING = ("save", "save copy")
 _EASILY_REDONE = ("open", "grow", "edit", "size curve")
+_LONGEST_REASON = 240
 
 
 class Files(QObject):
@@ -116,7 +118,7 @@ class Files(QObject):
         document = self._document
 
         def offer(error: InputError) -> None:
-            question = f"{path.name} does not suit {self.name}. {error_in_window(error)}"
+            question = f"{path.name} does not suit {self.name}. {_why_unsuited(error)}"
             if confirm(self._window, f"Opening {path.name}", question, "Open it on its own"):
                 self._enter_alone(path, on_its_own)
 
@@ -310,3 +312,11 @@ class Files(QObject):
             preferences.remember_folder(self._opening.resolve().parent)
         self._opening = None
         self.changed.emit()
+
+
+def _why_unsuited(error: InputError) -> str:
+    """A tree of another table lacks every column, and their names would bury the question."""
+    note = error.note
+    if note.code != LACKS_COLUMNS.code or len(note.text) <= _LONGEST_REASON:
+        return error_in_window(error)
+    return f"{note.value('file')} lacks {note.value('count')} that the tree needs."

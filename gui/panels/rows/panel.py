@@ -18,6 +18,8 @@ from engine.errors import InputError
 from engine.learning.problem import Role
 from engine.notes import Note, window_text
 from engine.progress import Progress
+from engine.project.operations.importing import awaits_table
+from engine.project.project import Project
 from gui.dialogs.exporting import protect_inputs, suggested_name
 from gui.document.document import Document
 from gui.panels.base import Panel
@@ -114,6 +116,12 @@ _MOST_COPIED = 5_000_000
 def _spans(selection: QItemSelection) -> list[tuple[int, int]]:
     """The first and last row of each."""
     return [(span.top(), span.bottom()) for span in map(selection.at, range(selection.count()))]
+
+
+def _why_no_rows(project: Project | None) -> str:
+    if project is not None and awaits_table(project):
+        return "An imported tree has no rows until you open its table."
+    return "This project was saved without its rows."
 
 
 class _RowsView(DataTable):
@@ -234,7 +242,7 @@ class RowsPanel(Panel):
         self.only_mistakes.setText(f"{rows.mistakes:,} mispredicted" if rows else "Mispredicted")
         is_named = self.scope.currentText() == _NAMED
         hint = " Name nodes with F2, and their rows are listed here." if is_named else ""
-        self._empty.setText(f"No such rows.{hint}" if rows else "This project was saved without its rows.")
+        self._empty.setText(f"No such rows.{hint}" if rows else _why_no_rows(self.document.project))
         if rows is None:
             self._table.clear()
             return

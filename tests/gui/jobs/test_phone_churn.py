@@ -3,11 +3,13 @@
 import pickle
 import runpy
 
+import numpy as np
 import pandas as pd
 import pytest
 import skops.io
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QLabel
 from sklearn.compose import make_column_transformer
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -112,6 +114,8 @@ def test_a_dropped_tree_opens_alone_and_then_takes_a_table(window, driver, churn
     for tab in TABS:
         window.show_tab(tab)
         driver.settle()
+    said = [each.text() for each in window.show_tab("Rows").findChildren(QLabel) if each.isVisible()]
+    assert "An imported tree has no rows until you open its table." in said
     driver.click_node(2)
     driver.trigger("prune")
     leaves = len(document.tree.leaves)
@@ -134,6 +138,18 @@ def test_a_tree_that_does_not_suit_the_table_can_open_on_its_own(window, driver,
     driver.answer_questions_with("Open it on its own")
     driver.open(churn[1])
     assert window.document.table is None and len(window.document.tree.leaves) == 9
+
+
+def test_the_many_columns_of_another_table_are_counted_and_not_listed(driver, tmp_path):
+    random = np.random.default_rng(0)
+    inputs = pd.DataFrame(random.normal(size=(400, 30))).add_prefix("measurement_")
+    tree = DecisionTreeClassifier(random_state=0).fit(inputs, random.integers(0, 2, 400))
+    skops.io.dump(tree, tmp_path / "wide.skops")
+    driver.open(SAMPLES[0].path)
+    asked = driver.answer_questions_with("Cancel")
+    driver.open(tmp_path / "wide.skops")
+    used = np.count_nonzero(tree.feature_importances_)
+    assert asked[0].endswith(f"tennis.csv lacks {used} columns that the tree needs.")
 
 
 def test_a_pickle_gets_the_line_that_saves_it(window, driver, tmp_path):
