@@ -20,6 +20,8 @@ _LEFT_WIDTH, _RIGHT_WIDTH = 268, 330
 _DRAWER_SHARE, _ENLARGED_SHARE = 0.34, 0.74
 # In a narrower window, an enlarged drawer takes the columns' and settings' place too.
 _ROOMY_WIDTH = 1600
+# They have nothing to show beside a table's first tree, and would take half of its room.
+_EMPTY_AT_FIRST = ("Monitor", "Variants", "Tuning")
 
 
 def _column(*parts: tuple[QWidget, int]) -> QWidget:
@@ -130,7 +132,8 @@ class Workspace(QSplitter):
     def _make_room_for_tree(self) -> None:
         if self._document.model is None or not (self._is_showing_table or self._remembered_tab):
             return
-        if self._remembered_tab in TABS:
+        is_empty = self._is_showing_table and self._remembered_tab in _EMPTY_AT_FIRST
+        if self._remembered_tab in TABS and not is_empty:
             self.drawer.show_tab(self._remembered_tab)
         else:
             if self.drawer.is_open:

@@ -108,6 +108,18 @@ def test_a_dropped_file_opens_and_shows_its_rows_until_it_has_a_tree(window, dri
     assert window.document.tree is not None and not drawer.is_open
 
 
+@pytest.mark.parametrize(("tab", "returns"), [("Segments", True), ("Monitor", False), ("Tuning", False)])
+def test_a_first_tree_shares_its_room_only_with_a_tab_that_has_something_to_show(
+    window, driver, tab, returns
+):
+    driver.open(SAMPLES[0].path)
+    window.show_tab(tab)
+    driver.open(SAMPLES[1].path)
+    driver.grow()
+    drawer = window.workspace.drawer
+    assert (drawer.is_open, drawer.title == tab) == (returns, returns)
+
+
 def test_no_two_actions_share_an_id_or_a_shortcut():
     names = [action.id for action in ALL_ACTIONS]
     names += [keys.toString() for action in ALL_ACTIONS for keys in keys_of(action)]
