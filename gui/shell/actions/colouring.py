@@ -10,6 +10,7 @@ from engine.analysis.colourings import measure_key
 from engine.analysis.node_measures import added_measures
 from engine.project.operations.colouring import choose_colouring
 from gui.document.document import Document
+from gui.document.stability import StabilityStore
 from gui.shell.actions.base import Action, has_rows, has_tree
 from gui.shell.window import MainWindow
 
@@ -100,5 +101,14 @@ ACTIONS: tuple[Action, ...] = (
         "Gap between training and holdout",
         "Colour each node by how much worse the tree does on its holdout rows, a sign of overfitting.",
         _has_holdout,
+    ),
+    Action(
+        "colour-by-stability",
+        "Stability",
+        lambda window: window.document.service(StabilityStore).colour(),
+        "View/Colour by",
+        tip="Colour each split by how often resampled rows pick the same column.",
+        enabled=has_rows,
+        checked=lambda window: window.document.service(StabilityStore).is_colouring,
     ),
 )

@@ -1,13 +1,12 @@
-"""Tuning, forests and stability."""
+"""Tuning and forests."""
 
 from __future__ import annotations
 
 from gui.dialogs.cluster import ClusterDialog
 from gui.document.document import Document
-from gui.document.stability import StabilityStore
 from gui.panels.forest.browser import ForestBrowser
 from gui.panels.searching import SearchPanel
-from gui.shell.actions.base import Action, has_rows, has_table
+from gui.shell.actions.base import Action, has_table
 from gui.shell.window import MainWindow
 
 
@@ -70,14 +69,5 @@ ACTIONS: tuple[Action, ...] = (
         "search",
         tip="Send tuning and forests to a Dask cluster",
         enabled=has_table,
-    ),
-    Action(
-        "colour-by-stability",
-        "Stability",
-        lambda window: window.document.service(StabilityStore).colour(),
-        "View/Colour by",
-        tip="Colour each split by how often resampled rows pick the same column.",
-        enabled=has_rows,
-        checked=lambda window: window.document.service(StabilityStore).is_colouring,
     ),
 )

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QComboBox, QInputDialog
 from engine.project.operations.base import set_model
 from engine.project.operations.measures import typed_measure
 from engine.project.storage.archive import load_project, save_project
+from gui.shell.actions import ALL_ACTIONS
 from tests.support import grown, table_of
 
 NAMES = ("prediction", "measure", "impurity", "gap", "rate")
@@ -64,3 +65,8 @@ def test_declining_a_measure_changes_nothing(driver, window):
     window.findChild(QInputDialog).reject()
     driver.settle()
     assert ticked(window) == ["rate"]
+
+
+def test_the_usual_colouring_heads_the_menu_and_the_slow_one_ends_it():
+    entries = [action.text for action in ALL_ACTIONS if action.menu == "View/Colour by"]
+    assert (entries[0], entries[-1]) == ("Rate or mean", "Stability")
