@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,6 +28,9 @@ _OF_KNOWN_GROUPS = Wording(
     "sealed-in-groups", "The sealed test has {rows} with a copy, or a row of the same group, in training."
 )
 _NOT_LATEST = Wording("sealed-not-latest", "The sealed rows were drawn earlier, and are not the latest.")
+
+# The window asks at every click, and matching two long tables is slow.
+_found: WeakKeyDictionary[Seal, WeakKeyDictionary[Table, Seal]] = WeakKeyDictionary()
 
 
 def seen_rows(problem: Problem) -> Bools:
@@ -68,6 +72,15 @@ def moved(seal: Seal, old: Table, new: Table, settings: Settings) -> Seal | None
     return _completed(
         replace(seal, rows=seal.rows[places] & settled), settled, Splitter(new, settings, groups)
     )
+
+
+def found_in(seal: Seal, own: Table, other: Table, target: str) -> Seal:
+    """The sealed rows of its `own` table that the other has too. No further row is drawn."""
+    known = _found.setdefault(seal, WeakKeyDictionary())
+    if other not in known:
+        places = _places_in(own, other, target)
+        known[other] = replace(seal, rows=seal.rows[places] & (places >= 0))
+    return known[other]
 
 
 def _completed(seal: Seal, settled: Bools, splitter: Splitter) -> Seal:

@@ -15,7 +15,7 @@ from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.predictor import Predictor, rows_needed
 from engine.learning.problem import Problem, Role, Seal
-from engine.learning.sealing import have_same_rows, moved, seal_of, seen_rows
+from engine.learning.sealing import found_in, have_same_rows, moved, seal_of, seen_rows
 from engine.settings import Settings
 
 
@@ -59,6 +59,8 @@ class Project:
     view: View = field(default_factory=View)
     # Of the table's rows, from the first tree or forest that had sealed ones. Like a look, it outlasts Undo.
     seal: Seal | None = None
+    # Those of the tables that it has replaced, whose rows variants keep.
+    earlier_seals: tuple[tuple[Table, Seal], ...] = ()
 
     @property
     def shown(self) -> Model:
@@ -100,34 +102,51 @@ class Project:
         return replace(self, openings=(*self.openings, Opening(now, result)))
 
     def with_record_of(self, present: Project) -> Project:
-        """For a return to this project from the present one, as by Undo. The seal and the looks stay."""
+        """For a return to this project from the present one, as by Undo. The seals and the looks stay."""
         seal = self.seal if self.seal or self.table is None else present.seal_on(self.table)
         openings = max(self.openings, present.openings, key=len)
-        return (
-            self
-            if seal is self.seal and openings is self.openings
-            else replace(self, seal=seal, openings=openings)
-        )
+        earlier = max(self.earlier_seals, present.earlier_seals, key=len)
+        if seal is self.seal and openings is self.openings and earlier is self.earlier_seals:
+            return self
+        return replace(self, seal=seal, openings=openings, earlier_seals=earlier)
 
     def seal_for(self, predictor: Predictor) -> Seal | None:
-        """The seal, if the tree or forest is of the table's rows."""
-        is_own = self.seal and predictor.has_rows and have_same_rows(predictor.data.table, self.rows)
-        return self.seal if is_own else None
+        """Those of the tree's or forest's rows that are sealed now, or were when its table was replaced."""
+        if self.table is None or not predictor.has_rows:
+            return None
+        table = predictor.data.table
+        if have_same_rows(table, self.table):
+            return self.seal
+        earlier = self.earlier_seal(table)
+        found = self.seal and found_in(self.seal, self.table, table, self.settings.target)
+        if found is None or not found.rows.any():
+            return earlier
+        return replace(earlier, rows=earlier.rows | found.rows) if earlier else found
+
+    def earlier_seal(self, table: Table) -> Seal | None:
+        return next((seal for own, seal in self.earlier_seals if have_same_rows(own, table)), None)
 
     def seal_on(self, table: Table) -> Seal | None:
         """The seal, in the rows of this table."""
-        return self.seal and moved(self.seal, self.rows, table, self.settings)
+        return self.earlier_seal(table) or (self.seal and moved(self.seal, self.rows, table, self.settings))
 
     def with_table(self, table: Table, settings: Settings) -> Project:
         seal = self.seal and moved(self.seal, self.rows, table, settings)
-        return replace(self, table=table, settings=settings, seal=seal)
+        made = replace(self, table=table, settings=settings, seal=seal)
+        return made._remembering(self.rows, self.seal) if self.seal else made
+
+    def _remembering(self, table: Table, seal: Seal) -> Project:
+        if have_same_rows(table, self.rows) or self.earlier_seal(table):
+            return self
+        return replace(self, earlier_seals=(*self.earlier_seals, (table, seal)))
 
     def with_seal_of(self, problem: Problem) -> Project:
         """The first problem to have sealed rows gives the project its seal."""
         if self.seal or self.table is None or not problem.settings.sealed or Role.SEALED not in problem.roles:
             return self
-        seal = seal_of(problem, self.problems)
-        return replace(self, seal=moved(seal, problem.table, self.table, self.settings))
+        seal = self.earlier_seal(problem.table) or seal_of(problem, self.problems)
+        made = replace(self, seal=moved(seal, problem.table, self.table, self.settings))
+        return made._remembering(problem.table, seal)
 
     def having_learned(self, problem: Problem) -> Project:
         """For work on these rows. Without a sealed share it takes in the sealed ones, which is a look."""

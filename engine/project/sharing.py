@@ -64,6 +64,7 @@ def without_rows(project: Project) -> Project:
         variants=tuple(Variant(variant.name, shared(variant.model)) for variant in project.variants),
         forest=None,
         seal=None,
+        earlier_seals=(),
         folded=project.folded and frozenset(node for node in project.folded if model and node in model.tree),
     )
 

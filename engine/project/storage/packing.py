@@ -60,9 +60,9 @@ class PartNames:
 
 def pack(project: Project, names: PartNames) -> tuple[bytes, dict[Part, Maker]]:
     """The manifest, and a way to make each part that it names."""
-    packer = _Packer(names)
+    packer = _Packer(project, names)
     try:
-        manifest = _json(packer.manifest(project))
+        manifest = _json(packer.manifest())
         # A file that would not open must never take the place of one that does.
         msgspec.json.decode(manifest, type=records.Manifest)
         for model in set(project.models):
@@ -94,9 +94,9 @@ class _Pool(Generic[Item, Record]):
 
 
 class _Packer:
-    def __init__(self, names: PartNames) -> None:
+    def __init__(self, project: Project, names: PartNames) -> None:
         self.parts: dict[Part, Maker] = {}
-        self._names = names
+        self._project, self._names = project, names
         self._specs: _Pool[ColumnSpec, ColumnSpec] = _Pool(lambda spec: spec)
         self._headers = _Pool(self._header)
         self._tables = _Pool(self._table)
@@ -107,7 +107,8 @@ class _Packer:
         self._needed: set[int] = set()
         self._stored: dict[int, tuple[Part, int]] = {}
 
-    def manifest(self, project: Project) -> records.Manifest:
+    def manifest(self) -> records.Manifest:
+        project = self._project
         table, model = self._tables.index_if_any(project.table), self._models.index_if_any(project.model)
         variants = [
             records.VariantRecord(kept.name, self._models.index(kept.model)) for kept in project.variants
@@ -187,7 +188,7 @@ class _Packer:
         return records.SealRecord(rows, seal.share)
 
     def _sample(self, problem: Problem) -> records.SampleRecord:
-        groups = problem.groups
+        groups, seal = problem.groups, self._project.earlier_seal(problem.table)
         return records.SampleRecord(
             table=self._tables.index(problem.table),
             settings=problem.settings,
@@ -198,6 +199,7 @@ class _Packer:
             if groups is None
             else self._arrays("rows/groups", groups.ids, records.GROUPS, {"group": groups.ids}),
             group_column=None if groups is None else groups.column,
+            earlier_seal=self._seal(seal) if seal else None,
         )
 
     def _statistics(self, statistics: NodeStatistics) -> records.StatisticsRecord:

@@ -113,6 +113,11 @@ class TableRecord(Struct):
     notes: list[NoteRecord | str]
 
 
+class SealRecord(Struct):
+    rows: Part
+    share: Annotated[float, Meta(gt=0, le=0.5)]
+
+
 class SampleRecord(Struct):
     table: Index
     settings: Settings
@@ -123,6 +128,8 @@ class SampleRecord(Struct):
     # None if every row stands alone.
     groups: Part | None = None
     group_column: str | None = None
+    # If its table has been replaced.
+    earlier_seal: SealRecord | None = None
 
 
 class StatisticsRecord(Struct, frozen=True):
@@ -206,11 +213,6 @@ class ForestRecord(Struct):
     holdout_rows: Index
     is_main: bool
     holdout_cost: float | None = None
-
-
-class SealRecord(Struct):
-    rows: Part
-    share: Annotated[float, Meta(gt=0, le=0.5)]
 
 
 class Manifest(Stamp):

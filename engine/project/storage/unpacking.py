@@ -106,10 +106,19 @@ class Unpacker:
         return project if project.table is None or only is not None else self._with_seal(project)
 
     def _with_seal(self, project: Project) -> Project:
+        samples = zip(self._manifest.samples, self._problems or (), strict=True)
+        earlier = tuple(
+            (own.table, self._seal(each.earlier_seal, own.table))
+            for each, own in samples
+            if each.earlier_seal
+        )
+        project = replace(project, earlier_seals=earlier)
         if (saved := self._manifest.seal) is None:
             return reduce(Project.with_seal_of, project.problems, project)
-        rows = self._arrays(saved.rows, records.SEAL, project.rows.rows)["sealed"]
-        return replace(project, seal=Seal(rows, saved.share))
+        return replace(project, seal=self._seal(saved, project.rows))
+
+    def _seal(self, record: records.SealRecord, table: Table) -> Seal:
+        return Seal(self._arrays(record.rows, records.SEAL, table.rows)["sealed"], record.share)
 
     def _spend(self, size: int) -> None:
         with self._spending:

@@ -112,6 +112,7 @@ def test_a_field_with_a_default_is_not_forgotten(kind):
     described = msgspec.json.schema(records.Manifest)["$defs"].values()
     saved = {name for record in described for name in record.get("properties", ())}
     saved_as = {"annotations": "marks", "action_colours": "actions", "measure_sums": "measures"}
+    saved_as["earlier_seals"] = "earlier_seal"
     assert {saved_as.get(name, name) for name in optional} <= saved | {"source"}
 
 

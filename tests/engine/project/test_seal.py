@@ -18,7 +18,7 @@ from engine.learning.problem import Role, prepare
 from engine.project.operations import trees
 from engine.project.operations.columns import replace_table
 from engine.project.operations.settings import change_settings, set_table
-from engine.project.operations.variants import show_variant
+from engine.project.operations.variants import keep_variant, show_variant
 from engine.project.project import Project
 from engine.project.sharing import without_rows
 from engine.project.storage.archive import load_project, save_project
@@ -196,3 +196,71 @@ def test_a_project_that_was_saved_without_a_seal_keeps_its_sealed_rows(version):
     project = load_project(FIXTURES / f"version-{version}.treewright")
     sealed = rows_of(project, Role.SEALED)
     assert sealed and rows_of(regrown(project, seed=7).project, Role.SEALED) == sealed
+
+
+def hidden_rows(project, model):
+    table, seal = model.data.table, project.seal_for(model)
+    return {row for row in range(table.rows) if not may_predict(model, table, row, seal)}
+
+
+def replaced(project, rows, path):
+    return replace_table(*newer_table(project.shown, project.table, written(rows, path)))(project).project
+
+
+def saved_and_opened(project, path):
+    save_project(project, path)
+    return load_project(path)
+
+
+@pytest.mark.parametrize("kept", [600, 300, 0])
+@pytest.mark.parametrize("share", [0.0, 0.2])
+def test_a_variant_hides_the_same_rows_after_the_table_is_replaced(table, tmp_path, capsys, kept, share):
+    project = regrown(Project(table, QUICK), where=("town = a",), sealed=share).project
+    project = keep_variant("Old", project.shown)(project).project
+    project = regrown(project, where=(), sealed=0.2).project
+    hidden = hidden_rows(project, project.variants[0].model)
+    assert len(hidden & set(np.flatnonzero(frame().town != "a"))) > 50
+
+    for seed in (1, 2):
+        newer = pd.concat([frame()[:kept], frame(400, seed)]).sample(frac=1, random_state=seed)
+        project = replaced(project, newer, tmp_path / "newer.csv")
+        for each in (project, saved_and_opened(project, tmp_path / "saved.treewright")):
+            assert hidden_rows(each, each.variants[0].model) == hidden
+
+    save_project(show_variant("Old", project.variants[0].model)(project).project, tmp_path / "old.treewright")
+    assert main(["monitor", str(tmp_path / "old.treewright"), "--where", "town = b", "--no-filter"]) == 0
+    assert f"{len({*np.flatnonzero(frame().town == 'b')} - hidden)} rows" in capsys.readouterr().out
+
+
+def test_the_recounted_tree_hides_the_newer_tables_sealed_rows_that_it_leaves_out(table, tmp_path):
+    first = regrown(Project(table, QUICK), where=("town = a",)).project
+    project = replaced(first, pd.concat([frame(400, 1), frame()]), tmp_path / "newer.csv")
+    left_out = rows_of(project, Role.UNUSABLE, Role.FILTERED) & set(np.flatnonzero(project.seal.rows))
+    assert len(left_out) > 100 and hidden_rows(project, project.shown) == left_out
+
+
+def test_a_variant_hides_rows_that_were_sealed_only_in_the_newer_table(table, tmp_path):
+    project = regrown(Project(table, QUICK), where=("town = a",), sealed=0.0).project
+    old, newer = project.shown, frame()[::-1]
+    project = replaced(keep_variant("Old", old)(project).project, newer, tmp_path / "newer.csv")
+    project = regrown(project, where=(), sealed=0.2).project
+    left_out = set(np.flatnonzero(old.data.roles >= Role.UNUSABLE))
+    assert hidden_rows(project, old) == set(newer.index[project.seal.rows]) & left_out != set()
+
+
+def test_a_variant_that_is_sealed_after_the_table_is_replaced_keeps_the_first_draw(table, tmp_path):
+    project = trees.seal(0.2)(regrown(Project(table, QUICK), sealed=0.0).project).project
+    sealed = rows_of(project, Role.SEALED)
+    project = replaced(project, frame(seed=1), tmp_path / "newer.csv")
+    project = show_variant("Original", project.variants[0].model)(project).project
+    assert rows_of(trees.seal(0.3)(project).project, Role.SEALED) == sealed
+
+
+def test_undo_does_not_unseal_the_rows_of_a_replaced_table(table, tmp_path):
+    project = regrown(Project(table, QUICK), sealed=0.0).project
+    old = project.shown
+    project = replaced(keep_variant("Old", old)(project).project, frame(seed=1), tmp_path / "newer.csv")
+    before = show_variant("Old", old)(project).project
+    first = trees.seal(0.2)(before).project
+    again = trees.seal(0.3)(before.with_record_of(first)).project
+    assert rows_of(again, Role.SEALED) == rows_of(first, Role.SEALED) != set()
