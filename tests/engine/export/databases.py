@@ -1,7 +1,7 @@
 """Four databases behind one call: load rows in chosen column types, and run a query on them."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 _KINDS = ("text", "padded", "double", "single", "decimal", "whole", "boolean", "date", "timestamp", "time")
 TYPES = {
@@ -26,10 +26,32 @@ class Database:
 
     def run(self, query, kinds, rows):
         """Each row's (prediction, leaf). `kinds` gives each column one of the kinds above, or a type."""
-        mark = "`" if self.name == "mariadb" else '"'
-        columns = (f"{quoted(name, mark)} {TYPES[self.name].get(kind, kind)}" for name, kind in kinds.items())
-        table = f"CREATE TEMPORARY TABLE data ({', '.join(columns)})"
+        table = f"CREATE TEMPORARY TABLE data ({self._columns(kinds)})"
         return [tuple(row[-2:]) for row in getattr(self, f"_in_{self.name}")(table, rows, query)]
+
+    def run_over(self, view, tables, query):
+        """Whole rows, where `data` is this view. `tables` has each one's kinds and rows, by its name."""
+        import duckdb
+
+        with ExitStack() as stack:
+            connect = sqlite3.connect if self.name == "sqlite" else duckdb.connect
+            connection = self.connection or stack.enter_context(closing(connect(":memory:")))
+            cursor = stack.enter_context(closing(connection.cursor()))
+            if self.name == "mariadb":
+                cursor.execute("DROP TEMPORARY TABLE IF EXISTS data")
+            for name, (kinds, rows) in tables.items():
+                cursor.execute(f"CREATE TABLE {name} ({self._columns(kinds)})")
+                stack.callback(cursor.execute, f"DROP TABLE {name}")
+                marks = ", ".join(["%s" if self.connection else "?"] * len(kinds))
+                cursor.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
+            cursor.execute(f"CREATE VIEW data AS {view}")
+            stack.callback(cursor.execute, "DROP VIEW data")
+            cursor.execute(query)
+            return list(map(tuple, cursor.fetchall()))
+
+    def _columns(self, kinds):
+        mark, types = "`" if self.name == "mariadb" else '"', TYPES[self.name]
+        return ", ".join(f"{quoted(name, mark)} {types.get(kind, kind)}" for name, kind in kinds.items())
 
     def _in_sqlite(self, table, rows, query):
         with closing(sqlite3.connect(":memory:")) as database:

@@ -71,12 +71,12 @@ class SqlConditions(Syntax):
             if reading.refusal:
                 words = self.text(f"Column {reading.spec.name} needs {reading.needs}. It holds: ")
                 failure = self.dialect.fail_one.format(self.joined(words, reading.text))
-                whens.append(f"\n    WHEN {reading.refusal}\n    THEN {failure}")
+                whens.append(f"\n      WHEN {reading.refusal}\n      THEN {failure}")
         for rule, words in stops:
             tests = " AND ".join(self.condition(*test) for test in rule.items())
-            whens.append(f"\n    WHEN {tests}\n    THEN {self.dialect.fail_one.format(self.text(words))}")
+            whens.append(f"\n      WHEN {tests}\n      THEN {self.dialect.fail_one.format(self.text(words))}")
         return [
-            self.dialect.fail_any.format(f"CASE{''.join(whens[start : start + _COLUMNS_A_CASE])}\n  END")
+            self.dialect.fail_any.format(f"CASE{''.join(whens[start : start + _COLUMNS_A_CASE])}\n    END")
             + " IS NULL"
             for start in range(0, len(whens), _COLUMNS_A_CASE)
         ]

@@ -28,6 +28,7 @@ from engine.tree.tree import Tree
 _MOST_CASES, _CASES_OF_CLEANING = 7, 3
 _ROOM_FOR_BRACKETS = 8
 _SNOWFLAKE_ADVICE = 10**6
+_GUARDING = "-- Never true, but stops with an error at a cell that it cannot read."
 _TOO_LONG_TO_KEEP = Wording(
     "long-query", "The query is over 1 MB. Snowflake runs it, but cannot keep or retry it."
 )
@@ -63,13 +64,14 @@ def sql_query(
             return "NULL"
         return sql.text(value) if isinstance(value, str) else sql.number(value, most_digits=17)
 
-    guards = "\n  AND ".join(sql.guards(stopping_rules(model.maker, tree)))
-    lines = _case_lines(tree, sql)
+    # In each column, since a database may run a WHERE on rows that a view goes on to leave out.
+    guards = sql.guards(stopping_rules(model.maker, tree))
+    lines = _case_lines(tree, sql, guards)
     remarks = {leaf: f" -- {remark(tree, leaf)}" for leaf in described_nodes(tree) if tree.is_leaf[leaf]}
 
     def case(value: Callable[[int], str | float | None], is_number: bool) -> str:
         merged, values = merged_where_alike(tree, lambda leaf: literal(value(leaf)))
-        text = _case(lines if merged is tree else _case_lines(merged, sql), values.__getitem__, {})
+        text = _case(lines if merged is tree else _case_lines(merged, sql, guards), values.__getitem__, {})
         return f"CAST({text} AS {dialect.double_type})" if is_number else text
 
     cases = [case(tree.predicted, not tree.classes), _case(lines, str, remarks)]
@@ -87,11 +89,6 @@ def sql_query(
         + "".join(f"  -- {line}\n" for line in about)
         + ",\n".join(["  t.*", *(f"  {text} AS {name}" for text, name in zip(cases, names, strict=True))])
         + f"\nFROM {'.'.join(map(sql.name, parts))} t\n"
-        + (
-            f"WHERE -- Keeps every row, but stops with an error at a cell that it cannot read.\n  {guards}\n"
-            if guards
-            else ""
-        )
     )
     _check_limits(text, "".join(cases), dialect)
     if dialect.sqlglot == "snowflake" and len(text.encode()) > _SNOWFLAKE_ADVICE:
@@ -126,14 +123,15 @@ def _most_cases(sql: SqlConditions) -> int:
     return max(1, most)
 
 
-def _case_lines(tree: Tree, sql: SqlConditions) -> list[tuple[str, int | None]]:
+def _case_lines(tree: Tree, sql: SqlConditions, guards: Sequence[str] = ()) -> list[tuple[str, int | None]]:
     """Each line's start, and the leaf whose value ends it."""
     if tree.is_leaf[0]:
         return [("", 0)]
     lines: list[tuple[str, int | None]] = [("CASE", None)]
+    lines += [(f"    {_GUARDING}\n    WHEN NOT ({guard}) THEN NULL", None) for guard in guards]
     indent = "    "
     # For each open CASE, its WHENs so far. Past the dialect's limit, it goes on in the ELSE of another.
-    whens, most = [0], sql.dialect.most_whens
+    whens, most = [len(guards)], sql.dialect.most_whens
 
     def end() -> str:
         return " ".join(["END"] * max(1, math.ceil(whens.pop() / most)))

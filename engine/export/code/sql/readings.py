@@ -1,7 +1,7 @@
 """How a query reads a column, whether the database stores it as text or in a type of its own.
 
 A reading has two parts. Its value is short, since every condition repeats it. Its refusal holds for each cell
-that the value could get wrong, and is asked once a row, so that the query stops there.
+that the value could get wrong, and is asked first, so that the query stops there.
 """
 
 from __future__ import annotations

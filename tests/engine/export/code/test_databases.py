@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from engine.analysis.leaf_columns import leaf_columns
 from engine.data.inference.building import table_from_cells, with_kind
 from engine.data.options import ReadOptions
 from engine.data.reading import read_table
@@ -471,3 +472,43 @@ def test_a_formula_stops_at_a_32_bit_number_whose_digits_are_hidden(database):
             on_cells(database, model, ["512.3292"], "single")
     else:
         assert on_cells(database, model, ["512.3292"], "single") == "b"
+
+
+VIEWS = {
+    "filtered": "SELECT id, x FROM cells WHERE " + " AND ".join(["LOWER(tag) NOT LIKE '%out'"] * 8),
+    "joined": "SELECT c.id, c.x FROM cells c JOIN kept k ON k.id = c.id",
+    "correlated": "SELECT id, x FROM cells c WHERE EXISTS (SELECT 1 FROM kept k WHERE k.id = c.id)",
+    "grouped": "SELECT MIN(id) AS id, x FROM cells GROUP BY x HAVING MAX(tag) = 'in'",
+    "windowed": "SELECT id, x FROM (SELECT id, x, MAX(tag) OVER (PARTITION BY x) AS m FROM cells) w "
+    "WHERE m = 'in'",
+    "subtracted": "SELECT id, x FROM cells EXCEPT SELECT id, x FROM cells WHERE tag = 'out'",
+}
+
+
+def over_view(database, view, rows, query):
+    tables = {
+        "cells": ({"id": "whole", "x": "text", "tag": "text"}, rows),
+        # Many, so that a planner starts from the cells.
+        "kept": ({"id": "whole"}, [(each,) for each in range(-50, 50) if each != 2]),
+    }
+    return sorted(database.run_over(view, tables, query))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_cell_that_a_view_leaves_out_does_not_stop_the_query(database, view):
+    model, _ = one_leaf_each(["1", "2", "3"])
+    rows = [(1, "1", "in"), (2, "12 kg", "out"), (3, "3", "in")]
+    first, _, third = answers(model, model.data.table)
+    found = over_view(database, VIEWS[view], rows, query(model, database.dialect))
+    assert found == [(1, "1", *first), (3, "3", *third)]
+
+
+@pytest.mark.parametrize("column", ["prediction", "leaf", "segment", "event_probability"])
+def test_each_added_column_stops_at_a_cell_that_a_view_keeps(database, column):
+    model, _ = one_leaf_each(["1", "2", "3"])
+    model = model.with_event("a")
+    text = sql_query(
+        model, cleanings(model), DIALECTS[database.dialect], "data", leaf_columns(model, True)
+    ).text
+    with stops("a numeric type"):
+        over_view(database, VIEWS["joined"], [(1, "12 kg", "in")], f"SELECT {column} FROM ({text}) scored")

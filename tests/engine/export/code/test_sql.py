@@ -71,8 +71,9 @@ def test_a_case_that_is_split_sends_every_row_to_the_same_leaf(tmp_path, monkeyp
     assert in_duckdb(model, table.cells, tmp_path) == by_the_tree(model, table.cells)
 
 
-@pytest.mark.parametrize(("limit", "needed"), [("most_bytes", None), ("most_terms", 29_992)])
+@pytest.mark.parametrize(("limit", "needed"), [("most_bytes", None), ("most_terms", 29_992 + 2 * 55)])
 def test_a_query_past_a_limit_is_refused(limit, needed):
+    """The terms are the tree's, and those of the guard in each of two columns."""
     model = deep_tree()
     needed = needed or len(query(model, "sqlserver").encode())
     sql_query(model, cleanings(model), replace(DIALECTS["sqlserver"], **{limit: needed}), "data")
