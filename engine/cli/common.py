@@ -187,8 +187,8 @@ def add_identifiers_flag(parser: ArgumentParser) -> None:
     )
 
 
-def check_identifiers(model: Model, arguments: Namespace) -> None:
-    if not arguments.share_identifiers and (names := identifiers_in(model)):
+def check_identifiers(model: Model, arguments: Namespace, known: list[str] | None = None) -> None:
+    if not arguments.share_identifiers and (names := identifiers_in(model) if known is None else known):
         raise InputError(f"{identifier_words(names)} To write it all the same, add --share-identifiers.")
 
 

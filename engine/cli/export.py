@@ -38,7 +38,7 @@ from engine.export.writing import NOT_THE_FOREST, led_by, write_export
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
 from engine.project.project import Project, model_in
-from engine.project.storage.archive import load_project
+from engine.project.storage.archive import load_project, saved_identifiers
 from engine.tree.folding import readable_folds
 from engine.tree.tree import Tree
 
@@ -121,8 +121,9 @@ def _add_picture_flags(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     project = load_project(arguments.project, with_rows=False)
-    model = _with_rows(model_in(project, arguments.project), arguments)
-    check_identifiers(model, arguments)
+    model, identifiers = model_in(project, arguments.project), saved_identifiers(arguments.project)
+    model = _with_rows(model, arguments, must_find_identifiers=identifiers is None)
+    check_identifiers(model, arguments, identifiers)
     if arguments.with_segment and arguments.format not in SCORING:
         raise InputError(f"--with-segment needs --format {', '.join(SCORING)}.")
     if arguments.share_of is not None:
@@ -142,13 +143,30 @@ def run(arguments: Namespace) -> None:
     print_notes(notes if project.forest is None else [*notes, NOT_THE_FOREST()])
 
 
-def _with_rows(model: Model, arguments: Namespace) -> Model:
-    """Most formats need only the columns that the tree names: to tell an identifier, and to check code on."""
-    named = Schema.of(model).used
-    where = folded(" ".join((*model.settings.where, *model.settings.holdout_where)))
-    names = [spec.name for spec in model.tree.columns if spec.name in named or folded(spec.name) in where]
-    only = None if FORMATS[arguments.format].needs_rows or arguments.against else names
-    return load_project(arguments.project, with_forest=False, only=only).model or model
+def _with_rows(model: Model, arguments: Namespace, must_find_identifiers: bool) -> Model:
+    """With as few of the table's columns as the export reads, and for most with no rows at all."""
+
+    def with_columns(only: list[str] | None) -> Model:
+        return load_project(arguments.project, with_forest=False, only=only).model or model
+
+    chosen, settings = FORMATS[arguments.format], model.settings
+    if chosen.needs_rows or arguments.against:
+        return with_columns(None)
+    asked, where = Schema.of(model).used, folded(" ".join((*settings.where, *settings.holdout_where)))
+    named = [spec.name for spec in model.columns if spec.name in asked or folded(spec.name) in where]
+    if must_find_identifiers or chosen.name in SCORING or arguments.cards == CardStyle.DATA:
+        return with_columns(named)
+    if chosen.name == "json":
+        # Only the table can tell a declared blank from a stray cell, which must not be shared.
+        return with_columns([])
+    if not (chosen.name in ("html", "pptx") or arguments.size or arguments.layout == Layout.OUTLINE):
+        return model
+    # These name the table, and may hold an outline. Its box plots need each node's rows, as do
+    # its intervals where rows have weights or groups.
+    if not model.classes or settings.weight:
+        return with_columns(named)
+    counted = with_columns([])
+    return with_columns(named) if counted.has_rows and counted.data.groups else counted
 
 
 def _rule_filter(arguments: Namespace) -> RuleFilter:

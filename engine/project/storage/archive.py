@@ -100,6 +100,12 @@ def saved_tables(path: Path) -> list[tuple[str, ReadOptions, set[str]]]:
     ]
 
 
+def saved_identifiers(path: Path) -> list[str] | None:
+    """Those that the open tree gives away, if the file says. No rows are read."""
+    with _parts_of(path) as read:
+        return _manifest(read).identifiers
+
+
 @contextmanager
 def _parts_of(path: Path) -> Iterator[Callable[[str], bytes]]:
 

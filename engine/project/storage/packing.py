@@ -16,6 +16,7 @@ from engine.data.formulas.columns import with_sources
 from engine.data.formulas.measures import Measure
 from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import InputError
+from engine.export.privacy import identifiers_in
 from engine.learning.forest.forest import Forest
 from engine.learning.model import Model
 from engine.learning.problem import Problem, Role, Seal
@@ -62,13 +63,13 @@ def pack(project: Project, names: PartNames) -> tuple[bytes, dict[Part, Maker]]:
     """The manifest, and a way to make each part that it names."""
     packer = _Packer(project, names)
     try:
-        manifest = _json(packer.manifest())
         # A file that would not open must never take the place of one that does.
-        msgspec.json.decode(manifest, type=records.Manifest)
         for model in set(project.models):
             checks.check_shape(model.tree.shape)
             checks.check_statistics(model.tree.train, len(model.tree.shape))
             checks.check_tree(model.tree)
+        manifest = _json(packer.manifest())
+        msgspec.json.decode(manifest, type=records.Manifest)
     except (msgspec.ValidationError, UnicodeError, checks.Damaged) as error:
         raise InputError(f"The project has a value that cannot be saved: {error}.") from error
     names.keep_only(packer.parts)
@@ -141,6 +142,7 @@ class _Packer:
             colouring=project.colouring,
             view=project.view,
             seal=seal,
+            identifiers=identifiers_in(project.model) if project.model else None,
         )
 
     def _part(self, pattern: str, sources: Sequence[object], make: Maker, detail: object = None) -> Part:

@@ -233,6 +233,8 @@ class Manifest(Stamp):
     colouring: str = ""
     view: View = View()
     seal: SealRecord | None = None
+    # Those that the open tree gives away, so that an export can ask without reading the rows.
+    identifiers: list[str] | None = None
 
 
 Details = dict[Index, ColumnSpec]

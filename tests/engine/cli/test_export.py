@@ -76,6 +76,57 @@ def test_code_needs_only_the_trees_own_columns(treewright, tmp_path, monkeypatch
     assert cells_a_part > 1 or "day" not in partly.cells.column_names
 
 
+ROWLESS = [[name] for name in ("rules", "markdown", "csv", "dot", "mermaid", "graphml", "svg")]
+ROWLESS += [
+    ["svg", "--layout", "icicle"],
+    ["svg", "--colour-by", "gap", "--title"],
+    ["svg", "--cards", "rate"],
+]
+OUTLINED = [["html"], ["svg", "--layout", "outline"], ["svg", "--size", "column"]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "routes"),
+    [
+        ({}, False),
+        ({"target": "amount"}, True),
+        ({"weight": "count"}, True),
+        ({"holdout_group": "count"}, True),
+    ],
+)
+def test_an_export_reads_only_the_rows_that_it_needs(treewright, tmp_path, monkeypatch, settings, routes):
+    table, path = random_table(0, rows=600), tmp_path / "p.treewright"
+    model = grown(table, max_depth=3, holdout=0.25, **settings)
+    save_project(Project(table, model.settings, model), path)
+    asked = []
+
+    def recording(path, **how):
+        asked.append(how.get("only") if how.get("with_rows", True) else "no rows")
+        return load_project(path, **how)
+
+    def written(load, words):
+        monkeypatch.setattr("engine.cli.export.load_project", load)
+        code, _, notes = treewright("export", path, "--format", *words, "-o", tmp_path / "out")
+        assert code == 0
+        return (tmp_path / "out").read_bytes(), notes
+
+    for words in (*ROWLESS, *OUTLINED, ["json"], ["svg", "--cards", "data"]):
+        assert written(recording, words) == written(lambda path, **_: load_project(path), words), words
+        if words in ROWLESS or (words in OUTLINED and not routes):
+            assert asked[-1] == ("no rows" if words in ROWLESS else []), words
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_identifiers_that_only_the_rows_show_need_a_yes(treewright, tmp_path, monkeypatch, is_saved):
+    table, path = table_of(place=list(range(1, 101)), y=list("a" * 50 + "b" * 50)), tmp_path / "p.treewright"
+    model = grown(table, use=("place",))
+    if not is_saved:
+        monkeypatch.setattr(packing, "identifiers_in", lambda _: None)
+    save_project(Project(table, model.settings, model), path)
+    code, _, said = treewright("export", path, "--format", "rules", "-o", tmp_path / "out")
+    assert code == 2 and "values of 'place'" in said
+
+
 def write_unused_column(export):
     return export.save_text(str(export.model.data.table["unused"].values.sum()))
 
