@@ -8,7 +8,9 @@ import platform
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from importlib import import_module
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ from engine.export.code.sql.dialects import SQLITE, Dialect
 from engine.export.code.sql.query import Query, sql_query
 from engine.export.code.sql.readings import ZONED, Reading, reading_of
 from engine.export.code.sql.syntax import Syntax
-from engine.export.code.trial_rows import BATCH, trials
+from engine.export.code.trial_rows import trials
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.progress import Progress
@@ -34,6 +36,8 @@ from engine.progress import Progress
 Rows = Sequence[tuple[Any, ...]]
 # Gives each row's prediction, its leaf, and its values of the leaf columns.
 Runner = Callable[[Rows], Rows]
+
+_CELLS_KEPT = 2**16
 
 _AGREES = Wording(
     "self-check-agrees",
@@ -64,14 +68,18 @@ def check_python(
     module: dict[str, Any] = {}
     # Our own text, in which users' text is only ever a literal or a comment.
     exec(compile(source.encode(), "exported module", "exec"), module)
+    # The rows that are tried differ in few cells.
+    module["_read"] = lru_cache(_CELLS_KEPT, typed=True)(module["_read"])
     specs = [cleaning.spec for cleaning in cleanings.values()]
+    names, percentages = [spec.name for spec in specs], [spec for spec in specs if spec.unit == "%"]
 
     def named(row: tuple[Any, ...]) -> dict[str, Any]:
+        cells = dict(zip(names, row, strict=True))
         # The module takes no small percentage without its sign.
-        return {
-            spec.name: _as_text(spec, cell) if spec.unit == "%" and isinstance(cell, float) else cell
-            for spec, cell in zip(specs, row, strict=True)
-        }
+        for spec in percentages:
+            if isinstance(cells[spec.name], float):
+                cells[spec.name] = _as_text(spec, cells[spec.name])
+        return cells
 
     find_leaf, reached = module["leaf"], list[Any]([0])
     # The other functions call `leaf`, so answering for it saves more walks down the tree.
@@ -130,16 +138,17 @@ def check_pmml(model: Model, cleanings: Cleanings, document: Document, progress:
     scorer, engine = Scorer(document.text), "Treewright's PMML scorer"
     prediction, leaf, *others = scorer.outputs
     tree, classes = model.tree, len(model.probable_classes)
-
+    names = [cleaning.spec.name for cleaning in cleanings.values()]
+    texts = [cleanings[at].spec for at in document.texts]
     unchecked = (
         dict(zip(tree.leaves.tolist(), tree.probabilities(tree.leaves), strict=True)) if classes else {}
     )
 
     def answers(row: tuple[Any, ...]) -> tuple[Any, ...]:
-        cells = {
-            each.spec.name: _as_text(each.spec, cell) if at in document.texts and cell is not None else cell
-            for (at, each), cell in zip(cleanings.items(), row, strict=True)
-        }
+        cells = dict(zip(names, row, strict=True))
+        for spec in texts:
+            if not isinstance(cells[spec.name], (str, NoneType)):
+                cells[spec.name] = _as_text(spec, cells[spec.name])
         given = scorer(cells)
         if given[leaf] is None:
             return None, None
@@ -170,6 +179,8 @@ def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progre
     table, padding = name(query.table[0]), () if names else (None,)
     with closing(sqlite3.connect(":memory:")) as database:
         database.set_progress_handler(lambda: progress.cancelled, 1_000_000)
+        # Each list of values is a temporary table.
+        database.execute("PRAGMA temp_store = MEMORY")
 
         def run(rows: Rows) -> Rows:
             database.execute(f"DELETE FROM {table}")
@@ -186,9 +197,7 @@ def check_sql(model: Model, cleanings: Cleanings, query: Query, progress: Progre
                 if (need := _need(cleaning, dialect, database))
             }
             database.execute(f"CREATE TABLE {table} ({', '.join(map(name, names)) or 'unused'})")
-            # Each run of a query first builds all its lists and constants, whatever the rows.
-            batch = max(BATCH, len(model.tree.nodes) // 2)
-            count = _compare(model, cleanings, query.added, run, engine, needs, progress, batch)
+            count = _compare(model, cleanings, query.added, run, engine, needs, progress)
         except sqlite3.Error as error:
             progress.check()
             raise InputError(
@@ -244,14 +253,13 @@ def _compare(
     engine: str,
     stored: Collection[int],
     progress: Progress,
-    batch: int = BATCH,
 ) -> int:
     tree, count = model.tree, 0
     expected = {
         leaf: (tree.predicted(leaf), leaf, *(values[leaf] for values in added.values()))
         for leaf in tree.leaves.tolist()
     }
-    for trial in trials(model, cleanings, stored, batch):
+    for trial in trials(model, cleanings, stored):
         progress.report(trial.done, "Checking the code against the tree")
         for row, leaf, got in zip(trial.rows, trial.leaves.tolist(), run(trial.rows), strict=True):
             if got != expected[leaf] and not all(map(_is_same, got, expected[leaf])):

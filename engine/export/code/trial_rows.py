@@ -25,7 +25,7 @@ from engine.tree.conditions import Condition, Interval, Membership, all_rules
 from engine.tree.split import Split
 
 MOST_TABLE_ROWS = 10_000
-BATCH = 2000
+_SMALLEST_BATCH = 2000
 # Past this many, only some of a split's categories and spellings get a row of their own.
 _MOST_SPELLINGS = 40
 # Each row passes many of a split's tests, so a row for each of thousands would take quadratic time.
@@ -57,13 +57,13 @@ def tried_rows(count: int) -> Ints:
     return np.unique(np.linspace(0, count - 1, min(count, MOST_TABLE_ROWS)).astype(np.int32))
 
 
-def trials(
-    model: Model, cleanings: Cleanings, stored: Collection[int] = (), batch: int = BATCH
-) -> Iterator[TrialRows]:
+def trials(model: Model, cleanings: Cleanings, stored: Collection[int] = ()) -> Iterator[TrialRows]:
     """The table's cells come as the file has them, but in the `stored` columns as numbers or ISO text.
 
     A stray, at which code stops, comes as a blank. A row that stops at a gap of an imported tree is left out.
     """
+    # Code spends time on each split that a batch reaches, however few rows do.
+    batch = max(_SMALLEST_BATCH, len(model.tree.nodes) // 2)
     if model.has_rows:
         table = model.data.table
         rows = tried_rows(table.rows)

@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
@@ -72,24 +72,34 @@ class Scorer:
             name: _derived(each, self._types) for name, each in self.outputs.items() if len(each)
         }
         self._root = next(root.iter("Node"))
-        self._children = cache(
-            lambda node: [(self._predicate(_predicate_of(child)), child) for child in node.iterfind("Node")]
-        )
+        self._chooser = cache(self._chooser_at)
         self._stated = cache(self._stated_by)
 
     def __call__(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         row, node = dict(cells), self._root
         for name, value in self._fields.items():
             row[name] = value(row)
-        while children := self._children(node):
-            for holds, child in children:
-                if holds(row):
-                    node = child
-                    break
-            else:
+        while choose := self._chooser(node):
+            if (child := choose(row)) is None:
                 return dict.fromkeys(self.outputs)
+            node = child
         row.update(self._stated(node))
         return self._stated(node) | {name: value(row) for name, value in self._transformed.items()}
+
+    def _chooser_at(self, node: Element) -> Callable[[Row], Element | None] | None:
+        """Gives the first child whose predicate holds. A leaf has none to choose from."""
+        if not (children := node.findall("Node")):
+            return None
+        predicates = list(map(_predicate_of, children))
+        tests = list(zip(map(self._predicate, predicates), children, strict=True))
+
+        def first(row: Row) -> Element | None:
+            for holds, child in tests:
+                if holds(row):
+                    return child
+            return None
+
+        return _remembering(first, predicates)
 
     def _stated_by(self, node: Element) -> dict[str, Any]:
         shares = {each.get("value"): each.get("probability") for each in node.iterfind("ScoreDistribution")}
@@ -108,8 +118,7 @@ class Scorer:
             return lambda row: element.tag == "True"
         if element.tag == "CompoundPredicate":
             parts = list(map(self._predicate, element))
-            joint = {"and": all, "or": any}[element.attrib["booleanOperator"]]
-            return lambda row: joint(part(row) for part in parts)
+            return reduce({"and": _both, "or": _either}[element.attrib["booleanOperator"]], parts)
         name, sign = element.attrib["field"], element.get("operator") or element.attrib["booleanOperator"]
         if sign in ("isMissing", "isNotMissing"):
             return lambda row: (row[name] is None) == (sign == "isMissing")
@@ -118,6 +127,29 @@ class Scorer:
             return lambda row: row[name] is not None and (row[name] in listed) == (sign == "isIn")
         compare, value = _FUNCTIONS[sign], _typed(element.attrib["value"], self._types[name])
         return lambda row: row[name] is not None and compare(row[name], value)
+
+
+def _both(one: Getter, other: Getter) -> Getter:
+    return lambda row: one(row) and other(row)
+
+
+def _either(one: Getter, other: Getter) -> Getter:
+    return lambda row: one(row) or other(row)
+
+
+def _remembering(value: Getter, elements: Sequence[Element]) -> Getter:
+    """Worked out once for each set of the fields that they name, since the rows differ in few cells."""
+    names = {each.get("field") for element in elements for each in element.iter()} - {None}
+    if not names:
+        return value
+    inputs_of, known = operator.itemgetter(*names), dict[Any, Any]()
+
+    def remembered(row: Row) -> Any:
+        if (inputs := inputs_of(row)) not in known:
+            known[inputs] = value(row)
+        return known[inputs]
+
+    return remembered
 
 
 def _predicate_of(node: Element) -> Element:
@@ -141,15 +173,8 @@ def _input(field: Element) -> Getter:
 
 
 def _derived(field: Element, types: Mapping[str, str | None]) -> Getter:
-    """Worked out once for each set of its inputs, since the rows that are tried differ in few cells."""
     value, data_type = _expression(field[0], types), field.get("dataType")
-    names = list({each.attrib["field"] for each in field.iter() if "field" in each.attrib})
-
-    @lru_cache(maxsize=1024)
-    def of_inputs(*inputs: Any) -> Any:
-        return _typed(value(dict(zip(names, inputs, strict=True))), data_type)
-
-    return lambda row: of_inputs(*map(row.__getitem__, names))
+    return _remembering(lambda row: _typed(value(row), data_type), [field])
 
 
 def _expression(element: Element, types: Mapping[str, str | None]) -> Getter:

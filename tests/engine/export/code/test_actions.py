@@ -24,6 +24,7 @@ from engine.export.code.sql.query import sql_query
 from engine.progress import SILENT
 from tests.editing_support import steps_model
 from tests.engine.export.judges import exported, sqlite_with
+from tests.engine.export.samples import deep_tree
 
 ODD = 'it\'s "A" & <b>]]> \\ -- é {{x}}'
 CELLS = pa.table({"x": [1.0, 8.0, 10.0, 12.0]})
@@ -131,3 +132,23 @@ def test_a_class_is_the_event_of_one_export(model, tmp_path):
     text = exported(model, "rules", tmp_path, keep=RuleFilter(predicts="a"))
     assert "The event is a, with a rate of 58.3%" in text
     assert text.count("rate 100.0%") == 2
+
+
+@pytest.mark.parametrize("language", ["sql", "python", "pmml"])
+def test_the_self_check_finds_one_cut_among_thousands_that_is_a_hair_off(language):
+    """The rows on either side of it take the same way to it, and no row of the table lies between them."""
+    model = deep_tree()
+    cleaning = cleanings(model)
+
+    def moved(code, cut):
+        assert cut.format(2345) in code
+        return code.replace(cut.format(2345), cut.format(2345.000001))
+
+    query, document = sql_query(model, cleaning, SQLITE, "data"), pmml(model, cleaning, {})
+    with pytest.raises(InputError, match=r"self-check failed.*2345\.0000000000005"):
+        if language == "sql":
+            check_sql(model, cleaning, replace(query, text=moved(query.text, "({}, NULL)")), SILENT)
+        elif language == "python":
+            check_python(model, cleaning, moved(python_module(model, cleaning), "({},)"), SILENT)
+        else:
+            check_pmml(model, cleaning, replace(document, text=moved(document.text, 'value="{}"')), SILENT)
