@@ -133,6 +133,9 @@ class NumberReading(Reading):
             self.needs = "a numeric type other than a 32-bit float"
             tests = filter(None, (self.dialect.holds_float32, self.dialect.loses_digits))
             refusal = either(refusal, " AND ".join(tests).format(self.column))
+        if self.dialect is SQLITE:
+            # It is slow to make text of a number.
+            refusal = f"typeof({self.column}) NOT IN ('integer', 'real') AND {refusal}"
         self.refusal = self._unless_blank(refusal)
 
     @property
