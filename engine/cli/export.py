@@ -147,7 +147,12 @@ def _with_rows(model: Model, arguments: Namespace, must_find_identifiers: bool) 
     """With as few of the table's columns as the export reads, and for most with no rows at all."""
 
     def with_columns(only: list[str] | None) -> Model:
-        return load_project(arguments.project, with_forest=False, only=only).model or model
+        # Only code reads the file's own spellings.
+        with_cells = only is None or arguments.format in SCORING
+        return (
+            load_project(arguments.project, with_forest=False, with_cells=with_cells, only=only).model
+            or model
+        )
 
     chosen, settings = FORMATS[arguments.format], model.settings
     if chosen.needs_rows or arguments.against:

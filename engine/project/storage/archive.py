@@ -79,6 +79,7 @@ def load_project(
     *,
     with_rows: bool = True,
     with_forest: bool = True,
+    with_cells: bool = True,
     only: Collection[str] | None = None,
 ) -> Project:
     """What is left out is not read, and costs nothing. Do not save such a project over its file.
@@ -86,7 +87,7 @@ def load_project(
     Given `only`, columns other than those, targets and weights are blank and have no cells.
     """
     with _parts_of(path) as read:
-        return read_parts(read, progress, with_rows, with_forest, only)
+        return read_parts(read, progress, with_rows, with_forest, with_cells, only)
 
 
 def saved_tables(path: Path) -> list[tuple[str, ReadOptions, set[str]]]:
@@ -144,11 +145,12 @@ def read_parts(
     progress: Progress,
     with_rows: bool = True,
     with_forest: bool = True,
+    with_cells: bool = True,
     only: Collection[str] | None = None,
 ) -> Project:
     """Call this inside `explained`."""
 
-    return Unpacker(_manifest(read), read, progress).project(with_rows, with_forest, only)
+    return Unpacker(_manifest(read), read, progress).project(with_rows, with_forest, with_cells, only)
 
 
 def _manifest(read: Callable[[str], bytes]) -> Manifest:

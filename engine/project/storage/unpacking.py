@@ -78,16 +78,18 @@ class Unpacker:
         self._model = cache(self._read_model)
         self._lineage: Callable[[int], object] = cache(lambda _: object())
 
-    def project(self, with_rows: bool, with_forest: bool, only: Collection[str] | None = None) -> Project:
+    def project(
+        self, with_rows: bool, with_forest: bool, with_cells: bool, only: Collection[str] | None
+    ) -> Project:
         manifest = self._manifest
         if only is not None:
             settings = [sample.settings for sample in manifest.samples]
             only = {*only, *(name for each in settings for name in (each.target, each.weight) if name)}
-        tables = self._tables(only) if with_rows else []
+        tables = self._tables(only, with_cells) if with_rows else []
         if manifest.version == 1 and not with_rows:
             # Only the rows can say which columns hold 0 and 1.
             asked = {_at(self._specs, index) for header in manifest.headers for index in header}
-            self._tables({spec.name for spec in asked if spec.kind is Kind.NUMBER})
+            self._tables({spec.name for spec in asked if spec.kind is Kind.NUMBER}, with_cells=False)
         for spec in self._specs:
             checks.check_spec(spec)
         if with_rows:
@@ -154,7 +156,7 @@ class Unpacker:
         )
         return arrays
 
-    def _tables(self, only: Collection[str] | None) -> list[Table]:
+    def _tables(self, only: Collection[str] | None, with_cells: bool) -> list[Table]:
         manifest = self._manifest
         if manifest.details is not None:
             for index, spec in msgspec.json.decode(
@@ -167,7 +169,7 @@ class Unpacker:
             for values in record.values:
                 if only is None or _at(self._specs, values.column).name in only:
                     wanted.setdefault(values.part, set()).add((values.column, values.field))
-        cell_parts = {part for record in manifest.tables for part in record.cells}
+        cell_parts = {part for record in manifest.tables for part in record.cells if with_cells}
         parts, finished = sorted({*wanted, *cell_parts}), []
         part_rows = self._rows_of_parts()
         cells: dict[Part, pa.Table] = {}

@@ -74,6 +74,10 @@ def test_code_needs_only_the_trees_own_columns(treewright, tmp_path, monkeypatch
     partly = load_project(path, only=["size"]).table
     assert np.isnan(partly["day"].values).all() and partly.rows == table.rows
     assert cells_a_part > 1 or "day" not in partly.cells.column_names
+    bare = load_project(path, with_cells=False, only=["amount"]).table
+    assert bare.cells is None and np.array_equal(
+        bare["amount"].values, table["amount"].values, equal_nan=True
+    )
 
 
 ROWLESS = [[name] for name in ("rules", "markdown", "csv", "dot", "mermaid", "graphml", "svg")]
