@@ -14,6 +14,7 @@ from engine.parallel import parallel_map
 
 # An Array or a ChunkedArray.
 Cells = Any
+SPACES = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _RUN = 2**17
 # For each byte of a validity bitmap, a factor for each of its cells.
 _NAN_FOR_NULL = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, np.nan)
@@ -160,7 +161,7 @@ def holds_any(texts: Cells, characters: bytes) -> bool:
 
 def trimmed(texts: Cells) -> Cells:
     """Without outer spaces, and null where nothing is left."""
-    texts = pc.utf8_trim(texts, " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff")
+    texts = pc.utf8_trim(texts, SPACES)
     return blanked(texts, to_ints(pc.binary_length(texts), 1) == 0)
 
 

@@ -144,9 +144,12 @@ def measure(cells: Cells, spec: ColumnSpec) -> Measured:
     stray_rows = endless_rows = np.empty(0, np.intp)
     strays: list[str] = []
     marks: list[str] = []
-    if has_blanks := not (finite := np.isfinite(values)).all():
+    finite = np.isfinite(values)
+    blanks = len(values) - int(np.count_nonzero(finite))
+    has_blanks = blanks > 0
+    if blanks > cells.null_count:
         endless_rows = np.flatnonzero(np.isinf(values))
-        if len(values) - np.count_nonzero(finite) > cells.null_count + len(endless_rows):
+        if blanks > cells.null_count + len(endless_rows):
             unread = np.isnan(values) & arrow.to_bools(pc.is_valid(cells))
             texts, positions = labels.spellings(arrow.kept(cells, unread))
             texts = [text if text in spec.blank_texts else labels.unescaped(text) for text in texts]

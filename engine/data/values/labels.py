@@ -60,7 +60,7 @@ def as_texts(cells: Cells) -> Cells:
         )
     if pa.types.is_temporal(cells.type):
         return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
-    return cells.cast(pa.string())
+    return cells if arrow.is_text(cells) else cells.cast(pa.string())
 
 
 def unescaped(text: str) -> str:
@@ -74,7 +74,8 @@ def unescaped_cells(texts: Cells) -> Cells:
 
 
 def tidy_texts(cells: Cells) -> list[str]:
-    return [unicodedata.normalize("NFC", text or "") for text in arrow.trimmed(as_texts(cells)).to_pylist()]
+    texts = as_texts(cells).to_pylist()
+    return [unicodedata.normalize("NFC", (text or "").strip(arrow.SPACES)) for text in texts]
 
 
 def spellings(cells: Cells) -> tuple[list[str], Ints]:
