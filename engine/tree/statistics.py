@@ -105,8 +105,6 @@ def node_statistics(
     """`weights` has one value for each row of the table. The placed rows all have a target."""
     nodes, classes = len(shape), len(target.spec.labels)
     start, end = (np.ascontiguousarray(each, np.int32) for each in (placement.start, placement.end))
-    values = target.values.take(placement.rows)
-    weighs = weights_of(weights, placement.rows)
     rows = np.subtract(end, start, dtype=np.int64)
     weight, mean, variance = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
     room = int(np.minimum(rows, classes).sum()) if classes else 0
@@ -115,8 +113,10 @@ def node_statistics(
     spans = (shape.first_child, shape.branches, start, end)
     if classes:
         scratch = np.zeros(classes, np.int64), np.zeros(classes)
-        _count_classes(*spans, values, weighs, weight, entry_start, *entries, *scratch)
+        weighs = np.empty(0) if weights is None else weights.take(placement.rows)
+        _count_classes(*spans, target.codes.take(placement.rows), weighs, weight, entry_start, *entries, *scratch)
     else:
+        values, weighs = target.values.take(placement.rows), weights_of(weights, placement.rows)
         _measure_spread(*spans, values, weighs, weight, mean, variance)
     used = slice(entry_start[0], None)
     if used.start:
@@ -153,7 +153,7 @@ def _count_classes(
     branches: Ints,
     start: Ints,
     end: Ints,
-    values: Floats,
+    labels: Ints,
     weights: Floats,
     weight: Floats,
     entry_start: Ints,
@@ -163,6 +163,7 @@ def _count_classes(
     class_rows: Ints,
     class_weight: Floats,
 ) -> None:
+    """`weights` is empty if all are 1."""
     # Children come first, so the entries are filled from the back.
     free = len(entry_class)
     entry_start[len(branches)] = free
@@ -173,16 +174,17 @@ def _count_classes(
                 class_rows[entry_class[entry]] += entry_rows[entry]
                 class_weight[entry_class[entry]] += entry_weight[entry]
         else:
-            for index in range(start[node], end[node]):
-                class_rows[int(values[index])] += 1
-                class_weight[int(values[index])] += weights[index]
+            for label in labels[start[node] : end[node]]:
+                class_rows[np.uint32(label)] += 1
+            for index in range(start[node], end[node] if len(weights) else 0):
+                class_weight[labels[index]] += weights[index]
         for label in range(len(class_rows) - 1, -1, -1):
             if class_rows[label]:
                 free -= 1
                 entry_class[free] = label
                 entry_rows[free] = class_rows[label]
-                entry_weight[free] = class_weight[label]
-                weight[node] += class_weight[label]
+                entry_weight[free] = class_weight[label] if len(weights) else class_rows[label]
+                weight[node] += entry_weight[free]
                 class_rows[label] = 0
                 class_weight[label] = 0.0
         entry_start[node] = free

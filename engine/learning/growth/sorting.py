@@ -7,14 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column
-from engine.learning.growth.kernels.ordering import (
-    NEW_VALUE,
-    Order,
-    mend_order,
-    order_by_counting,
-    pack_for_sorting,
-    unpack_order,
-)
+from engine.learning.growth.kernels.ordering import NEW_VALUE, Order, begin_order, finish_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +24,6 @@ class SortedColumn:
 
 
 _FEW = 30
-_MANY = 2**15
-_SCALES = 10.0 ** np.arange(7)[:, None]
 _sorted: WeakKeyDictionary[Column, SortedColumn] = WeakKeyDictionary()
 
 
@@ -69,31 +60,12 @@ def without_repeats(ordered: Floats) -> Floats:
     return ordered[np.append(ordered[1:] != ordered[:-1], True)] if len(ordered) else ordered
 
 
-def _as_whole_numbers(values: Floats) -> Floats:
-    """Rounded decimals, scaled up. They then lose no bits to the row, so their many ties need no mending."""
-    some = values[len(values) // 2 :][:200]
-    some = some[np.abs(some) < 1e9]
-    scale = _SCALES[(np.rint(some * _SCALES) / _SCALES == some).all(axis=1).argmax(), 0]
-    if scale == 1:
-        return values
-    with np.errstate(over="ignore"):
-        whole = values * scale
-    np.rint(whole, out=whole)
-    parts = (slice(start, start + _MANY) for start in range(0, len(values), _MANY))
-    is_exact = not any((np.abs(whole[part] / scale - values[part]) > 0).any() for part in parts)
-    return kernel_view(whole) if is_exact else values
-
-
 def _sort(values: Floats) -> SortedColumn:
-    values = _as_whole_numbers(values) if len(values) > _MANY else values
-    order = np.empty(len(values), np.uint32)
-    if (present := order_by_counting(values, order)) >= 0:
-        return SortedColumn(order, present)
+    words, order = np.empty(len(values), np.int64), np.empty(len(values), np.uint32)
     row_mask = (1 << len(values).bit_length()) - 1
-    words = np.empty(len(values), np.int64)
-    present, lost_bits = pack_for_sorting(values.view(np.int64), row_mask, words)
-    words.sort()
-    if lost_bits and not mend_order(words[:present], row_mask, values):
-        words[:present] = np.argsort(values, kind="stable")[:present]
-    unpack_order(words, row_mask, values, lost_bits, order)
+    present, is_made, lost_bits = begin_order(values, row_mask, words, order)
+    if not is_made:
+        words.sort()
+        if not finish_order(words, present, row_mask, values, lost_bits, order):
+            finish_order(np.argsort(values, kind="stable"), present, row_mask, values, lost_bits, order)
     return SortedColumn(order, present)

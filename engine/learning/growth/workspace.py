@@ -12,6 +12,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Column, Kind
 from engine.errors import InputError
 from engine.learning.growth.kernels import layout
+from engine.learning.growth.kernels.bounds import LEAST_BLOCK
 from engine.learning.growth.kernels.ceilings import MOST_ROWS, MOST_ROWS_OF_ONE_SUM
 from engine.learning.growth.kernels.chaid import merging_room, rank_by_interval, search_by_merging
 from engine.learning.growth.kernels.held import MARKS, MOST_HELD
@@ -135,7 +136,7 @@ class GrowthWorkspace:
 
     def _entries(self, levels: Floats) -> Ints:
         labels = np.full(self.problem.table.rows, -1, np.int16)
-        labels[self.rows] = levels
+        labels[self.rows.astype(np.intp)] = levels.astype(np.int16)
         entries = np.empty((len(self.columns), len(self.rows) + 1), np.int64)
 
         def fill(first: int, last: int) -> None:
@@ -200,6 +201,7 @@ class GrowthWorkspace:
                 buckets=np.zeros(buckets, layout.BUCKET),
                 cells=np.empty(buckets * self._slots),
                 spare=np.empty(len(self.rows) + buckets, np.int64),
+                blocks=np.empty(len(self.rows) // LEAST_BLOCK + 1, layout.BLOCK),
                 ceilings=np.zeros(self._padded_columns + FLOAT_LANES),
                 per_row=np.empty((3, MOST_ROWS // 2)),
                 excesses=np.zeros(MOST_ROWS_OF_ONE_SUM * FLOAT_LANES),
@@ -216,7 +218,7 @@ class GrowthWorkspace:
 
     def rows_by(self, column: int) -> Ints:
         """The rows, in the order in which this column's entries now stand."""
-        return (self.data.entries[column, :-1] >> layout.CLASS_BITS & layout.ROW_MASK).astype(np.int32)
+        return (self.data.entries[column, :-1] >> layout.CLASS_BITS).astype(np.int32) & layout.ROW_MASK
 
     def release(self) -> None:
         """Frees the large arrays once no more steps will be taken."""

@@ -19,6 +19,7 @@ from engine.learning.growth.kernels.layout import (
     Data,
     Focus,
     Record,
+    Records,
 )
 from engine.learning.growth.kernels.merit import (
     count_up_to,
@@ -45,7 +46,7 @@ def block_size(rows: int) -> int:
 
 
 @inlined
-def _least_sizes(weight: float, size: int, whole: float) -> float:
+def _least_sizes(weight: float, size: float, whole: float) -> float:
     """The least product of the two sides' weights, of all cuts in a block of that size after `weight`."""
     return min((weight + 1) * (whole - weight - 1), (weight + size) * (whole - weight - size))
 
@@ -66,17 +67,32 @@ def _sums_and_rise(rows: Ints, mean: float, is_counted: bool) -> tuple[int, int,
     return len(rows), sums & 0xFFFFFFFF, (sums >> 32) / (1 << _FRACTION_BITS)
 
 
+@inlined
+def sum_blocks(entries: Ints, mean: float, is_counted: bool, blocks: Records) -> None:
+    """Of all the entries but the last, which only shows whether there is a cut before it."""
+    size = block_size(len(entries))
+    for number in range((len(entries) + size - 2) // size):
+        block, start = blocks[number], number * size
+        end = min(start + size, len(entries) - 1)
+        block.weight, block.total, block.rise = _sums_and_rise(entries[start:end], mean, is_counted)
+
+
+@inlined
+def _is_cut(entries: Ints, count: int, first: int, last: int) -> bool:
+    differs = (entries[np.uint64(count - 1)] ^ entries[np.uint64(count)]) >> RANK_SHIFT != 0
+    return differs & (first <= count) & (count <= last)  # type: ignore[no-any-return]
+
+
 @inner
 def _best_root_at_block_ends(
-    entries: Ints, first: int, weight: float, total: float, whole: float, mean: float, is_counted: bool
+    entries: Ints, first: int, last: int, blocks: Records, weight: float, total: float, state: Record
 ) -> float:
     """The best of a few cuts is a bar that few others can clear."""
     best, size = 0.0, block_size(len(entries))
-    for end in range(size, len(entries), size):
-        added, own = level_sums(entries[end - size :][:size], is_counted)
-        weight, total = weight + added, total + own
-        if end >= first and (entries[end - 1] ^ entries[end]) >> RANK_SHIFT != 0:
-            best = max(best, (total - weight * mean) ** 2 / (weight * (whole - weight)))
+    for number in range((len(entries) - 1) // size):
+        weight, total = weight + blocks[number].weight, total + blocks[number].total
+        if _is_cut(entries, (number + 1) * size, first, last):
+            best = max(best, (total - weight * state.mean_level) ** 2 / (weight * (state.weight - weight)))
     return math.sqrt(best)
 
 
@@ -117,7 +133,7 @@ def assured_merit(data: Data, focus: Focus, node: Record) -> float:
 
 @inlined
 def promising_cuts(
-    entries: Ints, carried: Ints, first: int, bar: float, rules: Record, focus: Focus
+    entries: Ints, carried: Ints, first: int, last: int, bar: float, rules: Record, focus: Focus, blocks: Records
 ) -> tuple[int, int]:
     """The first and last cut that might be the best above the bar, for a number or for two classes.
 
@@ -128,34 +144,29 @@ def promising_cuts(
     whole, mean = state.weight, state.mean_level
     unit, blur = _unit_and_blur(rules, focus)
     added, own = level_sums(carried, is_counted)
-    weight, total = float(added), float(own)
+    weight, total = at_first = float(added), float(own)
     root = math.sqrt(bar / unit) - blur
     is_raised = root <= 0
     if is_raised:
-        root = _best_root_at_block_ends(entries, first, weight, total, whole, mean, is_counted) - 2 * blur
+        root = _best_root_at_block_ends(entries, first, last, blocks, *at_first, state) - 2 * blur
         if root <= 0:
-            return first, len(entries) - 1
+            return first, last
     bar, size, lowest, highest = root * root, block_size(len(entries)), 0, -1
-    for start in range(0, len(entries) - 1, size):
-        block = entries[start : start + size + 1]
-        added, own, rise = _sums_and_rise(block[:-1], mean, is_counted)
+    for number in range((len(entries) + size - 2) // size):
+        block, start = blocks[number], number * size
         # No order of the rows goes further than all those above the mean first, or all those below it.
         excess = total - weight * mean
-        furthest = max(excess + rise, rise - excess - own + added * mean)
-        if furthest**2 <= bar * _least_sizes(weight, added, whole) or is_constant(block):
-            weight, total = weight + added, total + own
+        furthest = max(excess + block.rise, block.rise - excess - block.total + block.weight * mean)
+        if furthest**2 <= bar * _least_sizes(weight, block.weight, whole) or is_constant(entries[start : start + size + 1]):
+            weight, total = weight + block.weight, total + block.total
             continue
-        before = weight, total
-        for index in range(len(block) - 1):
-            added, own = counts_of(block[index]) if is_counted else (1, block[index] & CLASS_MASK)
+        for count in range(start + 1, min(start + size + 1, len(entries))):
+            entry = entries[np.uint64(count - 1)]
+            added, own = counts_of(entry) if is_counted else (1, entry & CLASS_MASK)
             weight, total = weight + added, total + own
-            count = start + index + 1
-            is_cut = ((block[index] ^ block[index + 1]) >> RANK_SHIFT != 0) & (count >= first)
-            if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and is_cut:
+            if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and _is_cut(entries, count, first, last):
                 if not is_raised:
-                    best = _best_root_at_block_ends(
-                        entries[start:], first - start, *before, whole, mean, is_counted
-                    )
+                    best = _best_root_at_block_ends(entries, first, last, blocks, *at_first, state)
                     bar, is_raised = max(root, best - 2 * blur) ** 2, True
                     if (total - weight * mean) ** 2 <= bar * weight * (whole - weight):
                         continue

@@ -83,6 +83,8 @@ STATE = _record(
 )
 # A column's best split. A cut has `left_count` present rows on its left; groups are in Focus.groups.
 FINDING = _record("branches left_count blank is_grouped is_allowed", "merit gain score")
+# The sums of some entries' levels. See `bounds`.
+BLOCK = _record("", "weight total rise")
 BUCKET = _record("rows order branch best_branch", "weight key")
 
 
@@ -144,6 +146,7 @@ class Scratch(NamedTuple):
     # The buckets' totals, flat, with a row of `cell_width` values for each.
     cells: Floats
     spare: Ints
+    blocks: Records
     # By column. Finding them takes three factors for each cut, lanes for each row and two steps for each slot.
     ceilings: Floats
     per_row: Floats
@@ -157,7 +160,7 @@ def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focu
     """numba cannot map over a tuple of unlike arrays, so each is named."""
     rules, columns, entries, target, weights, x_log_x, values = data
     state, slot, totals, scale, drawn, findings, groups, branch_of = focus
-    left, axis, buckets, cells, spare, ceilings, per_row, excesses, steps, held = scratch
+    left, axis, buckets, cells, spare, blocks, ceilings, per_row, excesses, steps, held = scratch
     number_of, own_entries, marks, before, places = held
     b = borrowed
     held = Held(b(number_of), b(own_entries), b(marks), b(before), b(places))
@@ -170,6 +173,7 @@ def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focu
             b(buckets),
             b(cells),
             b(spare),
+            b(blocks),
             b(ceilings),
             b(per_row),
             b(excesses),

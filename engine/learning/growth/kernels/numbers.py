@@ -11,6 +11,7 @@ from engine.learning.growth.kernels.bounds import (
     block_size,
     classes_block,
     promising_cuts,
+    sum_blocks,
 )
 from engine.learning.growth.kernels.layout import (
     C45_LEAST_GAP,
@@ -68,6 +69,10 @@ def search_number(
     if rules.is_random and cuts:
         lowest = highest = _count_cuts(entries, lowest, highest, random_below(cuts, rules.seed, node, column))
 
+    # Two classes have the tighter bounds, which pay in smaller nodes.
+    is_in_blocks = rules.level_step > 0 and highest > (2 if rules.is_counted else 10) * LEAST_BLOCK
+    if is_in_blocks:
+        sum_blocks(entries[: highest + 1], state.mean_level, rules.is_counted != 0, scratch.blocks)
     left = scratch.left
     left_weight = 0.0
     # Blanks go right, where the last cut parts them from all that is present; and then they go left.
@@ -79,9 +84,8 @@ def search_number(
         finding.is_allowed |= (entries[first - 1] ^ entries[last]) >> RANK_SHIFT != 0
         # The second pass also looks at ties with the first, which a lower cut wins.
         bar = max(floor, finding.merit - 2 * state.tolerance) + state.tolerance
-        # Two classes have the tighter bounds, which pay in smaller nodes.
-        if rules.level_step > 0 and last > (2 if rules.is_counted else 10) * LEAST_BLOCK:
-            first, last = promising_cuts(entries[: last + 1], carried, first, bar, rules, focus)
+        if is_in_blocks:
+            first, last = promising_cuts(entries[: highest + 1], carried, first, last, bar, rules, focus, scratch.blocks)
         if first > last:
             continue
         for slot in range(state.slots):

@@ -4,19 +4,68 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.jit import kernel
+from engine.jit import inner, kernel
 from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_END, RANK_SHIFT, ROW_MASK
 
 Order = NDArray[np.uint32]
 # In an order, the bit above the row marks a value that differs from the one before.
 NEW_VALUE = ROW_MASK + 1
 _SPAN, _TILE = 4096, 1024
+_MANY, _MOST_DECIMALS = 2**15, 6
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
 
 
 @kernel
-def order_by_counting(values: Floats, order: Order) -> int:
+def begin_order(values: Floats, row_mask: int, words: Ints, order: Order) -> tuple[int, bool, bool]:
+    """Fills in the order, or else the words to sort. Threads would queue for the GIL between smaller steps.
+
+    Returns the number of present values, whether the order is made, and whether the words lost bits.
+    """
+    values = _as_whole_numbers(values) if len(values) > _MANY else values
+    present = _order_by_counting(values, order)
+    if present >= 0:
+        return present, True, False
+    present, lost_bits = _pack(values.view(np.int64), row_mask, words)
+    return present, False, lost_bits
+
+
+@kernel
+def finish_order(words: Ints, present: int, row_mask: int, values: Floats, lost_bits: bool, order: Order) -> bool:
+    """From the sorted words. It gives up if their lost bits have left many out of place."""
+    if lost_bits and not _mend(words[:present], row_mask, values):
+        return False
+    order[0] = words[0] & row_mask
+    for index in range(1, len(words)):
+        word, before = words[index], words[index - 1]
+        differs = (word ^ before) & ~row_mask != 0
+        if lost_bits and not differs:
+            differs = values[word & row_mask] != values[before & row_mask]
+        order[index] = word & row_mask | differs * NEW_VALUE
+    return True
+
+
+@inner
+def _as_whole_numbers(values: Floats) -> Floats:
+    """Rounded decimals, scaled up. They then lose no bits to the row, so their many ties need no mending."""
+    some, whole = values[len(values) // 2 :][:200], np.empty(len(values))
+    for digits in range(_MOST_DECIMALS + 1):
+        if _is_whole_times(10.0**digits, some, whole):
+            return whole if digits and _is_whole_times(10.0**digits, values, whole) else values
+    return values
+
+
+@inner
+def _is_whole_times(scale: float, values: Floats, whole: Floats) -> bool:
+    is_whole = True
+    for row in range(len(values)):
+        whole[row] = np.rint(values[row] * scale)
+        is_whole &= not abs(whole[row] / scale - values[row]) > 0
+    return is_whole
+
+
+@inner
+def _order_by_counting(values: Floats, order: Order) -> int:
     """For whole numbers that lie close together, as categories' do. Returns how many are present, or -1."""
     lowest = 0.0
     for value in values:
@@ -50,8 +99,8 @@ def order_by_counting(values: Floats, order: Order) -> int:
     return int(free[_SPAN - 1])
 
 
-@kernel
-def pack_for_sorting(bits: Ints, row_mask: int, words: Ints) -> tuple[int, bool]:
+@inner
+def _pack(bits: Ints, row_mask: int, words: Ints) -> tuple[int, bool]:
     """Puts the row in place of each value's lowest bits, so that numpy's fast plain sort carries it along.
 
     Returns the number of present values, and whether any lost a set bit.
@@ -67,8 +116,8 @@ def pack_for_sorting(bits: Ints, row_mask: int, words: Ints) -> tuple[int, bool]
     return present, lost & row_mask != 0
 
 
-@kernel
-def mend_order(words: Ints, row_mask: int, values: Floats) -> bool:
+@inner
+def _mend(words: Ints, row_mask: int, values: Floats) -> bool:
     """Sorts the values that only their lost bits tell apart. Gives up if there are many."""
     moves_left = 4 * len(words)
     for index in range(1, len(words)):
@@ -84,17 +133,6 @@ def mend_order(words: Ints, row_mask: int, values: Floats) -> bool:
         if moves_left < 0:
             return False
     return True
-
-
-@kernel
-def unpack_order(words: Ints, row_mask: int, values: Floats, lost_bits: bool, order: Order) -> None:
-    order[0] = words[0] & row_mask
-    for index in range(1, len(words)):
-        word, before = words[index], words[index - 1]
-        differs = (word ^ before) & ~row_mask != 0
-        if lost_bits and not differs:
-            differs = values[word & row_mask] != values[before & row_mask]
-        order[index] = word & row_mask | differs * NEW_VALUE
 
 
 @kernel
