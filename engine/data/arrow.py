@@ -99,13 +99,12 @@ def to_floats(cells: Cells) -> Floats:
     if not cells.null_count:
         return _to_numpy(cells)
     # Arrow would decide cell by cell, which takes four times as long.
-    values, start = np.empty(len(cells)), 0
+    parts = []
     for chunk in chunks(cells):
         factors = _NAN_FOR_NULL.take(_validity(chunk), axis=0).ravel()[chunk.offset % 8 :][: len(chunk)]
         with np.errstate(invalid="ignore"):
-            np.multiply(stored(chunk, np.float64), factors, out=values[start : start + len(chunk)])
-        start += len(chunk)
-    return values
+            parts.append(np.multiply(factors, stored(chunk, np.float64), out=factors))
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def shared_floats(cells: Cells) -> Floats:

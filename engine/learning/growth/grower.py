@@ -30,8 +30,6 @@ from engine.tree.tree import Stop, Tree
 _Task = tuple[int, int, Record]
 # A node is left to one thread unless it is this many times a thread's share of the rows that wait.
 _MOST_OF_A_SHARE = 1.5
-# Once threads are at work, smaller parts pay than would be worth starting them for.
-_LAST_PARTS = 4
 # A large tree is grown in enough parts to report progress.
 _STEPS_OF_PROGRESS, _ENTRIES_FOR_PROGRESS = 32, 2_000_000
 # In best-first growth, it is quicker to grow a subtree this small whole than to steer it node by node.
@@ -115,7 +113,6 @@ def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
     rows, columns, threads = _size(root), len(workspace.columns), thread_count()
     largest = 0 if workspace.is_chaid else max(rows // _STEPS_OF_PROGRESS, _ENTRIES_FOR_PROGRESS // columns)
     too_few_to_share = 2 * SHARED_WORK // columns
-    is_shared = threads > 1 and rows > too_few_to_share
     subtrees, joining, done, rows_left = Subtrees(), threading.Lock(), 0.0, rows
 
     def work(task: _Task) -> list[_Task]:
@@ -123,7 +120,7 @@ def _grow_all(workspace: GrowthWorkspace, root: Record) -> Subtrees:
         size, node_id, node = -task[0], task[1], task[2]
         with joining:
             # Subtrees get smaller towards the end, so that the threads finish together.
-            share = max(rows_left / (2 * threads), too_few_to_share / _LAST_PARTS) if is_shared else rows
+            share = max(rows_left / (2 * threads), too_few_to_share) if threads > 1 else rows
             is_whole = size <= min(share, largest)
             rows_left -= size * is_whole
         subtree = (_grow_subtree if is_whole else _split_once)(workspace, node)
