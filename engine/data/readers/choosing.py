@@ -13,6 +13,7 @@ from engine.data.limits import check_bytes
 from engine.data.location import Database, Location
 from engine.data.options import ChoiceNeeded
 from engine.data.readers import archives
+from engine.data.readers.content import Content, read_content
 from engine.data.readers.encoding import as_utf8
 from engine.data.readers.registry import (
     BINARY_READERS,
@@ -61,12 +62,12 @@ def _unchanged(path: Path) -> Iterator[None]:
             raise InputError("It changed while it was being read. Try again when it is complete.")
 
 
-def read_text_cells(data: bytes, request: ReadRequest) -> pa.Table:
+def read_text_cells(data: Content, request: ReadRequest) -> pa.Table:
     """`data` is UTF-8."""
     request.progress.report(0.1, "Reading the rows")
     reader = reader_for(data, TEXT_READERS) or DELIMITED
     with _blaming_the_file(reader.what, request):
-        return reader.load()(data, request)
+        return reader.load()(memoryview(data), request)
 
 
 def _unpacked(path: Path, kind: str, request: ReadRequest) -> pa.Table:
@@ -112,7 +113,7 @@ def _read(path: Path, request: ReadRequest, may_unpack: bool) -> pa.Table:
         if re.match(signature, head):
             raise InputError(f"It is {what}, not a table. Save the data as CSV, xlsx or Parquet.")
     with _unchanged(path):
-        data = path.read_bytes()
+        data: Content = read_content(path)
     data = as_utf8(data, request)
     return read_text_cells(data, request)
 

@@ -16,8 +16,9 @@ from engine.data.inference.header import filled, is_value
 from engine.data.inference.totals import MOST_FOOTER_ROWS
 from engine.data.limits import MOST_CELLS, MOST_ROWS, check_size
 from engine.data.options import ChoiceNeeded
+from engine.data.readers.content import Content, count_of
 from engine.data.readers.dialect import TextDialect, find_dialect, tabs_are_padding, usual_width
-from engine.data.readers.parsing import USUAL_BLANKS, NumberPlan, Parser, count_of
+from engine.data.readers.parsing import USUAL_BLANKS, NumberPlan, Parser
 from engine.data.readers.request import ReadRequest
 from engine.data.readers.uneven import fitted_lines
 from engine.data.values.numbers import are_measurements
@@ -29,11 +30,11 @@ _NO_CELL = re.compile(r"[={}]|[^\d\s]:|\S \S+ \S+ \S")
 _SETTING = re.compile(r"(?m)^[ \t]*[\w.-]+(?::\s|:\S*=|:\[| ?=)")
 
 
-def _head(data: bytes) -> str:
+def _head(data: Content) -> str:
     """Whole lines from the start: a good many, or at least a few of a very wide table."""
-    head = data[:_HEAD_BYTES]
+    head = bytes(data[:_HEAD_BYTES])
     while len(head) < min(len(data), 2**24) and max(head.count(b"\n"), head.count(b"\r")) < 8:
-        head = data[: 2 * len(head)]
+        head = bytes(data[: 2 * len(head)])
     if len(head) < len(data):
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
     return head.decode(errors="ignore")
@@ -54,15 +55,15 @@ def _spaced(data: bytes, head: str, dialect: TextDialect) -> bytes:
     return data.replace(b"\t", b" ")
 
 
-def _without_padding(data: bytes, head: str, dialect: TextDialect) -> bytes:
+def _without_padding(data: Content, head: str, dialect: TextDialect) -> Content:
     """Arrow takes every space as a separator, and a quotation mark after a space as text."""
     gap, quote = re.escape(dialect.separator.encode()), re.escape(dialect.quote.encode())
     inside = rb"(%b(?:[^%b]|%b%b)*%b)" % ((quote,) * 5) if quote else rb"((?!))"
     if dialect.separator == " ":
-        spaced = _spaced(data, head, dialect)
+        spaced = _spaced(bytes(data), head, dialect)
         return re.sub(inside + rb"|^ +| +(?=\r?$)|( ) +", rb"\1\2", spaced, flags=re.MULTILINE)
     if quote and f"{dialect.separator} {dialect.quote}" in head:
-        return re.sub(rb"(^|%b) *%b" % (gap, inside), rb"\1\2", data, flags=re.MULTILINE)
+        return re.sub(rb"(^|%b) *%b" % (gap, inside), rb"\1\2", bytes(data), flags=re.MULTILINE)
     return data
 
 
@@ -183,7 +184,7 @@ def _grid_with_numbers(parser: Parser, records: list[list[str]], request: ReadRe
     return Grid(columns, lead=rows)
 
 
-def _grid(data: bytes, request: ReadRequest) -> Grid:
+def _grid(data: Content, request: ReadRequest) -> Grid:
     first_line = 1
     options = request.options
     if hint := re.match(rb'"?sep=([ -~\t])"?[,;]*(?:\r\n?|\n)', data):
@@ -191,7 +192,7 @@ def _grid(data: bytes, request: ReadRequest) -> Grid:
         options = replace(options, separator=options.separator or hint[1].decode())
     head = _head(data)
     if not head.strip():
-        head = _head(data.lstrip())
+        head = _head(bytes(data).lstrip())
         if not head.strip():
             return Grid([])
     dialect = find_dialect(head, options)
@@ -207,7 +208,7 @@ def _grid(data: bytes, request: ReadRequest) -> Grid:
         _refuse_other_text(head, records, width, dialect)
     # Counting lines refuses a table that is too long sooner than parsing them would.
     if len(records) * len(data) / len(head) > min(MOST_ROWS, MOST_CELLS // width):
-        check_size(count_of(b"\n", data, 0, len(data)) - 1, width)
+        check_size(count_of(b"\n", data) - 1, width)
     parser = Parser(data, dialect, width, request.progress.part(0.1, 0.9))
     # A file to score is written out again as it was typed.
     is_large = len(data) > _LARGE_BYTES and not request.expected and options.header_row is None
@@ -218,7 +219,7 @@ def _grid(data: bytes, request: ReadRequest) -> Grid:
     return replace(grid, line_of=lambda row: row + first_line + int(np.searchsorted(breaks, row)))
 
 
-def read_delimited(data: bytes, request: ReadRequest) -> pa.Table:
+def read_delimited(data: Content, request: ReadRequest) -> pa.Table:
     """`data` is UTF-8."""
     request.findings.place_word = "line"
     grid = _grid(data, request)

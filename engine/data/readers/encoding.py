@@ -11,6 +11,7 @@ import chardetng_py
 import webencodings
 
 from engine.data.options import CONTROLS, ChoiceNeeded
+from engine.data.readers.content import Content, count_of, is_ascii
 from engine.data.readers.request import ReadRequest
 from engine.data.text import quoted
 from engine.errors import InputError
@@ -30,22 +31,22 @@ _GUESSED = Wording(
 )
 
 
-def _guess(data: bytes) -> str | None:
+def _guess(data: Content) -> str | None:
     """None for plain ASCII."""
     for start in range(0, len(data), _BLOCK):
-        if not data[start : start + _BLOCK].isascii():
+        if not is_ascii(data[start : start + _BLOCK]):
             detector, stop = chardetng_py.EncodingDetector(), start + 2 * _BLOCK
-            detector.feed(data[start:stop], last=stop >= len(data))
+            detector.feed(bytes(data[start:stop]), last=stop >= len(data))
             return str(detector.guess(tld=None, allow_utf8=True))
     return None
 
 
-def _spelling_the_trees_words(data: bytes, guess: str, request: ReadRequest) -> str:
+def _spelling_the_trees_words(data: Content, guess: str, request: ReadRequest) -> str:
     """A file to score is in the encoding that gives most of the tree's own names and values."""
     texts = (text for spec in request.expected for text in (spec.name, spec.unit, *spec.labels[:1000]))
     known = set(_WORD.findall(" ".join(texts).lower()))
     accented = islice((line[:2000] for line in io.BytesIO(data) if not line.isascii()), 300)
-    sample = data[: 2**14] + b"\n" + b"\n".join(accented)[: 2**15]
+    sample = bytes(data[: 2**14]) + b"\n" + b"\n".join(accented)[: 2**15]
     found = {}
     for name in (guess, "cp1252", *sorted(set(aliases.values()))):
         with suppress(LookupError):
@@ -64,15 +65,15 @@ def _note_guess(text: str, encoding: str, request: ReadRequest) -> None:
     request.findings.doubt(_GUESSED(encoding=encoding, words=shown))
 
 
-def as_utf8(data: bytes, request: ReadRequest) -> bytes:
-    given = request.options.encoding
+def as_utf8(data: Content, request: ReadRequest) -> Content:
+    given, head = request.options.encoding, bytes(data[:4096])
     guess = None if given else _guess(data)
     try:
-        start, used = webencodings.decode(data[:4096], guess or "utf-8")
+        start, used = webencodings.decode(head, guess or "utf-8")
         encoding = given or used.codec_info.name
         if request.expected and not given and not (encoding.startswith("utf") and _is_text(start, request)):
             encoding = _spelling_the_trees_words(data, encoding, request)
-        if not _is_text(data[:4096].decode(encoding, "replace"), request):
+        if not _is_text(head.decode(encoding, "replace"), request):
             if _SPACED_BY_ZEROS.match(data):
                 raise ChoiceNeeded("The text seems to be in UTF-16 or UTF-32.", "encoding", "--encoding")
             raise InputError("It is not text, nor any other kind of table that Treewright reads.")
@@ -80,12 +81,13 @@ def as_utf8(data: bytes, request: ReadRequest) -> bytes:
             request.findings.guesses["encoding"] = encoding
         if not given and not guess and encoding == "utf-8":
             return data
-        text = data.decode(encoding)
+        text = str(data, encoding)
     except LookupError:
         raise InputError(f"There is no text encoding called {given!r}.") from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = count_of(b"\n", data[: getattr(error, "start", 0)]) + 1
         raise ChoiceNeeded(f"Line {line:,} is not {encoding} text.", "encoding", "--encoding") from None
     if not given and not encoding.startswith("utf"):
         _note_guess(text, encoding, request)
-    return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
+    data = data if encoding == "utf-8" else text.encode()
+    return memoryview(data)[3:] if data[:3] == codecs.BOM_UTF8 else data

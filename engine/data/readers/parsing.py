@@ -1,5 +1,6 @@
 """Handing delimited text to Arrow's parser, a piece to a thread."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.limits import check_size
+from engine.data.readers.content import Content, count_of
 from engine.data.readers.dialect import TextDialect
 from engine.parallel import in_turn
 from engine.progress import Progress
@@ -20,14 +22,8 @@ _PIECE = 2**22
 _BLOCK = 2**19
 _BYTES_A_COLUMN = 2**11
 _MOST_LINES_IN_A_CELL = 1000
+_LINE_BREAK = re.compile(b"\n")
 USUAL_BLANKS = ("NA", "N/A", "NaN", "nan", "NULL", "null")
-
-
-def count_of(character: bytes, data: bytes, start: int, stop: int) -> int:
-    """Ten times as fast as `bytes.count`."""
-    codes = np.frombuffer(data, np.uint8)[start:stop]
-    parts = (codes[at : at + 2**18] for at in range(0, len(codes), 2**18))
-    return sum(int(np.count_nonzero(part == character[0])) for part in parts)
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class _Piece:
 class Parser:
     """Delimited text whose dialect and width are known, to be read as text or partly as numbers."""
 
-    data: bytes
+    data: Content
     dialect: TextDialect
     width: int
     progress: Progress
@@ -73,22 +69,26 @@ class Parser:
             yield start, stop
             start = stop
 
+    def _end_of_line(self, start: int) -> int:
+        found = _LINE_BREAK.search(self.data, start)
+        return found.end() if found else len(self.data)
+
     def _likely_end_of_row(self, start: int, near: int) -> int:
         """A line break after an even number of quotation marks or, as marks can be strays, any."""
         data, quote = self.data, self.dialect.quote.encode()
-        first = stop = data.find(b"\n", near) + 1 or len(data)
-        marks = count_of(quote, data, start, stop) if quote and data.find(quote, start, stop) >= 0 else 0
+        first = stop = self._end_of_line(near)
+        marks = count_of(quote, data[start:stop]) if quote else 0
         for _ in range(_MOST_LINES_IN_A_CELL):
             if marks % 2 == 0:
                 return stop
-            start, stop = stop, data.find(b"\n", stop) + 1 or len(data)
-            marks += data[start:stop].count(quote)
+            start, stop = stop, self._end_of_line(stop)
+            marks += bytes(data[start:stop]).count(quote)
         return first
 
     def _ends_inside_a_cell(self, piece: _Piece) -> bool:
         if piece.uneven:
             last = piece.uneven[max(piece.uneven)].encode()
-            ending = self.data[max(piece.start, piece.stop - len(last) - 2) : piece.stop]
+            ending = bytes(self.data[max(piece.start, piece.stop - len(last) - 2) : piece.stop])
             marks = (self.dialect.quote + self.dialect.escape).encode()
             if last in ending and any(mark in last for mark in marks):
                 return True
@@ -143,7 +143,7 @@ class Parser:
 
     def _pieces(self, skip: int, plan: NumberPlan) -> Iterator[_Piece]:
         """In order, up to the last line that holds anything."""
-        tail = self.data[-4096:]
+        tail = bytes(self.data[-4096:])
         end = len(self.data) - len(tail) + len(tail.rstrip(b"\r\n\x1a"))
         if self.data[end : end + 1] in (b"\r", b"\n"):
             end += 1

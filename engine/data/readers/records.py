@@ -11,6 +11,7 @@ import pyarrow.json
 
 from engine.data import arrow
 from engine.data.limits import check_size
+from engine.data.readers.content import Content
 from engine.data.readers.request import ReadRequest
 from engine.data.values.numbers import LARGEST_EXACT
 from engine.data.values.objects import typed_cells
@@ -19,7 +20,7 @@ from engine.errors import InputError
 _BETWEEN = re.compile(r"(?:[\s,]++|(?://|#|```).*+)++")
 
 
-def _by_arrow(data: bytes) -> pa.Table | None:
+def _by_arrow(data: Content) -> pa.Table | None:
     """The quick way. It cannot take a column of mixed types, and would round long whole numbers."""
     with suppress(pa.ArrowInvalid):
         table = pyarrow.json.read_json(pa.BufferReader(data))
@@ -71,10 +72,10 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def read_records(data: bytes, request: ReadRequest) -> pa.Table:
+def read_records(data: Content, request: ReadRequest) -> pa.Table:
     request.findings.place_word = "record"
     # Records with ever new keys would fill the memory with blanks before Arrow came back.
-    head = [line for line in data[:200_000].split(b"\n")[:-1] if line.strip()]
+    head = [line for line in bytes(data[:200_000]).split(b"\n")[:-1] if line.strip()]
     with suppress(ValueError, TypeError, AttributeError):
         keys = [_flat(json.loads(line)).keys() for line in head[:200]]
         if (
@@ -83,7 +84,7 @@ def read_records(data: bytes, request: ReadRequest) -> pa.Table:
             and (table := _by_arrow(data))
         ):
             return table
-    records = [_flat(record) for record in _records(data.decode(), request)]
+    records = [_flat(record) for record in _records(str(data, "utf-8"), request)]
     names = list(dict.fromkeys(key for record in records for key in record))
     check_size(len(records), len(names))
     request.progress.check()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from engine.data.readers.content import Content
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -46,7 +48,7 @@ BINARY_READERS = (
     Reader("SAS data", "labelled:read_xport", rb"HEADER RECORD\*{7}LIB", "xpt"),
     Reader("R data", "rfiles:read_r", _R, "rds rda RData"),
 )
-# Their source is the whole text, as UTF-8 bytes.
+# Their source is the whole text, as a memoryview of UTF-8.
 TEXT_READERS = (
     Reader("ARFF", "weka:read_arff", rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*@relation\s", "arff"),
     Reader("JSON", "records:read_records", _JSON, "jsonl json"),
@@ -63,5 +65,5 @@ SUFFIXES = (
 )
 
 
-def reader_for(start: bytes, among: Sequence[Reader]) -> Reader | None:
+def reader_for(start: Content, among: Sequence[Reader]) -> Reader | None:
     return next((reader for reader in among if re.match(reader.signature, start)), None)

@@ -10,6 +10,7 @@ from engine.data import arrow
 from engine.data.arrow import Cells
 from engine.data.findings import Declared
 from engine.data.limits import check_size
+from engine.data.readers.content import Content
 from engine.data.readers.request import ReadRequest
 from engine.data.table import Kind
 from engine.errors import InputError
@@ -61,8 +62,8 @@ def _with_commas(line: str, width: int) -> str:
     return ",".join(values) if len(values) == width else line
 
 
-def read_arff(data: bytes, request: ReadRequest) -> pa.Table:
-    text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
+def read_arff(data: Content, request: ReadRequest) -> pa.Table:
+    text = str(data, "utf-8").replace("\r\n", "\n").replace("\r", "\n")
     text = _REMARK.sub(r"\1", text) if "%" in text else text
     types: list[str] = []
 

@@ -6,6 +6,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from rdata.conversion.to_r import build_r_list
 from rdata.unparser import unparse_file
 
 from engine.data.options import ReadOptions
-from engine.data.readers import columnar
+from engine.data.readers import columnar, content
 from engine.data.readers.database import read_only_uri
 from engine.data.reading import read_table
 from engine.errors import InputError
@@ -149,10 +150,12 @@ def test_another_format_is_neither_a_table_nor_blamed_on_its_encoding(content, t
     assert "encoding" not in str(refusal.value)
 
 
-def test_text_that_is_cut_short_while_it_loads_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize("size", [0, 50, 5000])
+def test_text_that_is_cut_short_or_grows_while_it_loads_is_refused(size, tmp_path, monkeypatch):
     (path := tmp_path / "a.csv").write_text("x\n" + "1\n" * 100)
-    read = Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda self: os.truncate(self, 50) or read(self))
+    # After the file's size is taken, and before its bytes are.
+    changing = SimpleNamespace(empty=lambda *room: os.truncate(path, size) or np.empty(*room), uint8=np.uint8)
+    monkeypatch.setattr(content, "np", changing)
     with pytest.raises(InputError, match="changed while it was being read"):
         read_table(path)
 
