@@ -7,7 +7,7 @@ and its branches are indented below, as in a file tree.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
@@ -35,6 +35,9 @@ _OVERHANG = 15.0
 _USUAL_SIGNS = 44.0
 _WRAPS = (math.inf, 200.0, 130.0)
 _LEAST_SPACE, _USUAL_SPACE, _MOST_SPACE = 2.5, 9.5, 19.0
+_MOST_SHRINKING = 1.5
+# With fewer lines than this to a node, a shorter list cannot save what it costs.
+_FEW_LINES = 3
 
 
 class Words(NamedTuple):
@@ -156,20 +159,37 @@ class Outline:
         return np.cumsum(is_new) - 1, np.maximum.reduceat(branches.heights, np.flatnonzero(is_new))
 
     def _best(self, widths: tuple[float, float], height: float) -> _Branches:
-        """The one that needs least shrinking. Short lists, a short axis and more lines each cost a little."""
         places = range(len(self.drawn))
         signs = [self.said.signs_width(place) for place in places]
+        # One that must be scrolled anyway gains little from the long search, unless its lists are very long.
+        if np.count_nonzero(self.drawn.span == 1) * (LINE + _LEAST_SPACE) > _MOST_SHRINKING * height:
+            plain = self._cheapest(MOST_LISTED[:1], _WRAPS[:1], widths, height, signs)
+            if plain.width <= max(widths) and plain.heights.mean() < _FEW_LINES * LINE:
+                return plain
         lists = {
             tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]
         }
+        wraps = _WRAPS[:1] if self._is_narrow else _WRAPS
+        return self._cheapest(sorted(lists.values(), reverse=True), wraps, widths, height, signs)
+
+    def _cheapest(
+        self,
+        lists: Sequence[int],
+        wraps: Sequence[float],
+        widths: Sequence[float],
+        height: float,
+        signs: list[float],
+    ) -> _Branches:
+        """The one that needs least shrinking. Short lists, a short axis and more lines each cost a little."""
         tried: list[tuple[float, int, _Branches]] = []
-        for shortened, most in enumerate(sorted(lists.values(), reverse=True)):
+        for shortened, most in enumerate(lists):
             for squeezed, width in enumerate(widths):
-                for wrap in _WRAPS[:1] if self._is_narrow else _WRAPS:
+                for wrap in wraps:
                     branches = self._measured(most, wrap, width, signs)
                     heights = self._rows(branches)[1]
                     needed = float(heights.sum()) + _LEAST_SPACE * len(heights)
-                    shrinking = max(1.0, min(needed / height, 1.5), 1 + (branches.width - width) / 300)
+                    too_tall = min(needed / height, _MOST_SHRINKING)
+                    shrinking = max(1.0, too_tall, 1 + (branches.width - width) / 300)
                     lines = needed + 4 * len(heights)
                     cost = shrinking**4 * 1.12**shortened * 1.03**squeezed * lines**0.3
                     tried.append((cost, len(tried), branches))

@@ -118,6 +118,19 @@ def test_a_tree_too_large_to_measure_has_every_condition_whole():
         assert outline.start[place] + words.width <= outline.lead_left
 
 
+@pytest.mark.parametrize(
+    ("spelling", "is_shortened"), [("t{}", False), ("A town whose name runs on and on, number {}", True)]
+)
+def test_an_outline_that_scrolls_shortens_its_lists_only_if_they_wrap(spelling, is_shortened):
+    towns = np.arange(1024) % 64
+    table = table_of(town=[spelling.format(town) for town in towns], y=(towns // 4 * 1.0).tolist())
+    drawing = drawing_of(grown(table), Layout.OUTLINE, QSizeF(800, 150))
+    outline = drawing.scene.outline
+    leaves = [outline.words(place).text for place in np.flatnonzero(outline.drawn.span == 1)]
+    assert len(leaves) == 16 and any("more" in text for text in leaves) == is_shortened
+    check_whole_and_apart(drawing)
+
+
 def test_a_wide_outline_has_a_row_for_each_leaf_and_a_narrow_one_a_line_for_each_node():
     model = grown(random_table(0), max_leaves=8)
     wide, narrow = (drawing_of(model, Layout.OUTLINE, QSizeF(width, math.inf)).scene for width in (2400, 400))
