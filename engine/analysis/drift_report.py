@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from engine.notes import Note
 from engine.progress import SILENT, Progress
 from engine.tree.conditions import rule_of
 from engine.tree.names import node_name
+from engine.tree.tree import Tree
 from engine.tree.words import all_sentences, rule_clauses, rule_sentence
 
 ABOUT_PSI = (
@@ -25,6 +27,8 @@ ABOUT_PSI = (
 )
 STABLE = "stable"
 _MOST_VALUES_LISTED = 4
+# A table asks for a rule again at each width and height that it tries, and at each paint.
+_wordings: WeakKeyDictionary[Tree, dict[int, tuple[str, list[str]]]] = WeakKeyDictionary()
 
 
 def psi_words(psi: float) -> str:
@@ -60,26 +64,33 @@ def rows_change(moved: Movement, position: int) -> str:
 
 
 def node_label(model: Model, node: int) -> str:
-    tree = model.tree
-    return node_name(tree, node) or rule_sentence(tree, rule_of(tree, node), most=_MOST_VALUES_LISTED)
+    return node_name(model.tree, node) or _worded(model.tree, node)[0]
 
 
 def fitted_label(model: Model, node: int, fits: Callable[[str], bool]) -> str:
     """`node_label` in whole conditions. It keeps the latest, which tell a node from those above it."""
-    tree, whole = model.tree, node_label(model, node)
-    if not node or node_name(tree, node) or fits(whole):
+    whole = node_label(model, node)
+    if not node or node_name(model.tree, node) or fits(whole):
         return whole
-    rule, shape = rule_of(tree, node), tree.shape
-    clauses = dict(zip(rule, rule_clauses(tree, rule, 1), strict=True))
-    kept: list[int] = []
-    label = "…"
-    for column in dict.fromkeys(shape.column[shape.path(node)[-2::-1]].tolist()):
-        kept.insert(0, column)
-        longer = " and ".join(["…"] * (len(kept) < len(clauses)) + [clauses[each] for each in kept])
+    clauses, label = _worded(model.tree, node)[1], "…"
+    for first in reversed(range(len(clauses))):
+        longer = " and ".join(["…"] * (first > 0) + clauses[first:])
         if not fits(longer):
             break
         label = longer
     return label
+
+
+def _worded(tree: Tree, node: int) -> tuple[str, list[str]]:
+    """The node's rule, and its clauses at their shortest, in the order of each column's last split."""
+    known = _wordings.setdefault(tree, {})
+    if node not in known:
+        rule, shape = rule_of(tree, node), tree.shape
+        clauses = dict(zip(rule, rule_clauses(tree, rule, 1), strict=True))
+        latest_first = dict.fromkeys(shape.column[shape.path(node)[-2::-1]].tolist())
+        sentence = rule_sentence(tree, rule, most=_MOST_VALUES_LISTED)
+        known[node] = sentence, [clauses[column] for column in reversed(latest_first)]
+    return known[node]
 
 
 def basis_words(model: Model, moved: Movement) -> str:

@@ -82,6 +82,17 @@ def test_a_long_rule_keeps_its_latest_conditions_whole():
     assert fitted_label(model, node, lambda text: len(text) < 5) == "…"
 
 
+def test_a_column_that_is_asked_about_again_counts_as_the_latest():
+    rows = [(1, 1, "a"), (1, 2, "a")] * 40
+    rows += [(2, 1, "b")] * 15 + [(3, 1, "b")] * 15 + [(2, 2, "c")] * 8 + [(3, 2, "d")] * 8
+    first, second, y = map(list, zip(*rows, strict=True))
+    model = grown(table_of(first=first, second=second, y=y), holdout=0)
+    node = int(model.tree.leaves[model.tree.shape.depth[model.tree.leaves] == 3][-1])
+    latest, earlier = fitted_label(model, node, lambda _: True).split(" and ")
+    assert latest.startswith("first") and earlier.startswith("second")
+    assert fitted_label(model, node, lambda text: len(text) < len(latest) + 9) == f"… and {latest}"
+
+
 def test_display_names_are_used_and_a_long_one_gets_more_lines(driver, panel):
     name = "Times that the applicant has fallen behind with a payment"
     driver.document.perform(display_name("x", name))
