@@ -36,8 +36,8 @@ _USUAL_SIGNS = 44.0
 _WRAPS = (math.inf, 200.0, 130.0)
 _LEAST_SPACE, _USUAL_SPACE, _MOST_SPACE = 2.5, 9.5, 19.0
 _MOST_SHRINKING = 1.5
-# With fewer lines than this to a node, a shorter list cannot save what it costs.
-_FEW_LINES = 3
+# With fewer lines than this to a node, halving its list would not save what that costs.
+_FEW_LINES = 3.4
 
 
 class Words(NamedTuple):
@@ -164,7 +164,7 @@ class Outline:
         # One that must be scrolled anyway gains little from the long search, unless its lists are very long.
         if np.count_nonzero(self.drawn.span == 1) * (LINE + _LEAST_SPACE) > _MOST_SHRINKING * height:
             plain = self._cheapest(MOST_LISTED[:1], _WRAPS[:1], widths, height, signs)
-            if plain.width <= max(widths) and plain.heights.mean() < _FEW_LINES * LINE:
+            if plain.heights.mean() < _FEW_LINES * LINE:
                 return plain
         lists = {
             tuple(self.said.condition(place, most) for place in places): most for most in MOST_LISTED[::-1]
