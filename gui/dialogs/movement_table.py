@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -22,7 +23,7 @@ _RULE_COLUMN, _ROWS_COLUMN = 1, 2
 # In a narrower table the rule needs the room, and the counts of rows are in a tooltip.
 _WIDTH_FOR_ROWS = 700
 
-_CELL_MARGINS, _MOST_LINES, _MOST_HEIGHTENED = 16, 4, 100
+_CELL_MARGINS, _MOST_LINES = 16, 4
 
 
 class _Rules(QStyledItemDelegate):
@@ -56,6 +57,7 @@ class MovementTable(TableView):
         self.setModel(self._table)
         self._rules = _Rules(self)
         self.setItemDelegateForColumn(_RULE_COLUMN, self._rules)
+        self.height_of = self._height
         self.selectionModel().selectionChanged.connect(self._go_to)
 
     def show_movement(self, model: Model, moved: Movement) -> None:
@@ -68,27 +70,27 @@ class MovementTable(TableView):
             Heading("Moved", RULE),
         ]
         self._nodes, self._rules.shown = moved.nodes, (model, moved.nodes)
-        self._table.show_rows(headings, len(moved.nodes), partial(_cells, model, moved))
+        self._table.show_cells(headings, len(moved.nodes), partial(_cell, model, moved))
         self.setColumnHidden(len(headings) - 2, not moved.has_outcomes)
         self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
-        self.resizeColumnsToContents()
+        # Qt measures only the first rows, and the longest numbers come last.
+        self.setColumnWidth(0, self.fontMetrics().horizontalAdvance(f"{moved.nodes.max()}") + _CELL_MARGINS)
+        for column in range(_ROWS_COLUMN, len(headings)):
+            if not self.isColumnHidden(column):
+                self.resizeColumnToContents(column)
         self.horizontalHeader().setSectionResizeMode(_RULE_COLUMN, QHeaderView.ResizeMode.Stretch)
-        self._heighten()
 
-    def _heighten(self) -> None:
+    def _height(self, row: int) -> int:
         """A row takes more lines where one would not hold its own condition."""
         metrics, usual = self.fontMetrics(), self.verticalHeader().defaultSectionSize()
-        heights = [usual + lines * metrics.lineSpacing() for lines in range(_MOST_LINES)]
-        for row in range(min(self._table.rowCount(), _MOST_HEIGHTENED)):
-            sizes = (QSize(self.columnWidth(_RULE_COLUMN), height) for height in heights)
-            roomy = (size.height() for size in sizes if self._rules.text(row, metrics, size) != "…")
-            self.setRowHeight(row, next(roomy, usual))
+        heights = (usual + lines * metrics.lineSpacing() for lines in range(_MOST_LINES))
+        sizes = (QSize(self.columnWidth(_RULE_COLUMN), height) for height in heights)
+        return next((size.height() for size in sizes if self._rules.text(row, metrics, size) != "…"), usual)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
         self.resizeColumnToContents(_ROWS_COLUMN)
         super().resizeEvent(event)
-        self._heighten()
 
     def clear(self) -> None:
         self._table.clear()
@@ -100,13 +102,15 @@ class MovementTable(TableView):
             self._document.select(int(self._nodes[chosen[0].row()]))
 
 
-def _cells(model: Model, moved: Movement, row: int) -> list[Cell]:
+def _cell(model: Model, moved: Movement, row: int, column: int) -> Cell:
     node = int(moved.nodes[row])
-    return [
-        Cell(str(node)),
-        Cell(report.node_label(model, node)),
-        Cell(report.rows_change(moved, row)),
-        Cell(report.reach_change(moved, row), f"{report.rows_change(moved, row)} rows"),
-        Cell(report.level_change(model, moved, row)),
-        Cell(moved.reason(row), colour=QColor(theme.current().warning)),
+    # A rule takes long to word, and measuring the other columns does not need it.
+    cells: list[Callable[[], Cell]] = [
+        lambda: Cell(str(node)),
+        lambda: Cell(report.node_label(model, node)),
+        lambda: Cell(report.rows_change(moved, row)),
+        lambda: Cell(report.reach_change(moved, row), f"{report.rows_change(moved, row)} rows"),
+        lambda: Cell(report.level_change(model, moved, row)),
+        lambda: Cell(moved.reason(row), colour=QColor(theme.current().warning)),
     ]
+    return cells[column]()

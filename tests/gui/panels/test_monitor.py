@@ -93,6 +93,19 @@ def test_a_column_that_is_asked_about_again_counts_as_the_latest():
     assert fitted_label(model, node, lambda text: len(text) < len(latest) + 9) == f"… and {latest}"
 
 
+def test_the_last_rows_of_a_long_table_show_their_number_and_condition(driver, panel, tmp_path):
+    driver.show(grown(table_of(x=list(range(700)), y=[float(row) for row in range(700)]), holdout=0))
+    driver.document.perform(display_name("x", "Times that the applicant has fallen behind with a payment"))
+    (tmp_path / "later.csv").write_text("x,y\n" + "".join(f"{row},{row}\n" for row in range(700)))
+    choose_from(driver, panel.choose, "A later file")
+    table = panel.nodes
+    table.scrollToBottom()
+    driver.settle()
+    last = table.model().rowCount() - 1
+    assert last > 1000 and table.rowHeight(last) > table.verticalHeader().defaultSectionSize()
+    assert table.columnWidth(0) >= table.sizeHintForIndex(table.model().index(last, 0)).width()
+
+
 def test_display_names_are_used_and_a_long_one_gets_more_lines(driver, panel):
     name = "Times that the applicant has fallen behind with a payment"
     driver.document.perform(display_name("x", name))
