@@ -92,7 +92,9 @@ def prepared_and_sorted(
             sorted_column(column)
         return None
 
-    problem = parallel_map(work, [None, *(table.columns if table.rows > _ROWS_TO_SORT_AHEAD else ())])[0]
+    # Labels take least time, so they go last, and the threads finish together.
+    columns = sorted(table.columns, key=lambda column: column.kind.has_labels)
+    problem = parallel_map(work, [None, *(columns if table.rows > _ROWS_TO_SORT_AHEAD else ())])[0]
     assert problem is not None
     return problem
 

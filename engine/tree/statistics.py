@@ -114,7 +114,9 @@ def node_statistics(
     if classes:
         scratch = np.zeros(classes, np.int64), np.zeros(classes)
         weighs = np.empty(0) if weights is None else weights.take(placement.rows)
-        _count_classes(*spans, target.codes.take(placement.rows), weighs, weight, entry_start, *entries, *scratch)
+        _count_classes(
+            *spans, target.codes.take(placement.rows), weighs, weight, entry_start, *entries, *scratch
+        )
     else:
         values, weighs = target.values.take(placement.rows), weights_of(weights, placement.rows)
         _measure_spread(*spans, values, weighs, weight, mean, variance)

@@ -12,7 +12,7 @@ from engine.learning.growth.workspace import GrowthWorkspace
 from engine.learning.problem import Problem
 from engine.progress import SILENT, Progress
 from engine.settings import Algorithm, Criterion, CutSearch
-from engine.tree.routing import Placement
+from engine.tree.routing import place
 from engine.tree.split import Split
 from engine.tree.tree import Stop
 
@@ -63,8 +63,8 @@ def each_candidate(
         end = start + 1
         while end < len(columns) and scores[columns[end]] >= scores[columns[start]] * (1 - _TIE):
             end += 1
-        for place, column in enumerate(sorted(columns[start:end], key=problem.features.__getitem__)):
-            yield replace(_candidate(workspace, column), tied=place > 0)
+        for position, column in enumerate(sorted(columns[start:end], key=problem.features.__getitem__)):
+            yield replace(_candidate(workspace, column), tied=position > 0)
         start = end
 
 
@@ -91,9 +91,9 @@ def _candidate(workspace: GrowthWorkspace, column: int) -> Candidate:
     is_charged = problem.settings.algorithm is Algorithm.AUTO and bool(split.groups)
     if problem.settings.criterion is Criterion.CHI_SQUARE or workspace.is_chaid or is_charged:
         # These searches do not keep the fall in impurity.
-        rows = workspace.rows_by(column)
-        by_branch = rows[np.argsort(workspace.focus.branch_of[rows], kind="stable")]
-        gain = float(problem.estimates(grown.shape, Placement(by_branch, grown.start, grown.end)).gain[0])
+        gain = float(
+            problem.estimates(grown.shape, place(grown.shape, problem.table, workspace.rows)).gain[0]
+        )
     corrected = float(finding["gain"]) if problem.settings.algorithm is Algorithm.C45 else gain
     sizes = (grown.end - grown.start)[1:]
     return Candidate(split, gain, float(finding["score"]), corrected, False, tuple(sizes.tolist()))

@@ -62,7 +62,7 @@ def grow(
         workspace.data.rules["columns_per_split"] = columns_per_split
     root, most_leaves = workspace.root(depth), problem.settings.max_leaves
     subtrees = _grow_all(workspace, root) if most_leaves is None else _grow_best(workspace, root, most_leaves)
-    placed = workspace.rows_by(0)
+    placed = workspace.placed_rows()
     # A full tree can be as large as its table, so each stage is let go of before the next is made.
     workspace.release()
     grown = assemble(subtrees.joined(), workspace)

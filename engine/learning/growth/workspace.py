@@ -186,6 +186,7 @@ class GrowthWorkspace:
                 drawn=np.zeros(self._padded_columns, np.int8),
                 findings=np.zeros(len(self.columns), layout.FINDING),
                 groups=np.zeros(sum(self._bucket_counts), np.uint16),
+                side_of=np.empty(self.problem.table.rows, np.uint8),
                 branch_of=np.empty(self.problem.table.rows, np.uint16),
             )
         return self._own.focus  # type: ignore[no-any-return]
@@ -216,9 +217,9 @@ class GrowthWorkspace:
             )
         return self._own.scratch  # type: ignore[no-any-return]
 
-    def rows_by(self, column: int) -> Ints:
-        """The rows, in the order in which this column's entries now stand."""
-        return (self.data.entries[column, :-1] >> layout.CLASS_BITS).astype(np.int32) & layout.ROW_MASK
+    def placed_rows(self) -> Ints:
+        """The rows, each in its node's stretch."""
+        return self.data.entries[0, :-1].astype(np.int32) & layout.ROW_MASK
 
     def release(self) -> None:
         """Frees the large arrays once no more steps will be taken."""

@@ -25,6 +25,7 @@ from engine.learning.growth.kernels.merit import (
     count_up_to,
     counts_of,
     is_constant,
+    level_of,
     level_sums,
     present_count,
 )
@@ -62,7 +63,7 @@ def _sums_and_rise(rows: Ints, mean: float, is_counted: bool) -> tuple[int, int,
     below_mean, sums = int(mean * (1 << _FRACTION_BITS)), 0
     # One word holds two sums: the levels in its low half, and their rises in its high half.
     for index in range(len(rows)):
-        level = rows[index] & CLASS_MASK
+        level = level_of(rows[index])
         sums += (max((level << _FRACTION_BITS) - below_mean, 0) << 32) + level
     return len(rows), sums & 0xFFFFFFFF, (sums >> 32) / (1 << _FRACTION_BITS)
 
@@ -133,7 +134,14 @@ def assured_merit(data: Data, focus: Focus, node: Record) -> float:
 
 @inlined
 def promising_cuts(
-    entries: Ints, carried: Ints, first: int, last: int, bar: float, rules: Record, focus: Focus, blocks: Records
+    entries: Ints,
+    carried: Ints,
+    first: int,
+    last: int,
+    bar: float,
+    rules: Record,
+    focus: Focus,
+    blocks: Records,
 ) -> tuple[int, int]:
     """The first and last cut that might be the best above the bar, for a number or for two classes.
 
@@ -157,14 +165,18 @@ def promising_cuts(
         # No order of the rows goes further than all those above the mean first, or all those below it.
         excess = total - weight * mean
         furthest = max(excess + block.rise, block.rise - excess - block.total + block.weight * mean)
-        if furthest**2 <= bar * _least_sizes(weight, block.weight, whole) or is_constant(entries[start : start + size + 1]):
+        if furthest**2 <= bar * _least_sizes(weight, block.weight, whole) or is_constant(
+            entries[start : start + size + 1]
+        ):
             weight, total = weight + block.weight, total + block.total
             continue
         for count in range(start + 1, min(start + size + 1, len(entries))):
             entry = entries[np.uint64(count - 1)]
-            added, own = counts_of(entry) if is_counted else (1, entry & CLASS_MASK)
+            added, own = counts_of(entry) if is_counted else (1, level_of(entry))
             weight, total = weight + added, total + own
-            if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and _is_cut(entries, count, first, last):
+            if (total - weight * mean) ** 2 > bar * weight * (whole - weight) and _is_cut(
+                entries, count, first, last
+            ):
                 if not is_raised:
                     best = _best_root_at_block_ends(entries, first, last, blocks, *at_first, state)
                     bar, is_raised = max(root, best - 2 * blur) ** 2, True
@@ -192,7 +204,7 @@ def classes_block(
     for lowest in range(0, classes, 16):
         low = high = np.uint64(0)
         for index in range(size):
-            place = np.uint64((block[index] & CLASS_MASK) - lowest << 3)
+            place = np.uint64(level_of(block[index]) - lowest << 3)
             low, high = low + _one_at(place), high + _one_at(place - np.uint64(64))
         for label in range(min(classes - lowest, 16)):
             word = low if label < 8 else high

@@ -7,7 +7,6 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
-    CLASS_MASK,
     ENTROPY,
     MOST_BRANCHES,
     RANK_END,
@@ -21,6 +20,7 @@ from engine.learning.growth.kernels.merit import (
     add_rows,
     branch_merit,
     count_up_to,
+    level_of,
     random_below,
     row_of,
     weight_of,
@@ -194,7 +194,7 @@ def _effect_of_weights(entries: Ints, data: Data, focus: Focus) -> float:
             error = (data.target[row_of(entry)] - state.origin) ** 2
         else:
             # The squared distance of the row's class from the node's shares, whose squares sum to 1 - Gini.
-            own = focus.totals[focus.slot[entry & CLASS_MASK]]
+            own = focus.totals[focus.slot[level_of(entry)]]
             error = 2 * (1 - own / state.weight) - state.error / state.weight
         squares += weight_of(entry, data.weights) ** 2 * error
     return squares / state.weight * len(entries) / state.error if state.error > 0 else 1.0

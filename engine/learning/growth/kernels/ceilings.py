@@ -15,7 +15,6 @@ from engine.jit import inlined
 from engine.learning.growth.kernels.held import is_held, lay_out
 from engine.learning.growth.kernels.lanes import BYTE_LANES, FLOAT_LANES, load, spread, store
 from engine.learning.growth.kernels.layout import (
-    CLASS_MASK,
     GINI,
     PLAIN_NUMBER,
     SQUARES,
@@ -24,7 +23,7 @@ from engine.learning.growth.kernels.layout import (
     Record,
     Scratch,
 )
-from engine.learning.growth.kernels.merit import counts_of, row_of
+from engine.learning.growth.kernels.merit import counts_of, level_of, row_of
 
 # Above these, the bounds on blocks are quicker.
 MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 2000
@@ -133,8 +132,8 @@ def _of_classes(entries: Ints, focus: Focus, steps: Ints, near: Floats, far: Flo
         squares += total * total
     lower, upper, best = squares, squares, 0.0
     for index in range(len(entries) // 2):
-        low = np.uint32(2 * focus.slot[entries[index] & CLASS_MASK])
-        high = np.uint32(2 * focus.slot[entries[np.uint64(len(entries) - 1 - index)] & CLASS_MASK] + 1)
+        low = np.uint32(2 * focus.slot[level_of(entries[index])])
+        high = np.uint32(2 * focus.slot[level_of(entries[np.uint64(len(entries) - 1 - index)])] + 1)
         lower, upper = lower + steps[low], upper + steps[high]
         steps[low] += (2 << _HALF) + 2
         steps[high] += (2 << _HALF) + 2

@@ -38,7 +38,7 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
 
     entries = data.entries[column, node.start : node.end]
     groups, is_category = focus.groups[data.columns[column].group_start :], data.columns[column].is_category
-    start = run = 0
+    start = run = before = 0
     while start < len(entries):
         # A run is one bucket, or else one side of the cut, or the blanks.
         is_blank = entries[start] >= FIRST_BLANK_ENTRY
@@ -50,18 +50,20 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
             branch, rows = run, present_count(entries) - start if run else finding.left_count + 0
         if is_blank:
             node.blank, node.saw_blanks = branch, True
-        elif is_category or (start and branch != focus.branch_of[row_of(entries[start - 1])]):
+        elif is_category or (start and branch != before):
             keys[state.key_count, 0] = row_of(entries[start if is_category else start - 1])
             keys[state.key_count, 1] = branch if is_category else row_of(entries[start])
             keys[state.key_count, 2] = column
             state.key_count += 1
         own = entries[start : start + rows]
         for index in range(len(own)):
-            focus.branch_of[row_of(own[index])] = branch
+            if len(children) == 2:
+                focus.side_of[row_of(own[index])] = branch
+            else:
+                focus.branch_of[row_of(own[index])] = branch
         children[branch].end += rows
         children[branch].weight += weight_sum(own, data)
-        start += rows
-        run += 1
+        start, run, before = start + rows, run + 1, branch
     node.key_count = state.key_count - node.key_start
 
     start, node.unseen = node.start + 0, 0
@@ -79,13 +81,13 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
 
 @inlined
 def _deal(
-    entries: Ints, start: int, count: int, spare: Ints, branch_of: NDArray[np.uint16], kept: int, moved: int
+    entries: Ints, start: int, count: int, spare: Ints, side_of: NDArray[np.uint8], kept: int, moved: int
 ) -> tuple[int, int]:
     """Keeps each entry or moves it. Both writes always happen, so that there is no branch to mispredict."""
     for index in range(count):
         entry = entries[np.uint64(start + index)]
         entries[np.uint64(kept + index)] = spare[np.uint64(moved)] = entry
-        side = np.int64(branch_of[row_of(entry)])
+        side = np.int64(side_of[row_of(entry)])
         kept, moved = kept - side, moved + side
     return kept + count, moved
 
@@ -124,8 +126,8 @@ def partition(
             in_lines = len(entries) // LINE * LINE
             for line in range(0, in_lines, LINE):
                 prefetch(entries, line + ahead)
-                kept, moved = _deal(entries, line, LINE, spare, branch_of, kept, moved)
-            kept, moved = _deal(entries, in_lines, len(entries) - in_lines, spare, branch_of, kept, moved)
+                kept, moved = _deal(entries, line, LINE, spare, focus.side_of, kept, moved)
+            kept, moved = _deal(entries, in_lines, len(entries) - in_lines, spare, focus.side_of, kept, moved)
         else:
             free = spare[len(entries) :]
             for branch in range(len(children)):

@@ -1,6 +1,6 @@
 """The data that the kernels share.
 
-entry   One row in one column, packed in 64 bits: the value's rank, the row, and the row's level.
+entry   One row in one column, packed in 64 bits: the value's rank, the row's level, and the row.
         Each column's entries are sorted, with blanks last, and a node owns one stretch of them.
 level   A row's class, or its numeric target rounded to one of 1,024 even steps. With two classes it is the
         row's count, in the lower or the upper half of the bits: its weight if all are small and whole, or 1.
@@ -29,8 +29,9 @@ CLASS_BITS = 10
 CLASS_MASK = (1 << CLASS_BITS) - 1
 COUNT_BITS = CLASS_BITS // 2
 COUNT_MASK = (1 << COUNT_BITS) - 1
-ROW_MASK = (1 << 27) - 1
-RANK_SHIFT = 37
+ROW_BITS = 27
+ROW_MASK = (1 << ROW_BITS) - 1
+RANK_SHIFT = ROW_BITS + CLASS_BITS
 # With these bits set, an entry is the greatest that its rank can have.
 RANK_END = (1 << RANK_SHIFT) - 1
 BLANK_RANK = (1 << 26) - 1
@@ -118,7 +119,8 @@ class Focus(NamedTuple):
     findings: Records
     # The branch of each bucket, from COLUMN.group_start on.
     groups: NDArray[np.uint16]
-    # By table row.
+    # By table row, for two branches and for more. More of the bytes stay in the processor's cache.
+    side_of: NDArray[np.uint8]
     branch_of: NDArray[np.uint16]
 
 
@@ -159,14 +161,16 @@ class Scratch(NamedTuple):
 def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focus, Scratch]:
     """numba cannot map over a tuple of unlike arrays, so each is named."""
     rules, columns, entries, target, weights, x_log_x, values = data
-    state, slot, totals, scale, drawn, findings, groups, branch_of = focus
+    state, slot, totals, scale, drawn, findings, groups, side_of, branch_of = focus
     left, axis, buckets, cells, spare, blocks, ceilings, per_row, excesses, steps, held = scratch
     number_of, own_entries, marks, before, places = held
     b = borrowed
     held = Held(b(number_of), b(own_entries), b(marks), b(before), b(places))
     return (
         Data(b(rules), b(columns), b(entries), b(target), b(weights), b(x_log_x), b(values)),
-        Focus(b(state), b(slot), b(totals), b(scale), b(drawn), b(findings), b(groups), b(branch_of)),
+        Focus(
+            b(state), b(slot), b(totals), b(scale), b(drawn), b(findings), b(groups), b(side_of), b(branch_of)
+        ),
         Scratch(
             b(left),
             b(axis),

@@ -7,12 +7,12 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.jit import inlined, inner
 from engine.learning.growth.kernels.layout import (
-    CLASS_BITS,
     CLASS_MASK,
     COUNT_BITS,
     COUNT_MASK,
     FIRST_BLANK_ENTRY,
     RANK_SHIFT,
+    ROW_BITS,
     ROW_MASK,
     Data,
     Record,
@@ -21,12 +21,17 @@ from engine.learning.growth.kernels.layout import (
 
 @inlined
 def row_of(entry: int) -> int:
-    return (entry >> CLASS_BITS) & ROW_MASK
+    return entry & ROW_MASK
+
+
+@inlined
+def level_of(entry: int) -> int:
+    return entry >> ROW_BITS & CLASS_MASK
 
 
 @inlined
 def weight_of(entry: int, weights: Floats) -> float:
-    return weights[(entry >> CLASS_BITS) & ROW_MASK] if len(weights) else 1.0
+    return weights[row_of(entry)] if len(weights) else 1.0
 
 
 @inlined
@@ -54,8 +59,8 @@ def present_count(entries: Ints) -> int:
 @inlined
 def counts_of(entry: int) -> tuple[int, int]:
     """Of two classes: the row's count, and the same if it is of the second class, or else 0."""
-    second = (entry & CLASS_MASK) >> COUNT_BITS
-    return second + (entry & COUNT_MASK), second
+    second = level_of(entry) >> COUNT_BITS
+    return second + (level_of(entry) & COUNT_MASK), second
 
 
 @inlined
@@ -64,11 +69,11 @@ def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
     sums = 0
     if not is_counted:
         for index in range(len(entries)):
-            sums += entries[index] & CLASS_MASK
+            sums += level_of(entries[index])
         return len(entries), sums
     for index in range(len(entries)):
         # One word holds both classes' sums.
-        level = entries[index] & CLASS_MASK
+        level = level_of(entries[index])
         sums += (level >> COUNT_BITS << 32) + (level & COUNT_MASK)
     return (sums >> 32) + (sums & 0xFFFFFFFF), sums >> 32
 
@@ -100,7 +105,7 @@ def add_rows(totals: Floats, entries: Ints, data: Data, slot: Ints, origin: floa
         if len(data.target):
             total += own * (data.target[row_of(entry)] - origin)
         else:
-            totals[slot[entry & CLASS_MASK]] += own
+            totals[slot[level_of(entry)]] += own
     totals[0] += total
     return weight
 

@@ -29,6 +29,7 @@ from engine.learning.growth.kernels.layout import (
 from engine.learning.growth.kernels.merit import (
     add_rows,
     counts_of,
+    level_of,
     present_count,
     random_below,
     row_of,
@@ -85,7 +86,9 @@ def search_number(
         # The second pass also looks at ties with the first, which a lower cut wins.
         bar = max(floor, finding.merit - 2 * state.tolerance) + state.tolerance
         if is_in_blocks:
-            first, last = promising_cuts(entries[: highest + 1], carried, first, last, bar, rules, focus, scratch.blocks)
+            first, last = promising_cuts(
+                entries[: highest + 1], carried, first, last, bar, rules, focus, scratch.blocks
+            )
         if first > last:
             continue
         for slot in range(state.slots):
@@ -165,7 +168,7 @@ def _scan_one_sum(
             own = 1.0 if kind == _PLAIN else weight_of(entry, weights)
             is_number = kind == _PLAIN or len(target) > 0
             weight += own
-            total += own * (target[row_of(entry)] - origin if is_number else float(slot[entry & CLASS_MASK]))
+            total += own * (target[row_of(entry)] - origin if is_number else float(slot[level_of(entry)]))
         excess = total - weight * mean
         sizes = weight * (whole - weight)
         # Cross-multiplied, and the test that rarely passes comes first.
@@ -212,7 +215,7 @@ def _scan_classes(
         for index in range(len(block) - 1):
             entry = block[index]
             own = 1.0 if is_plain else weight_of(entry, data.weights)
-            place = focus.slot[entry & CLASS_MASK] & CLASS_MASK
+            place = focus.slot[level_of(entry)] & CLASS_MASK
             had = left[place]
             rest = totals[place] - had
             left[place] = had + own

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
 from engine.jit import inner, kernel
-from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, RANK_END, RANK_SHIFT, ROW_MASK
+from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, ROW_BITS, ROW_MASK
 
 Order = NDArray[np.uint32]
 # In an order, the bit above the row marks a value that differs from the one before.
@@ -31,7 +31,9 @@ def begin_order(values: Floats, row_mask: int, words: Ints, order: Order) -> tup
 
 
 @kernel
-def finish_order(words: Ints, present: int, row_mask: int, values: Floats, lost_bits: bool, order: Order) -> bool:
+def finish_order(
+    words: Ints, present: int, row_mask: int, values: Floats, lost_bits: bool, order: Order
+) -> bool:
     """From the sorted words. It gives up if their lost bits have left many out of place."""
     if lost_bits and not _mend(words[:present], row_mask, values):
         return False
@@ -139,12 +141,11 @@ def _mend(words: Ints, row_mask: int, values: Floats) -> bool:
 def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> None:
     """`labels` has each table row's level, or -1 to leave it out. `entries` needs one place to spare."""
     count = np.uint64(0)
-    for part, rank, kept in ((order[:present], 0, -1), (order[present:], BLANK_RANK, ROW_MASK)):
-        entry = np.int64(rank << RANK_SHIFT)
+    for part, first_rank, mark in ((order[:present], 0, NEW_VALUE), (order[present:], BLANK_RANK, 0)):
+        rank = np.int64(first_rank << CLASS_BITS)
         for index in range(len(part)):
-            word = np.int64(part[index]) & kept
-            # The mark of a new value carries over into the rank.
-            entry = (entry & ~RANK_END) + (word << CLASS_BITS)
+            word = np.int64(part[index])
+            rank += (word & mark) >> ROW_BITS - CLASS_BITS
             label = np.int64(labels[word & ROW_MASK])
-            entries[count] = entry + label
+            entries[count] = (rank + label << ROW_BITS) + (word & ROW_MASK)
             count += np.uint64(label >= 0)
