@@ -28,6 +28,7 @@ from engine.progress import SILENT, Progress
 
 # Above this many rows, the text of a column of measurements is not kept beside its numbers.
 _MOST_ROWS_AS_TEXT = 50_000
+_MOST_CELLS_KEPT_TWICE = 5_000_000
 _ROWS_FOR_THREADS = 300_000
 
 _BLANK_EVERYWHERE = Wording(
@@ -176,7 +177,8 @@ def _compacted(cells: pa.Table, columns: Sequence[Column]) -> pa.Table:
             lossless = set(numbers.NOT_VALUES).issuperset(spec.blank_texts)
             worthwhile = lossless and len(set(first[first > np.floor(first)].tolist())) > 200
         else:
-            worthwhile = pa.types.is_float64(source.type) and (source.null_count or source.num_chunks > 1)
+            is_copied = pa.types.is_float64(source.type) and (source.null_count or source.num_chunks > 1)
+            worthwhile = is_copied and cells.num_rows * cells.num_columns > _MOST_CELLS_KEPT_TWICE
         return arrow.from_numpy(column.values) if worthwhile else source
 
     if cells.num_rows <= _MOST_ROWS_AS_TEXT:

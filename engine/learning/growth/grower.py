@@ -98,9 +98,10 @@ def _split_once(workspace: GrowthWorkspace, node: Record) -> Subtree:
 
 
 def _grow_subtree(workspace: GrowthWorkspace, node: Record) -> Subtree:
-    subtree = workspace.start_subtree(node, most_nodes=2 * _size(node))
+    leaves = workspace.most_leaves(node)
+    subtree = workspace.start_subtree(node, most_nodes=2 * leaves)
     state = workspace.focus.state[0]
-    room = 2 * len(workspace.scratch.buckets) + _size(node)
+    room = 2 * len(workspace.scratch.buckets) + leaves
     while state["node"] != NO_MORE:
         if state["key_count"] + room > len(subtree.keys):
             subtree.keys = np.concatenate([subtree.keys, np.empty((len(subtree.keys) + room, 3), np.int32)])

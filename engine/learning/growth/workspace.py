@@ -230,6 +230,11 @@ class GrowthWorkspace:
         node["end"], node["depth"] = len(self.rows), depth
         return node
 
+    def most_leaves(self, node: Record) -> int:
+        rules, rows = self.data.rules[0], int(node["end"] - node["start"])
+        levels = max(int(rules["max_depth"] - node["depth"]), 0)
+        return rows if rules["one_branch_a_value"] or levels >= rows.bit_length() else 2**levels
+
     def start_subtree(self, node: Record, most_nodes: int = 0) -> Subtree:
         """Takes the node in hand on this thread, with room for its children or for `most_nodes`."""
         buckets = max(self._bucket_counts)
