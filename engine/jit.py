@@ -39,6 +39,7 @@ _choosing_cache = threading.Lock()
 _X86_64_V3 = "avx avx2 bmi bmi2 crc32 cx16 f16c fma lzcnt movbe popcnt sahf sse3 sse4.1 sse4.2 ssse3 xsave"
 
 # One target lets a wheel's kernels run on other machines. This one is as quick as a processor's own.
+# The few of them that cannot prefetch for writing ignore that hint.
 if (
     platform.machine() in ("x86_64", "AMD64")
     and numba.config.CPU_NAME is None

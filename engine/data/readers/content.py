@@ -12,10 +12,7 @@ def read_content(path: Path) -> memoryview:
 
     The file is not mapped, since one that shrank meanwhile would end the process.
     """
-    room = np.empty(path.stat().st_size, np.uint8).data
-    with path.open("rb") as file:
-        # Some file systems give every size as 0.
-        return room[: file.readinto(room)] or memoryview(file.read())
+    return np.fromfile(path, np.uint8).data
 
 
 def count_of(character: bytes, data: Content) -> int:

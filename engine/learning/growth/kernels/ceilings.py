@@ -2,6 +2,7 @@
 
 A ceiling is the best merit of any cut, even one between equal values. Finding it takes no decision, and in
 a small node it is the mispredicted decisions that cost. It is for squared error and Gini, without weights.
+With one sum, several columns are done at once, a lane each.
 Each pass runs from both ends to the middle, as two running sums do not wait for each other.
 """
 
@@ -27,6 +28,7 @@ from engine.learning.growth.kernels.merit import counts_of, level_of, row_of
 
 # Above these, the bounds on blocks are quicker.
 MOST_ROWS_OF_ONE_SUM, MOST_ROWS = 600, 2000
+_TINY = 6
 _HALF = 32
 
 
@@ -41,7 +43,10 @@ def has_ceilings(data: Data, rows: int) -> bool:
 def find_ceilings(
     data: Data, focus: Focus, scratch: Scratch, node: Record, first: int, last: int
 ) -> tuple[int, float]:
-    """For numbers without blanks. Returns the first that ties for the highest, or -1, and a ceiling for all."""
+    """For the numbers without blanks.
+
+    Returns the first that ties for the highest, or -1, and a ceiling for every column, which may be infinite.
+    """
     rules, state, rows = data.rules[0], focus.state[0], node.end - node.start
     # For each cut, one over the rows on its near and on its far side, or 0 if they are too few.
     near, far, both = scratch.per_row[0], scratch.per_row[1], scratch.per_row[2]
@@ -49,7 +54,9 @@ def find_ceilings(
         per_product = (index + 1 >= rules.min_leaf) / ((index + 1.0) * (rows - index - 1.0))
         near[index], far[index] = per_product * (rows - index - 1), per_product * (index + 1)
         both[index] = per_product * rows
-    ceilings, highest, kinds = scratch.ceilings, 0.0, 0
+    ceilings, highest = scratch.ceilings, 0.0
+    # The origin is the mean but for rounding, which can move a merit by this much.
+    blur = abs(focus.totals[0]) * (3 * math.sqrt(state.error) + 2 * abs(focus.totals[0]))
     if rules.classes > 2:
         for column in range(first, last):
             ceilings[column] = state.most_merit
@@ -60,29 +67,49 @@ def find_ceilings(
                 ceilings[column] = _of_classes(entries, focus, scratch.steps, near, far) - state.square_sum
                 highest = _greater(ceilings[column], highest)
     else:
-        # The origin is the mean but for rounding, which can move a merit by this much.
-        blur = abs(focus.totals[0]) * (3 * math.sqrt(state.error) + 2 * abs(focus.totals[0]))
         for block in range(first, last, FLOAT_LANES):
             _fill_excesses(data, focus, scratch, node, block, min(block + FLOAT_LANES, last))
             best = _of_one_sum(scratch.excesses, rows, both)
             store(ceilings, block, best + (best if rules.classes else spread(blur)))
-    ceilings, drawn = ceilings[first:last], focus.drawn[first:last]
+    likeliest, highest, are_plain = _highest(ceilings[first:last], focus.drawn[first:last], state.tolerance)
+    is_of_all = are_plain and last - first == len(data.columns)
+    if not (is_of_all or rules.classes or rules.one_branch_a_value) and rows <= _TINY and rules.min_leaf == 1:
+        best = _of_the_target(data.entries[0, node.start : node.end], data.target, state.origin, both)
+        state.most_merit = min(state.most_merit, best + blur)
+    return first + likeliest if likeliest >= 0 else -1, highest if is_of_all else math.inf
+
+
+@inlined
+def _highest(ceilings: Floats, drawn: Ints, tolerance: float) -> tuple[int, float, bool]:
+    """The first that ties for it, or -1; the highest; and whether every drawn column has a ceiling."""
+    highest, kinds = 0.0, 0
     for index in range(len(drawn)):
         highest = _greater(ceilings[index] if drawn[index] == PLAIN_NUMBER else 0.0, highest)
         kinds |= drawn[index]
-    tie, likeliest = max(highest - 2 * state.tolerance, 0.0), -1
+    tie = max(highest - 2 * tolerance, 0.0)
     for index in range(len(drawn)):
         if ceilings[index] > tie and drawn[index] == PLAIN_NUMBER:
-            likeliest = first + index
-            break
-    is_of_all = kinds == PLAIN_NUMBER and len(drawn) == len(data.columns)
-    return likeliest, highest if is_of_all else math.inf
+            return index, highest, kinds == PLAIN_NUMBER
+    return -1, highest, False
 
 
 @inlined
 def _greater(one: float, other: float) -> float:
     """As `max`, without its care for NaN, which takes three times as long."""
     return one if one > other else other
+
+
+@inlined
+def _of_the_target(entries: Ints, target: Floats, mean: float, factors: Floats) -> float:
+    """The ceiling of the target itself, which no split in two can beat. In a tiny node some column has it."""
+    best = 0.0
+    for last in entries:
+        cut, excess, count = target[row_of(last)], 0.0, 0
+        for entry in entries:
+            is_left = target[row_of(entry)] <= cut
+            excess, count = excess + is_left * (target[row_of(entry)] - mean), count + is_left
+        best = _greater(excess * excess * factors[max(min(count, len(entries) - count) - 1, 0)], best)
+    return best
 
 
 @inlined
@@ -102,9 +129,8 @@ def _fill_excesses(data: Data, focus: Focus, scratch: Scratch, node: Record, fir
         if focus.drawn[first + lane] == PLAIN_NUMBER:
             entries = data.entries[first + lane, node.start : node.end]
             for index in range(len(entries)):
-                excesses[np.uint64(index * FLOAT_LANES + lane)] = (
-                    _value(entries[index], data.target, is_number) - mean
-                )
+                excess = _value(entries[index], data.target, is_number) - mean
+                excesses[np.uint64(index * FLOAT_LANES + lane)] = excess
 
 
 @inlined

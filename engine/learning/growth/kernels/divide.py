@@ -87,7 +87,7 @@ def _deal(
     for index in range(count):
         entry = entries[np.uint64(start + index)]
         entries[np.uint64(kept + index)] = spare[np.uint64(moved)] = entry
-        side = np.int64(side_of[row_of(entry)])
+        side = int(side_of[row_of(entry)])
         kept, moved = kept - side, moved + side
     return kept + count, moved
 
@@ -116,7 +116,7 @@ def partition(
     in_order = node.column + 0 if is_cut else -1
     for column in range(first, last):
         entries = data.entries[column, node.start : node.end]
-        # A constant column is left as it is, so further down it holds other nodes' rows. They must not be dealt.
+        # A constant column is left as it is, so below it has other nodes' rows, which must not be dealt.
         if column == in_order or (column and is_constant(entries)):
             continue
         kept = moved = 0

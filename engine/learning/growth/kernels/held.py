@@ -34,6 +34,7 @@ def hold(data: Data, focus: Focus, held: Held, node: Record) -> None:
         entries = data.entries[column, node.start : node.end]
         marks = held.marks[column // BYTE_LANES, column % BYTE_LANES :]
         before, rank = entries[0], _SIGN * data.columns[column].is_category
+        # A column that stopped varying above was not partitioned.
         has_own_rows = not is_constant(entries)
         for place in range(len(entries)):
             entry = held.entries[column, place] = entries[place]

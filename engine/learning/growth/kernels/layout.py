@@ -119,7 +119,7 @@ class Focus(NamedTuple):
     findings: Records
     # The branch of each bucket, from COLUMN.group_start on.
     groups: NDArray[np.uint16]
-    # By table row, for two branches and for more. More of the bytes stay in the processor's cache.
+    # By table row, for two branches and for more. A byte a row is kinder to the processor's cache.
     side_of: NDArray[np.uint8]
     branch_of: NDArray[np.uint16]
 
@@ -131,7 +131,7 @@ class Held(NamedTuple):
     number_of: NDArray[np.uint8]
     # Shape (columns, rows), as they stood at the subtree's root.
     entries: Ints
-    # These have a flat row for each block of columns, with a lane for each column. By number:
+    # These three have a flat row for each block of columns, with a lane a column. `marks` is by number.
     marks: Ints
     # For each row of the node in hand, its places at the subtree's root and in the node.
     before: Ints
@@ -149,7 +149,7 @@ class Scratch(NamedTuple):
     cells: Floats
     spare: Ints
     blocks: Records
-    # By column. Finding them takes three factors for each cut, lanes for each row and two steps for each slot.
+    # By column. They take three factors for each cut, lanes for each row and two steps for each slot.
     ceilings: Floats
     per_row: Floats
     excesses: Floats
@@ -165,23 +165,11 @@ def all_borrowed(data: Data, focus: Focus, scratch: Scratch) -> tuple[Data, Focu
     left, axis, buckets, cells, spare, blocks, ceilings, per_row, excesses, steps, held = scratch
     number_of, own_entries, marks, before, places = held
     b = borrowed
+    of_columns, of_rows = (b(drawn), b(findings), b(groups)), (b(side_of), b(branch_of))
+    for_ceilings = b(ceilings), b(per_row), b(excesses), b(steps)
     held = Held(b(number_of), b(own_entries), b(marks), b(before), b(places))
     return (
         Data(b(rules), b(columns), b(entries), b(target), b(weights), b(x_log_x), b(values)),
-        Focus(
-            b(state), b(slot), b(totals), b(scale), b(drawn), b(findings), b(groups), b(side_of), b(branch_of)
-        ),
-        Scratch(
-            b(left),
-            b(axis),
-            b(buckets),
-            b(cells),
-            b(spare),
-            b(blocks),
-            b(ceilings),
-            b(per_row),
-            b(excesses),
-            b(steps),
-            held,
-        ),
+        Focus(b(state), b(slot), b(totals), b(scale), *of_columns, *of_rows),
+        Scratch(b(left), b(axis), b(buckets), b(cells), b(spare), b(blocks), *for_ceilings, held),
     )

@@ -18,7 +18,8 @@ def _typed_prefetch(_: Any, address: Any) -> Any:
         pointer, flag = context.get_value_type(numba.types.voidptr), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        # To be read, to be kept in every level of the cache, and data.
+        # To be written, to be kept in every level of the cache, and data. Taking the line from another
+        # core now spares the partition a second wait for it.
         builder.call(hint, [builder.inttoptr(arguments[0], pointer), flag(1), flag(3), flag(1)])
         return context.get_dummy_value()
 
