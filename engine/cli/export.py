@@ -33,6 +33,7 @@ from engine.export.pictures import (
     PictureOptions,
     Scope,
 )
+from engine.export.privacy import single_rows_in_export
 from engine.export.sizes import SLIDE
 from engine.export.writing import NOT_THE_FOREST, led_by, write_export
 from engine.learning.model import Model
@@ -140,6 +141,7 @@ def run(arguments: Namespace) -> None:
     )
     progress = stderr_progress()
     notes = write_export(model, arguments.format, arguments.output, options, progress, arguments.painter)
+    notes += single_rows_in_export(model, arguments.format)
     print_notes(notes if project.forest is None else [*notes, NOT_THE_FOREST()])
 
 

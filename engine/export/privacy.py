@@ -14,14 +14,21 @@ from engine.data.formulas.terms import parsed
 from engine.data.names import meant
 from engine.data.profile import is_identifier
 from engine.data.table import Column, ColumnSpec, Kind, Table
-from engine.data.text import some_quoted
+from engine.data.text import counted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.data.values.numbers import ALWAYS_BLANK, BLANK_MARKS, NOT_VALUES
+from engine.export.formats import SCORING
 from engine.learning.model import Model
+from engine.notes import Note, Wording
 from engine.tree.value_order import ValueOrders
 
 # Enough for no label to count as rare.
 _ROWS_A_LABEL = 50
+_SINGLE_ROWS = Wording(
+    "single-row-leaves",
+    "{tree} has {leaves} with a single {role} row, such as node {node}. "
+    "The figures of such a leaf are that row's own values.",
+)
 
 
 def identifiers_in(model: Model) -> list[str]:
@@ -62,6 +69,26 @@ def identifiers_in_filter(table: Table, where: Sequence[str]) -> list[str]:
 
 def identifier_words(names: Sequence[str]) -> str:
     return f"This would give away values of {some_quoted(names, 5)}, which identify people or records."
+
+
+def single_row_notes(model: Model, name: str = "The tree", with_holdout: bool = True) -> list[Note]:
+    """One note, if the figures of a leaf would give away a row."""
+    if model.lacks_counts:
+        return []
+    leaves, sides = model.tree.leaves, {"training": model.train}
+    if with_holdout and model.holdout is not None:
+        sides["holdout"] = model.holdout
+    alone = {role: side.rows[leaves] == 1 for role, side in sides.items()}
+    found = leaves[np.any(list(alone.values()), axis=0)]
+    if not len(found):
+        return []
+    roles = " or ".join(role for role in alone if alone[role].any())
+    return [_SINGLE_ROWS(tree=name, leaves=counted(len(found), "leaf", "leaves"), role=roles, node=found[0])]
+
+
+def single_rows_in_export(model: Model, format_name: str) -> list[Note]:
+    """Code that scores rows has no figures of the holdout."""
+    return single_row_notes(model, with_holdout=format_name not in SCORING)
 
 
 def with_named_labels(model: Model, keeps_sources: bool = False) -> Model:

@@ -14,10 +14,18 @@ from engine.arrays import Bools
 from engine.data.formulas.columns import WITHHELD, with_sources
 from engine.data.profile import is_identifier
 from engine.data.table import ColumnSpec, Kind
+from engine.data.text import quoted
 from engine.errors import InputError
-from engine.export.privacy import identifiers_in, identifiers_in_filter, with_named_labels, without_strays
+from engine.export.privacy import (
+    identifiers_in,
+    identifiers_in_filter,
+    single_row_notes,
+    with_named_labels,
+    without_strays,
+)
 from engine.learning.model import Model
 from engine.learning.problem import COUNTS_GROUPS
+from engine.notes import Note
 from engine.project.project import Project, Variant
 from engine.tree.statistics import NodeStatistics
 from engine.tree.tree import Stop, Tree
@@ -49,6 +57,13 @@ def identifiers_in_copy(project: Project) -> list[str]:
             with suppress(InputError):
                 names += identifiers_in_filter(project.table, [text])
     return list(dict.fromkeys(names))
+
+
+def single_rows_in_copy(project: Project) -> list[Note]:
+    """A note for each tree of a copy without rows that would give away a row."""
+    names = {variant.model: f"The variant {quoted(variant.name)}" for variant in project.variants}
+    trees = dict.fromkeys(project.models)
+    return [note for model in trees for note in single_row_notes(model, names.get(model, "The tree"))]
 
 
 def without_rows(project: Project) -> Project:

@@ -24,7 +24,7 @@ from engine.export.code.sql.dialects import DEFAULT_DIALECT, DEFAULT_TABLE, DIAL
 from engine.export.formats import FORMATS, Group, formats_in
 from engine.export.options import USUAL, ExportOptions
 from engine.export.pictures import SMALLEST_TEXT
-from engine.export.privacy import identifier_words, identifiers_in, with_named_labels
+from engine.export.privacy import identifier_words, identifiers_in, single_rows_in_export, with_named_labels
 from engine.export.writing import NOT_THE_FOREST, write_export
 from engine.files import has_name, refuse_to_replace
 from engine.learning.predictor import Predictor
@@ -117,12 +117,16 @@ def protect_inputs(document: Document, path: Path) -> None:
             )
 
 
-def may_share(parent: QWidget, identifiers: Sequence[str]) -> bool:
-    """Asks, if there are any."""
-    if not identifiers:
+def may_share(parent: QWidget, identifiers: Sequence[str], single_rows: Sequence[Note] = ()) -> bool:
+    """Asks once, if there are any of either."""
+    told = [identifier_words(identifiers)] if identifiers else []
+    told += [note.text for note in single_rows]
+    if not told:
         return True
-    question = f"{identifier_words(identifiers)} Share them?"
-    return confirm(parent, "Identifiers", question, "Share them", is_risky=True)
+    question = "\n\n".join(told) + " Share them?"
+    return confirm(
+        parent, "Identifiers" if identifiers else "Single rows", question, "Share them", is_risky=True
+    )
 
 
 def may_share_tree(parent: QWidget, document: Document) -> bool:
@@ -148,6 +152,7 @@ def export(
     name = offered[path.suffix.lower()].name
     options = replace(options, with_segment=adds_segment(), colouring=options.colouring or document.colouring)
     caveats = [] if document.forest is None else [NOT_THE_FOREST()]
+    caveats += single_rows_in_export(model, name)
 
     def write(progress: Progress) -> list[Note]:
         notes = write_export(model, name, path, options, progress, export_painter)

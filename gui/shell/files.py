@@ -21,7 +21,7 @@ from engine.progress import Progress
 from engine.project.operations.base import Operation, Result
 from engine.project.operations.importing import add_imported, add_table, alone, awaits_table
 from engine.project.project import Project
-from engine.project.sharing import identifiers_in_copy
+from engine.project.sharing import identifiers_in_copy, single_rows_in_copy
 from engine.project.storage.archive import SUFFIX, is_project, load_project, save_project
 from engine.project.storage.revisions import ChangedOnDisk, Seen
 from engine.settings import Algorithm, Settings
@@ -235,8 +235,8 @@ class Files(QObject):
         return path is not None
 
     def save_without_rows(self) -> None:
-
-        if not may_share(self._window, identifiers_in_copy(self._document.to_save())):
+        project = self._document.to_save()
+        if not may_share(self._window, identifiers_in_copy(project), single_rows_in_copy(project)):
             return
         path = self._ask_where("Save a copy without rows", " without rows")
         if path is None:

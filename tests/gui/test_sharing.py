@@ -8,7 +8,7 @@ from engine.data.reading import read_table
 from engine.editing.recount import recount_on_file
 from engine.learning.forest.bagging import ForestPlan, grow_forest
 from engine.project.operations.variants import keep_variant
-from engine.project.project import Project
+from engine.project.project import Project, Variant
 from engine.project.storage.archive import load_project, save_project
 from gui.dialogs.picture.dialog import PictureDialog
 from tests.support import grown, table_of
@@ -70,3 +70,26 @@ def test_a_forest_that_a_recount_left_behind_is_neither_the_default_nor_saved_as
         assert load_project(path).forest.is_main == is_main
         if not is_main:
             driver.trigger("undo")
+
+
+@pytest.mark.parametrize("is_variant", [False, True])
+def test_a_copy_with_a_leaf_of_one_row_is_saved_only_after_a_yes(driver, tmp_path, is_variant):
+    table = table_of(x=[1] * 5 + [2] * 5 + [3], y=[10.5] * 5 + [20.5] * 5 + [987.25])
+    telling, coarse = grown(table), grown(table, min_leaf=5)
+    variants = (Variant("Deep", telling),) if is_variant else ()
+    driver.document.open(Project(table, coarse.settings, coarse if is_variant else telling, variants))
+    driver.answer_files_with(path := tmp_path / "copy.treewright")
+    name = "The variant 'Deep'" if is_variant else "The tree"
+    told = f"{name} has 1 leaf with a single training row"
+    for answer in (None, "Share them"):
+        asked = driver.answer_questions_with(answer)
+        driver.trigger("save-without-rows")
+        assert len(asked) == 1 and asked[0].startswith(told) and path.exists() == bool(answer)
+
+
+@pytest.mark.parametrize("smallest", [1, 5])
+def test_an_export_tells_of_a_leaf_of_one_row(driver, tmp_path, smallest):
+    driver.show(grown(table_of(x=[1] * 5 + [2] * 5 + [3], y=list("aaaaabbbbba")), min_leaf=smallest))
+    driver.answer_files_with(tmp_path / "rules.csv")
+    driver.trigger("export-rules")
+    assert ("a single training row" in " ".join(driver.messages())) == (smallest == 1)

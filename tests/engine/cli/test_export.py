@@ -147,3 +147,16 @@ def test_a_format_that_needs_rows_gets_every_column_or_is_refused(treewright, tm
     assert "needs the table's rows" in treewright("export", path, *words)[2]
     save_project(project, path)
     assert treewright("export", path, *words)[0] == 0 and (tmp_path / "out").read_text() == "17.0"
+
+
+def test_a_leaf_of_one_holdout_row_is_told_of_where_the_export_has_its_figures(treewright, tmp_path):
+    rows = ["1,10.5,old"] * 5 + ["2,20.5,old"] * 5 + ["1,11.5,new"] * 2 + ["2,987.25,new"]
+    (data := tmp_path / "t.csv").write_text("\n".join(["x,y,batch", *rows]))
+    flags = "--target", "y", "--algorithm", "cart", "--prune", "none", "--holdout-where", "batch = new"
+    assert treewright("grow", data, *flags, "-o", tmp_path / "p.treewright")[0] == 0
+    for name, tells in {"csv": True, "sql": False}.items():
+        code, _, notes = treewright(
+            "export", tmp_path / "p.treewright", "--format", name, "-o", tmp_path / name
+        )
+        assert code == 0 and ("987.2" in (tmp_path / name).read_text("utf-8")) == tells
+        assert ("1 leaf with a single holdout row, such as node 2" in notes) == tells
