@@ -202,9 +202,9 @@ def _with(
             kept = replace(tree.estimates, train=model.tree.train, stated=model.tree.estimates.stated)
             tree = replace(tree, estimates=kept, stop=skeleton.stop)
         made = Model.of(problem, tree).with_measures(model.measures)
-    # Under other weighing or another learner, the tree can no longer pass for the learner's own.
-    defining = (*WEIGHING, "algorithm", "prune")
-    is_edit = values_of(settings, *defining) != values_of(before.settings, *defining)
+    # Other weighing changes what the leaves predict. Another learner only changes how the tree grows on.
+    learns_alike = (settings.algorithm, settings.prune) == (before.settings.algorithm, before.settings.prune)
+    is_inherited = not learns_alike and len(model.tree.shape) > 1
     searches_alike = (
         table is before.table
         and features == before.features
@@ -217,7 +217,8 @@ def _with(
         made,
         tree=_without_stale_reasons(made.tree, before.settings, settings, searches_alike),
         curve=None,
-        edited=model.edited or is_edit,
+        edited=model.edited or not weighs_alike,
+        grown_by=model.grown_by or (before.settings.algorithm if is_inherited else None),
         notes=tuple(dict.fromkeys((*problem.notes, *notes, _CHANGED_SINCE()))),
         lineage=model.lineage,
         maker=model.maker,

@@ -50,7 +50,7 @@ def optimise(model: Model, plan: OptimisePlan, progress: Progress = SILENT) -> M
             made = whole.counted_in(model)
     if made is model:
         return None
-    if model.maker or tops != [0] or plan.keeps_size or plan.fits_closely:
+    if model.maker or model.grown_by or tops != [0] or plan.keeps_size or plan.fits_closely:
         return made
     # This is the tree that the settings now give. The user chose none of it, and the holdout had no say.
     problem = replace(model.data, settings=replace(model.settings, optimise=True, effort=plan.effort))

@@ -93,4 +93,10 @@ def _recounted(model: Model, problem: Problem, notes: list[Note]) -> Model:
         # Another class is the rarer in these rows, and the rates must stay comparable.
         made = made.with_event(model.event_name)
     made = replace(made, maker=model.maker and replace(model.maker, lacks_figures=False))
-    return replace(made, edited=model.edited, lineage=model.lineage, notes=(said, *made.notes, *notes))
+    return replace(
+        made,
+        edited=model.edited,
+        grown_by=model.grown_by,
+        lineage=model.lineage,
+        notes=(said, *made.notes, *notes),
+    )

@@ -21,7 +21,7 @@ from engine.learning.problem import Problem, Role, essential_columns
 from engine.learning.pruning.curve import SizeCurve
 from engine.notes import Note
 from engine.progress import SILENT, Progress
-from engine.settings import Settings, choice_name
+from engine.settings import Algorithm, Settings, choice_name
 from engine.tree.column_use import gain_importance, split_counts
 from engine.tree.shape import Shape
 from engine.tree.statistics import NodeStatistics, node_statistics
@@ -66,6 +66,8 @@ class Model(Predictor):
     curve: SizeCurve | None = None
     # Once true, the holdout was "seen while editing", and cross-validation describes only the settings.
     edited: bool = False
+    # The learner that made the splits, once the settings have gone on to another learner or another pruning.
+    grown_by: Algorithm | None = None
     notes: tuple[Note, ...] = ()
     # The same object in models whose node ids mean the same: those that were edited from one another.
     lineage: object = field(default_factory=object, repr=False)
@@ -141,7 +143,12 @@ class Model(Predictor):
 
     @property
     def learner_name(self) -> str:
-        return self.maker.name if self.maker else choice_name(self.settings.algorithm)
+        return self.maker.name if self.maker else choice_name(self.grown_by or self.settings.algorithm)
+
+    @property
+    def is_as_grown(self) -> bool:
+        """Whether the learner that the settings name accounts for every split and leaf."""
+        return not self.edited and self.grown_by is None
 
     @property
     def size_words(self) -> str:
@@ -245,6 +252,9 @@ class Model(Predictor):
         tree = replace(self.tree, estimates=self.data.estimates(shape), stop=stop, annotations=annotations)
         train, holdout = _scoring_statistics(self.data, tree)
         made = replace(self, tree=tree, train=train, holdout=holdout, edited=True, resized_from=None)
+        if shape.first_child[0] != self.tree.shape.first_child[0]:
+            # The tree is begun again from its root, under the present settings.
+            made = replace(made, grown_by=None)
         return made._summed()
 
 

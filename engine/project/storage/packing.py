@@ -308,6 +308,7 @@ class _Packer:
             holdout=None if model.holdout is None else self._statistics(model.holdout),
             curve=None if model.curve is None else self._curve(model.curve),
             edited=model.edited,
+            grown_by=model.grown_by,
             maker=model.maker,
             resized_from=model.resized_from,
             design_effects=self._effects(model.design_effects),

@@ -15,7 +15,7 @@ from engine.data.table import ColumnSpec
 from engine.export.pictures import View
 from engine.learning.maker import Maker
 from engine.project.project import Opening
-from engine.settings import Criterion, PruneBy, PruneRule, Settings
+from engine.settings import Algorithm, Criterion, PruneBy, PruneRule, Settings
 
 FORMAT = "treewright-project"
 VERSION = 2
@@ -192,6 +192,7 @@ class ModelRecord(Struct):
     maker: Maker | None = None
     resized_from: tuple[Index, ...] | None = None
     design_effects: Part | None = None
+    grown_by: Algorithm | None = None
 
 
 class VariantRecord(Struct):

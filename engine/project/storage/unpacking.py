@@ -414,6 +414,7 @@ class Unpacker:
             else None,
             curve=self._curve(record.curve) if record.curve else None,
             edited=record.edited,
+            grown_by=record.grown_by,
             maker=record.maker,
             resized_from=record.resized_from,
             design_effects=self._effects(record.design_effects, len(tree.shape)),

@@ -162,6 +162,8 @@ class SizePanel(Panel):
             lines.append("Cross-validating…" if is_running else self._failure)
         elif model.edited:
             lines.append(f"Cross-validated error {DESCRIBES_SETTINGS}.")
+        elif model.grown_by:
+            lines.append("Cross-validated error describes the settings, which did not grow this tree.")
         if sizes.keeps_edits:
             lines.append("Locks, and splits and prunes made by hand, are kept.")
         self.caption.setText(" ".join(lines).strip())

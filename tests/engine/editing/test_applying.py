@@ -251,3 +251,28 @@ def test_without_rows_the_settings_are_the_trees_own(tmp_path):
         and opened.model.excluded == {0}
         and "rows" in window_text(pending(opened).notes)
     )
+
+
+@pytest.mark.parametrize("change", [{"algorithm": Algorithm.CHAID, "prune": None}, {"prune": Pruning.CV}])
+def test_another_learner_is_no_edit_and_does_not_get_the_credit(change, tmp_path):
+    project = changed(project_of(random_table(0, rows=400)), **change)
+    save_project(project, tmp_path / "p.treewright")
+    for model in (
+        project.model,
+        load_project(tmp_path / "p.treewright").model,
+        recount_on_all(project.model),
+    ):
+        assert (model.learner_name, model.edited, model.holdout_caveat) == ("CART", False, "")
+        assert not model.is_as_grown
+    assert project.model.holdout is not None and prune(project.model, 1).learner_name == "CART"
+
+
+def test_a_tree_that_is_begun_again_takes_the_name_of_the_new_learner():
+    table, chaid = random_table(0, rows=400), {"algorithm": Algorithm.CHAID, "prune": None}
+    assert grow_subtree(changed(project_of(table), **chaid).model, 0).learner_name == "CHAID"
+    assert changed(Project(table, PLAIN, bare_root(table, PLAIN)), **chaid).model.learner_name == "CHAID"
+
+
+def test_other_costs_count_as_an_edit():
+    project = project_of(random_table(0, rows=400))
+    assert changed(project, costs=(Cost(*project.model.classes[:2], 5),)).model.edited

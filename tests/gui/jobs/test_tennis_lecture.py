@@ -6,6 +6,7 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
 from scipy.stats import entropy
 
+from engine.export.captions import title
 from engine.export.pictures import CardPart
 from gui.dialogs.picture.dialog import PictureDialog
 from resources.samples import SAMPLES
@@ -80,3 +81,13 @@ def test_the_tennis_tree_is_built_step_by_step_and_put_on_a_slide(driver, tmp_pa
             f"{counts} entropy {entropy_of(days):.3f} gain {gains.iloc[0]:.3f} {gains.index[0]}?"
             in slide.text
         )
+
+
+def test_choosing_id3_before_growing_leaves_the_tree_in_view_its_name(driver):
+    driver.open(SAMPLES[0].path)
+    driver.grow()
+    before = title(driver.document.model)
+    pick(driver, driver.window.toolbar.algorithm, "ID3")
+    assert title(driver.document.model) == before and not driver.document.model.holdout_caveat
+    driver.grow()
+    assert title(driver.document.model) == "ID3 tree for Play: 5 leaves"
