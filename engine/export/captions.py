@@ -1,6 +1,7 @@
 """What every export says about the tree and its nodes."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 from engine.analysis.node_measures import NumberStyle, added_measures, leading_measure
@@ -12,6 +13,7 @@ from engine.data.text import capitalised, counted, rounded_number
 from engine.editing.typed import SHARE_SETTINGS
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
 from engine.settings import ABOUT, METHOD, Algorithm, Cost, Monotone, Settings, choice_name
 from engine.tree.tree import Tree
 
@@ -71,11 +73,14 @@ def method_facts(model: Model) -> dict[str, str]:
         "Data": f"{model.data.table.name}: {rows}" if model.has_rows else rows,
         "Rows where": " and ".join(settings.where),
         "Target": tree.target_spec.shown_name + event,
-        "Method": title(model),
+        "Method": title(model) + (". The settings were changed after it was grown" if model.grown_by else ""),
         "Columns used": ", ".join(tree.columns[column].shown_name for column in by_gain),
-        "Formulas": "; ".join(map(_defined, _derived_in_use(model))),
+        "Formulas": "; ".join(
+            _definitions((spec.shown_name, spec.formula) for spec in _derived_in_use(model))
+        ),
+        "Not monotone": _broken_order(model),
         "Costs": costs_words(settings.costs) if settings.costs else "",
-        "Measures": "; ".join(f"{measure.name} = {measure.formula}" for measure in model.measures),
+        "Measures": "; ".join(_definitions((each.name, each.formula) for each in model.measures)),
     }
     return {topic: fact for topic, fact in facts.items() if fact}
 
@@ -85,8 +90,15 @@ def _derived_in_use(model: Model) -> list[ColumnSpec]:
     return [spec for spec in made if spec.formula]
 
 
-def _defined(spec: ColumnSpec) -> str:
-    return f"{spec.shown_name} = {spec.formula}"
+def _definitions(formulas: Iterable[tuple[str, str]]) -> list[str]:
+    """Of pairs of a name and a formula. What is named by its formula needs none."""
+    return [f"{name} = {text}" for name, text in formulas if name not in (text, text.replace('"', ""))]
+
+
+def _broken_order(model: Model) -> str:
+    broken = broken_splits(model)
+    more = f" In all, {len(broken):,} splits break the order." if len(broken) > 1 else ""
+    return next(iter(broken.values()), "") + more
 
 
 def event_words(model: Model) -> str:
@@ -99,8 +111,9 @@ def figure_lines(model: Model, has_shares: bool = True) -> list[str]:
     lines = [] if model.event is None else [event_words(model)]
     if has_shares and model.settings.weight:
         lines.append(f"Shares and rates are weighted by {model.settings.weight}")
-    lines += [_defined(spec) for spec in _derived_in_use(model) if not spec.is_automatic]
-    lines += [f"{measure.label} = {measure.formula}" for measure in added_measures(model)]
+    derived = [spec for spec in _derived_in_use(model) if not spec.is_automatic]
+    lines += _definitions((spec.shown_name, spec.formula) for spec in derived)
+    lines += _definitions((measure.label, measure.formula) for measure in added_measures(model))
     lines += [f"{name}: {totals} in training" for name, totals in action_phrases(model).items()]
     return list(map(one_line, lines))
 
@@ -125,7 +138,7 @@ def remark(tree: Tree, node: int) -> str:
     return one_line(" · ".join(part for part in parts if part))
 
 
-def settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
+def settings_rows(settings: Settings, breaks_order: bool = False) -> list[tuple[str, str, str]]:
     """The label, value and meaning of each setting that has a value."""
 
     def words(value: object) -> str:
@@ -138,6 +151,8 @@ def settings_rows(settings: Settings) -> list[tuple[str, str, str]]:
         return choice_name(value) if isinstance(value, StrEnum) else "yes" if value is True else str(value)
 
     chosen = {name: getattr(settings, name) for name in ABOUT}
+    if breaks_order:
+        chosen["monotone"] = f"{words(settings.monotone)} (asked for, but not kept)"
     if settings.holdout_where:
         del chosen["holdout"]
     if settings.algorithm is Algorithm.AUTO:

@@ -35,6 +35,7 @@ from engine.export.templating import render
 from engine.export.writing import Export
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
 from engine.notes import Note
 from engine.tree.conditions import all_rules
 from engine.tree.folding import readable_folds
@@ -80,7 +81,7 @@ def write_report(export: Export) -> list[Note]:
         verdict=verdict(model, scores),
         scores=score_table(scores),
         metrics=[scores[0].metric, *(metric for metric, _ in scores[0].others)],
-        settings=settings_rows(model.settings),
+        settings=settings_rows(model.settings, bool(broken_splits(model))),
         notes=[note.text for note in model.notes],
         caveat=model.holdout_caveat if model.holdout is not None else "",
         tree={**_tree(segments, colour_of), "colours": len(palettes[Colours.LIGHT].classes)},

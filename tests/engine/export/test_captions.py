@@ -1,6 +1,7 @@
 import pytest
 
-from engine.export.captions import settings_rows, summary
+from engine.data.formulas.columns import with_derived
+from engine.export.captions import figure_lines, method_facts, settings_rows, summary
 from engine.export.writing import write_export
 from engine.settings import Algorithm, Cost, Settings
 from tests.support import grown, table_of
@@ -35,3 +36,14 @@ def test_the_recommended_tree_is_not_said_to_be_pruned_by_cross_validation():
 
     assert listed(Algorithm.CART)["Pruning"] == "Cross-validated"
     assert "Pruning" not in listed(Algorithm.AUTO) and listed(Algorithm.AUTO)["Holdout"] == "25%"
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"), [("a b / c", '"a b" / c'), ("c / 2", "c / 2"), ("Half", "c / 2")]
+)
+def test_a_column_that_is_named_by_its_formula_is_not_defined_as_itself(name, formula):
+    table = with_derived(table_of(**{"a b": [9, 8, 2, 1]}, c=[1, 2, 3, 4], y=list("aabb")), name, formula)
+    model = grown(table, ignore=("a b", "c"))
+    assert method_facts(model)["Columns used"] == name
+    defined = [line for line in (*method_facts(model).values(), *figure_lines(model)) if " = " in line]
+    assert defined == (["Half = c / 2"] * 2 if name == "Half" else [])

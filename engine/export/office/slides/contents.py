@@ -24,6 +24,7 @@ from engine.export.writing import Export
 from engine.files import atomic_path
 from engine.learning.headline import headline_scores
 from engine.learning.model import Model
+from engine.learning.monotone import broken_splits
 from engine.notes import Note, Wording
 from engine.settings import Settings
 from engine.tree.conditions import rule_of
@@ -179,7 +180,7 @@ def _add_swap_set(deck: Deck, segments: Segments, policy: OldPolicy) -> None:
 
 def _method(model: Model) -> list[tuple[str, str]]:
     usual = settings_rows(Settings(model.settings.target))
-    chosen = [row for row in settings_rows(model.settings) if row not in usual]
+    chosen = [row for row in settings_rows(model.settings, bool(broken_splits(model))) if row not in usual]
     scores = [
         (capitalised(score.source), capitalised(score.full_words.removeprefix(f"{score.source} ")))
         for score in headline_scores(model)
