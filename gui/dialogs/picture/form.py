@@ -39,7 +39,7 @@ from gui.dialogs.picture.palette import PaletteRow
 from gui.document.document import Document
 from gui.widgets.controls import Choice, button, label, plain_tip
 
-_FITTING, _OTHER_SIZE = "What fits", "other"
+_FITTING, _OTHER_SIZE, _SUITED = "What fits", "other", "suited"
 _CARD_PARTS = {
     CardPart.SHARE: ("Share", "The predicted class's share, or a number's standard deviation."),
     CardPart.BAR: ("Bar", "The classes' shares, or a number's mean and spread."),
@@ -88,12 +88,20 @@ class PictureForm(QWidget):
 
     @property
     def folded(self) -> frozenset[int]:
-        """The diagram's own folds, unless the picture has another view."""
+        return self._suited_folds if self.scope.value == _SUITED else self._document.folded
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope.UNFOLDED if self.scope.value == _SUITED else Scope(self.scope.value)
+
+    @property
+    def _suited_folds(self) -> frozenset[int]:
+        """The diagram's own, unless the picture has another view."""
         layout, size = self.tree_layout.value, None if self._is_tiled else self._size
         return self._document.folds_for(layout if size else layout or Layout.DOWN, size)
 
     def options(self) -> PictureOptions:
-        scope, colours = self.scope.value, self.colours.value
+        scope, colours = self._scope, self.colours.value
         figures = frozenset(part for part, tick in self.figures.items() if tick.isChecked())
         return PictureOptions(
             scope=scope,
@@ -134,7 +142,11 @@ class PictureForm(QWidget):
         self._form.addRow("&Resolution", self.dpi)
 
     def _add_view(self, document: Document, options: PictureOptions) -> None:
-        scopes = {"What is unfolded": Scope.UNFOLDED, "The whole tree": Scope.WHOLE}
+        scopes = {
+            "What is unfolded": Scope.UNFOLDED,
+            "What suits the view": _SUITED,
+            "The whole tree": Scope.WHOLE,
+        }
         if document.selected:
             scopes[f"The subtree of node {document.selected}"] = Scope.SUBTREE
         self.scope = self._choice("S&how", scopes, options.scope)
@@ -199,7 +211,7 @@ class PictureForm(QWidget):
 
     @property
     def _proposed(self) -> str:
-        return self._titles(self.folded if self.scope.value is Scope.UNFOLDED else ())
+        return self._titles(self.folded if self._scope is Scope.UNFOLDED else ())
 
     def _propose(self) -> None:
         self._touched.add(self.title)
@@ -221,8 +233,10 @@ class PictureForm(QWidget):
                 # A view that was chosen in the window was chosen.
                 is_usual = value in (Layout.DOWN, CardStyle.DETAIL)
                 box.show_value(None if (is_fitted and is_usual) or not box.offers(value) else value)
+        if self.scope not in self._touched and on_screen.scope is Scope.UNFOLDED:
+            self.scope.show_value(Scope.UNFOLDED if self._suited_folds == self._document.folded else _SUITED)
         if self.title not in self._touched:
-            is_whole = not self._tops.get(self.scope.value)
+            is_whole = not self._tops.get(self._scope)
             self._show_title(self._proposed if size == SLIDE and is_whole else "")
         layout = self.tree_layout.value
         self._form.setRowVisible(self.final_size, kind != "pptx")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from pptx import Presentation
 from PySide6.QtGui import QColor, QImage
@@ -5,8 +7,12 @@ from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication, QColorDialog, QDialog
 
 from engine.analysis.swap_set import OldPolicy
+from engine.editing.splitting import Below
+from engine.project.operations import edits
+from engine.settings import Direction, Monotone
 from gui.dialogs.picture.dialog import PictureDialog
-from tests.support import grown, random_table
+from tests.gui.jobs.analyst import pick
+from tests.support import grown, random_table, table_of
 
 
 @pytest.fixture
@@ -106,3 +112,38 @@ def test_the_menu_writes_slides_with_the_swap_set_that_shows(driver, tmp_path):
     driver.click(driver.window.findChild(PictureDialog).save_button)
     titles = [slide.shapes.title.text for slide in Presentation(tmp_path / "tree.pptx").slides]
     assert "of the rows hold" in titles[0] and "Swap set" in titles and driver.messages() == []
+
+
+def test_what_is_unfolded_is_the_diagram_s_own_nodes_at_any_size(opened, driver):
+    dialog = opened("export-picture")
+    form, drawn = dialog.form, len(driver.window.canvas.drawing.scene.drawn)
+    assert form.scope.currentText() == "What is unfolded"
+    pick(driver, form.final_size, "A journal's column")
+    assert form.scope.currentText() == "What suits the view" and int(dialog.status.text().split()[0]) > drawn
+    pick(driver, form.scope, "What is unfolded")
+    for size in ("A journal's column", "A slide"):
+        pick(driver, form.final_size, size)
+        assert dialog.status.text().startswith(f"{drawn} nodes")
+
+
+@pytest.mark.parametrize(("action", "name"), [("export-html", "tree.html"), ("export-pptx", "tree.pptx")])
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_the_method_says_where_a_split_by_hand_breaks_a_monotone_column(
+    driver, tmp_path, action, name, is_broken
+):
+    table = table_of(x=[1] * 10 + [2] * 10 + [3] * 10, y=[1.5] * 10 + [9.5] * 10 + [7.5] * 10)
+    driver.show(grown(table, monotone=(Monotone("x", Direction.UP),)))
+    if is_broken:
+        tree, leaf = driver.document.tree, int(driver.document.tree.leaves[-1])
+        driver.document.perform(edits.split(tree, leaf, replace(tree.split(0), cuts=(2.5,)), Below.LEAVES))
+        driver.settle()
+    driver.answer_files_with(tmp_path / name)
+    driver.trigger(action)
+    if action == "export-pptx":
+        driver.click(driver.window.findChild(PictureDialog).save_button)
+        shapes = [shape for slide in Presentation(tmp_path / name).slides for shape in slide.shapes]
+        text = " ".join(cell.text for shape in shapes if shape.has_table for cell in shape.table.iter_cells())
+    else:
+        text = (tmp_path / name).read_text("utf-8")
+    assert "x up" in text and ("x up (asked for, but not kept)" in text) == is_broken
+    assert ("as it rises the mean goes from 9.5 in node" in text) == is_broken
