@@ -30,9 +30,9 @@ _SIGNATURES = {
 }
 _BY_SUFFIX = {".pmml": "pmml", ".skops": "skops"} | dict.fromkeys((".pkl", ".pickle", ".joblib"), "pickle")
 _PICKLE = (
-    "It is a Python pickle, which could run code, so Treewright never opens one. In the Python session that "
-    'has the model, save it with: import skops.io; skops.io.dump(model, "model.skops") '
-    "For a table, save CSV, xlsx or Parquet."
+    "It is a Python pickle, which could run code, so Treewright never opens one. Save a table as CSV, xlsx "
+    "or Parquet. Save a model from the Python session that has it, with:\n"
+    'import skops.io; skops.io.dump(model, "model.skops")'
 )
 _IMPORTED = Wording("imported", "Imported from {file} ({maker}).")
 

@@ -155,4 +155,5 @@ def test_the_many_columns_of_another_table_are_counted_and_not_listed(driver, tm
 def test_a_pickle_gets_the_line_that_saves_it(window, driver, tmp_path):
     (tmp_path / "model.pkl").write_bytes(pickle.dumps([]))
     driver.open(tmp_path / "model.pkl")
-    assert "skops.io.dump(" in driver.messages()[0] and window.document.project is None
+    assert driver.messages()[0].splitlines()[-1] == 'import skops.io; skops.io.dump(model, "model.skops")'
+    assert window.document.project is None
