@@ -233,7 +233,7 @@ class _Line(QStyledItemDelegate):
 
 
 _JOB = "candidates"
-_FIRST_SHOWN = 5
+_FIRST_SHOWN, _GAP = 5, 4
 # The search waits for the frame that shows the selection, as the two would share the processor.
 _AFTER_FRAME_MILLISECONDS = 10
 _NO_LIMIT = "“Own split…” has no limit on rows."
@@ -245,8 +245,10 @@ class CandidatesSection(Panel):
     # The selected leaf's reason, where the search knows it better than the tree does.
     explained = Signal(str)
 
-    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
-        super().__init__(document, parent)
+    def __init__(self, document: Document, viewport: QWidget) -> None:
+        """The pointed candidate's working floats over `viewport`, the part of the panel that is in sight."""
+        super().__init__(document, viewport)
+        self._viewport = viewport
         self.found: list[Candidate] = []
         self._barred: Candidate | None = None
         # The figures and the node that `found` is for, or is being searched for.
@@ -259,6 +261,9 @@ class CandidatesSection(Panel):
         self.remark = label("", "muted", wrap=True)
         self.choice = label("", "muted", wrap=True)
         self.working = Working()
+        self.working.setParent(viewport)
+        self.working.setObjectName("floating")
+        self.working.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.working.hide()
         self._pointed: Operation | None = None
         self.more = button("", self._toggle_all, "link")
@@ -279,9 +284,8 @@ class CandidatesSection(Panel):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addLayout(top)
-        for part in (self.list, self.choice, self.working, self.remark, self.more, self._replacing):
+        for part in (self.list, self.choice, self.remark, self.more, self._replacing):
             layout.addWidget(part)
-        # The section keeps its height for a moment after the working shrinks, and the list must not slide.
         layout.addStretch(1)
         self.refresh_on(document.model_changed, document.selection_changed)
         document.preview_changed.connect(self._show_working)
@@ -388,16 +392,27 @@ class CandidatesSection(Panel):
             self.document.set_preview(None)
 
     def _show_working(self) -> None:
-        """Below the list, so that the line under the pointer stays where it is."""
         preview, node = self.document.preview, self.document.selected
         if not isinstance(preview, EditPreview) or preview.operation != self._pointed or node is None:
             self.working.hide()
         elif not preview.remark:
-            # The node's own impurity is worked out above.
+            # The node's own impurity is worked out in the section above.
             known = arithmetic.impurity_step(preview.model.tree, node)
             worked = [step for step in arithmetic.steps(preview.model, node) if step != known]
-            with laid_out_once(self):
-                self.working.show_steps(arithmetic.with_branches(preview.model.tree, node, worked))
+            self.working.show_steps(arithmetic.with_branches(preview.model.tree, node, worked))
+            self._place_working()
+
+    def _place_working(self) -> None:
+        """Where all of it is in sight, and failing that its result. It never hides the pointed line."""
+        corner, rows = self.mapTo(self._viewport, QPoint()), self.list.viewport()
+        line = self.list.visualRect(self.list.model().index(self.list.pointed_at, 0))
+        line.translate(rows.mapTo(self._viewport, QPoint()))
+        height = self.working.heightForWidth(self.width())
+        list_end, above_heading = corner.y() + self.list.geometry().bottom(), corner.y() - height - _GAP
+        tops = (list_end, above_heading, line.bottom() + _GAP)
+        fitting = (top for top in tops if 0 <= top <= self._viewport.height() - height)
+        self.working.setGeometry(corner.x(), next(fitting, line.top() - height - _GAP), self.width(), height)
+        self.working.raise_()
 
     def _take(self, place: int) -> None:
         if edit := self._edit(place):

@@ -65,11 +65,12 @@ class Inspector(Panel):
         self.counts = CountsTable()
         self.weighting = label("", "small", wrap=True)
         self.split = SplitSection(document)
-        self.candidates = CandidatesSection(document, self)
+        content = QWidget()
+        self._body = scrolling(content)
+        self.candidates = CandidatesSection(document, self._body.viewport())
         self.candidates.explained.connect(self.split.show_reason)
         self.stability = StabilitySection(document, self)
 
-        content = QWidget()
         column = QVBoxLayout(content)
         column.setContentsMargins(14, 10, 2, 10)
         head = QHBoxLayout()
@@ -94,12 +95,10 @@ class Inspector(Panel):
         # All spare room goes here. Shared among the sections, it would move them when one grows.
         column.addStretch(1)
 
-        self._body = scrolling(content)
         # A bar that came and went would wrap the text anew, and move what is under the pointer.
         self._body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._body.verticalScrollBar().rangeChanged.connect(self._blank_idle_bar)
         self._blank_idle_bar()
-        self.candidates.list.pointed.connect(partial(self._hold_scroll, content))
         self._foot = self._buttons(actions)
         self._empty = empty_state()
         layout = QVBoxLayout(self)
@@ -118,11 +117,6 @@ class Inspector(Panel):
         """Its handle would fill it while there is nothing to scroll."""
         bar = self._body.verticalScrollBar()
         bar.setEnabled(bar.maximum() > 0)
-
-    def _hold_scroll(self, content: QWidget, pointed: int) -> None:
-        """Or a shorter working below the candidates would pull a scrolled list down."""
-        scrolled = self._body.verticalScrollBar().value()
-        content.setMinimumHeight(scrolled + self._body.viewport().height() if pointed >= 0 else 0)
 
     def _buttons(self, actions: ActionSet) -> QWidget:
         """They stay at the foot, so that they are in reach however long the rest is."""

@@ -86,6 +86,23 @@ def test_the_rows_keep_still_so_a_click_takes_the_one_pointed_at(window, driver,
     assert driver.document.tree.split(2) == best
 
 
+@pytest.mark.parametrize("height", [1000, 768, 700])
+@pytest.mark.parametrize("is_bare", [True, False])
+def test_all_of_the_arithmetic_is_in_sight_beside_the_pointed_line(window, driver, height, is_bare):
+    window.resize(1366, height)
+    driver.show(grown(read_table(SAMPLES[0].path), "Play", algorithm=Algorithm.ID3))
+    if is_bare:
+        driver.trigger("bare-root")
+    section = listed(driver)
+    body = window.inspector._body
+    body.ensureVisible(0, section.list.mapTo(body.widget(), section.list.rect().bottomLeft()).y(), 0, 0)
+    working, place = section.working, middle_of(section.list, 0 if is_bare else 1)
+    point_at(driver, place)
+    assert working.isVisible() and working.height() >= working.heightForWidth(working.width())
+    assert working.visibleRegion().boundingRect() == working.rect()
+    assert not working.rect().contains(working.mapFrom(window, place))
+
+
 def test_the_rows_keep_still_when_scrolled_to_the_end_of_a_long_working(window, driver):
     table = table_of(best=list("aaaaaabbbbbb"), other=list("cdefgcdefghh"), y=list("yyyyyynnnnnn"))
     driver.show(grown(table, algorithm=Algorithm.ID3))
