@@ -17,7 +17,7 @@ from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, some_quoted
 from engine.data.values.labels import label_positions
 from engine.data.values.numbers import ALWAYS_BLANK, BLANK_MARKS, NOT_VALUES
-from engine.export.formats import SCORING
+from engine.export.formats import FORMATS, SCORING, Group
 from engine.learning.model import Model
 from engine.notes import Note, Wording
 from engine.tree.value_order import ValueOrders
@@ -87,7 +87,9 @@ def single_row_notes(model: Model, name: str = "The tree", with_holdout: bool = 
 
 
 def single_rows_in_export(model: Model, format_name: str) -> list[Note]:
-    """Code that scores rows has no figures of the holdout."""
+    """A picture hides nothing from whoever looks at it, and code that scores has no holdout figures."""
+    if FORMATS[format_name].group is Group.PICTURE and format_name != "pptx":
+        return []
     return single_row_notes(model, with_holdout=format_name not in SCORING)
 
 
