@@ -24,6 +24,8 @@ def choice_words(model: Model, node: int, found: list[Candidate]) -> str:
         reason = f"it was chosen by {model.maker.name}"
     elif model.edited:
         reason = "the learner weighs more than this list, and edits may have changed the rows here"
+    elif model.grown_by:
+        reason = f"it was chosen by {model.learner_name}, before the settings changed"
     elif settings.optimise:
         reason = "optimising judged it together with the splits below it"
     elif any(each.column == tree.columns[top.split.column].name for each in settings.monotone):

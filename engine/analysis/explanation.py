@@ -197,14 +197,14 @@ def stop_reason(model: Model, node: int, barred: Candidate | None = None) -> str
             return "Pruned by hand. What was below is kept, and can be restored."
         case Stop.PRUNED:
             kept = " What was below is kept, and can be restored." if tree.shape.branches[node] else ""
-            if settings.algorithm is Algorithm.AUTO and not model.edited:
+            if settings.algorithm is Algorithm.AUTO and model.is_as_grown:
                 return f"Pruned: a split here could be chance, or adds too little to be worth a leaf.{kept}"
             causes = {
                 Pruning.CV: "a split here gains too little for the size of tree that was chosen",
                 Pruning.REDUCED_ERROR: "the splits below did not help on the rows set apart for pruning",
                 Pruning.PESSIMISTIC: "the splits below did not lower the estimated error",
             }
-            is_known = settings.prune in causes and not model.edited
+            is_known = settings.prune in causes and model.is_as_grown
             cause = causes[settings.prune if settings.prune and is_known else Pruning.CV]
             return f"Pruned: {cause}.{kept}"
         case _:

@@ -89,5 +89,6 @@ def test_choosing_id3_before_growing_leaves_the_tree_in_view_its_name(driver):
     before = title(driver.document.model)
     pick(driver, driver.window.toolbar.algorithm, "ID3")
     assert title(driver.document.model) == before and not driver.document.model.holdout_caveat
+    assert driver.window.inspector.candidates.choice.text().endswith("by CART, before the settings changed.")
     driver.grow()
     assert title(driver.document.model) == "ID3 tree for Play: 5 leaves"
