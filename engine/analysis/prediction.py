@@ -90,6 +90,9 @@ def write_scored(
         cells = _with_numbers(cells, table)
     predictions = predictor.predict(table, progress=progress.part(0, 0.4, "Scoring"))
     added = _added_columns(predictor, predictions, with_segment)
+    if top is not None:
+        # A list is in another order than its table, which may have no ids.
+        added = {"row": arrow.from_numpy(np.arange(1, table.rows + 1)), **added}
     names, renamed = free_names(list(added), cells.column_names)
     scored = pa.table([*cells.columns, *added.values()], names=[*cells.column_names, *names])
     amounts = _amounts(cells, table) if suffix == ".xlsx" else None

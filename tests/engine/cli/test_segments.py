@@ -123,6 +123,7 @@ def test_predict_lists_the_top_rows_with_their_action(run, project, data, frame,
     worst = (frame.x == 3).sum()
     assert listed.x.tolist() == [3] * worst + [2] * (120 - worst)
     assert listed.lent[:worst].tolist() == frame.lent[frame.x == 3].tolist()
+    assert listed.row.is_unique and frame.lent.iloc[listed.row - 1].tolist() == listed.lent.tolist()
     assert listed.action.tolist() == ["Decline"] * worst + ["Approve"] * (120 - worst)
     assert listed.event_probability.equals(listed.probability_bad) and listed.segment[0].endswith("=Worst")
     assert f"{120 - worst} of {(frame.x == 2).sum()} rows were chosen at random, with the seed 0" in said

@@ -61,6 +61,8 @@ def test_the_best_tenth_is_checked_on_later_months_and_one_month_is_monitored(dr
     listed = pd.read_csv(tmp_path / "list.csv")
     assert abs(len(listed) - len(late) / 10) < 1 and set(listed.Month) == {"Nov", "Dec"}
     assert column(segments.table.foot, "Rows")[0] == f"{len(listed):,}"
+    traced = ["Month", "leaf", "ProductRelated"]
+    assert (visits.iloc[listed.row - 1][traced].to_numpy() == listed[traced].to_numpy()).all()
     assert rates[listed.leaf].is_monotonic_decreasing
     assert (rates[late.leaf] > rates[listed.leaf].min()).sum() <= len(listed)
     # The leaf that the cut-off divides counts in proportion.
