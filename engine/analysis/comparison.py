@@ -1,4 +1,4 @@
-"""Where two trees differ, and on how many rows they disagree."""
+"""Where two trees differ, on how many rows they disagree, and which does better."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from enum import StrEnum
 
 import numpy as np
 
+from engine.analysis.forest_comparison import are_same_rows
 from engine.analysis.swap_set import tree_leaves
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, weights_of
 from engine.data.formulas.columns import with_sources
 from engine.data.table import Kind
 from engine.data.text import counted, percent, value_text
 from engine.errors import InputError
+from engine.learning.headline import headline_scores
 from engine.learning.model import Model
 from engine.learning.predictor import rows_needed
 from engine.learning.problem import Role
@@ -22,6 +24,9 @@ from engine.learning.sealing import have_same_rows, seen_rows
 from engine.progress import SILENT, Progress
 from engine.tree.tree import Tree
 from engine.tree.words import edge_label, with_column_name
+from engine.validation.intervals import paired_interval
+from engine.validation.metrics import AUC
+from engine.validation.scores import ClassOutcomes, Clusters
 
 # The same rows, added up in another order, can differ in the last digits.
 _ROUNDING = 1e-12
@@ -142,6 +147,51 @@ def disagreement(first: Model, second: Model) -> str:
         one, other = (tree.action_index[own] for tree, own in zip(trees, leaves, strict=True))
         words += f", and their actions on {_differ_by_name(names[0], one, names[1], other).sum():,}"
     return f"{words}."
+
+
+def holdout_verdict(first: Model, second: Model) -> str:
+    """Which scores better on the holdout, and whether by more than chance. Empty unless they share one."""
+    if not _are_scored_alike(first, second):
+        return ""
+    left, right = (
+        next(score for score in headline_scores(model) if score.source == "holdout")
+        for model in (first, second)
+    )
+    words = f"Their holdout {left.measure} is the same."
+    if left.figure != right.figure:
+        side = "left" if left.metric.sign * (left.value - right.value) > 0 else "right"
+        margin = "by more than chance" if _differ_beyond_chance(first, second) else "but within chance"
+        words = f"The {side} tree has the better holdout {left.measure}, {margin}."
+    # With a rare event both may predict one class throughout, and differ only in how they rank.
+    ours, theirs = (dict(score.others).get(AUC, np.nan) for score in (left, right))
+    if AUC.figure(ours) != AUC.figure(theirs):
+        words += f" The {'left' if ours > theirs else 'right'} one has the higher AUC."
+    return words
+
+
+def _are_scored_alike(first: Model, second: Model) -> bool:
+    return (
+        all(model.has_rows and model.holdout_rows for model in (first, second))
+        and (first.settings.weight, first.settings.costs) == (second.settings.weight, second.settings.costs)
+        and are_same_rows(first.data, second.data)
+    )
+
+
+def _differ_beyond_chance(first: Model, second: Model) -> bool:
+    problem = first.data
+    rows = problem.rows(Role.HOLDOUT)
+    groups = np.arange(len(rows)) if problem.groups is None else problem.groups.of(rows)
+    clusters = Clusters(groups, weights_of(problem.row_weights, rows))
+    ends = paired_interval(_losses(first, rows) - _losses(second, rows), clusters)
+    return ends is not None and not ends[0] <= 0 <= ends[1]
+
+
+def _losses(model: Model, rows: Ints) -> Floats:
+    """Each row's part in the main score: the cost of its mistake, or its squared error."""
+    outcomes = model.outcomes(model.data.table, rows)
+    if isinstance(outcomes, ClassOutcomes):
+        return outcomes.entry_costs[outcomes.row_entry]
+    return outcomes.squares_about(outcomes.predicted)
 
 
 def _differ_by_name(

@@ -14,7 +14,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.validation.ranking import chance_in
-from engine.validation.scores import ClassOutcomes, NumberOutcomes, ratio
+from engine.validation.scores import ClassOutcomes, Clusters, NumberOutcomes, ratio
 
 LEVEL = 0.95
 _Z = NormalDist().inv_cdf(0.5 + LEVEL / 2)
@@ -174,3 +174,16 @@ def r2_interval(outcomes: NumberOutcomes) -> Interval:
     errors, spread = outcomes.squares_about(outcomes.predicted), outcomes.squares_about(outcomes.actual_mean)
     unexplained = _ratio_interval(outcomes, errors, spread)
     return unexplained and (1 - unexplained[1], 1 - unexplained[0])
+
+
+def paired_interval(differences: Floats, clusters: Clusters) -> Interval:
+    """For the weighted mean of one difference a row, such as that between two trees' losses."""
+    weights, sums = clusters.sums(1.0), clusters.sums(differences)
+    # Two trees may differ on a few rows only, and those carry all the variance.
+    count = min(effective_count(weights), float(np.count_nonzero(sums)))
+    if count < 2:
+        return None
+    mean = float(sums.sum() / weights.sum())
+    variance = float((clusters.sums(differences - mean) ** 2).sum() / weights.sum() ** 2)
+    reach = _student(count - 1) * math.sqrt(variance * count / (count - 1))
+    return mean - reach, mean + reach

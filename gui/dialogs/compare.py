@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QHeaderView, QSplitter, QVBoxLayout, QWidget
 
-from engine.analysis.comparison import Comparison, compare, disagreement, node_words
+from engine.analysis.comparison import Comparison, compare, disagreement, holdout_verdict, node_words
 from engine.arrays import Ints
 from engine.data.text import counted
 from engine.learning.headline import headline_scores
@@ -168,7 +168,8 @@ class CompareDialog(Dialog):
 
 
 def _compared(first: Model, second: Model, progress: Progress) -> tuple[Comparison, str]:
-    return compare(first.tree, second.tree, progress), disagreement(first, second)
+    words = f"{disagreement(first, second)} {holdout_verdict(first, second)}".rstrip()
+    return compare(first.tree, second.tree, progress), words
 
 
 def _cells(comparison: Comparison, first: Tree, second: Tree, row: int) -> list[Cell]:

@@ -3,7 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.analysis.comparison import Difference, DifferenceKind, compare, disagreement, node_words
+from engine.analysis.comparison import (
+    Difference,
+    DifferenceKind,
+    compare,
+    disagreement,
+    holdout_verdict,
+    node_words,
+)
 from engine.editing.pruning import prune
 from engine.learning.problem import Role
 from engine.tree.tree import Annotation
@@ -68,3 +75,19 @@ def test_a_prune_disagrees_on_the_rows_whose_prediction_it_changed_but_no_sealed
     before, after = (model.predict(whole.data.table, rows).values for model in (whole, pruned))
     assert (before != after).any()
     assert disagreement(whole, pruned).startswith(f"They disagree on {(before != after).sum()} of 180 rows")
+
+
+@pytest.mark.parametrize("outcomes", [("a", "b"), (1.5, 9.5)])
+@pytest.mark.parametrize(("wins", "margin"), [(3, "but within chance"), (20, "by more than chance")])
+def test_the_better_tree_on_the_holdout_is_named_with_its_margin(outcomes, wins, margin):
+    x = [0] * 80 + [1] * 10 + [0] * 60 + [1] * wins
+    table = table_of(x=x, part=["old"] * 90 + ["new"] * (60 + wins), y=[outcomes[each] for each in x])
+    split = grown(table, holdout_where=("part = new",))
+    root = prune(split, 0)
+    measure = "accuracy" if split.classes else "R²"
+    for side, pair in {"left": (split, root), "right": (root, split)}.items():
+        said = holdout_verdict(*pair)
+        assert said.startswith(f"The {side} tree has the better holdout {measure}, ")
+        assert margin in said
+    assert holdout_verdict(split, split) == f"Their holdout {measure} is the same."
+    assert holdout_verdict(split, grown(table, holdout=0.3)) == holdout_verdict(split, grown(table)) == ""

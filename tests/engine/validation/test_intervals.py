@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 
 from engine.data.table import ColumnSpec, Kind
 from engine.validation import intervals
 from engine.validation.assessment import Origin, RowSet, assess
+from engine.validation.intervals import paired_interval
 from engine.validation.metrics import KS
-from engine.validation.scores import class_outcomes, number_outcomes
+from engine.validation.scores import Clusters, class_outcomes, number_outcomes
 
 
 @pytest.mark.parametrize(("right", "rows"), [(0, 5), (1, 1), (7, 10), (180, 223), (50, 50)])
@@ -75,3 +76,17 @@ def test_one_heavy_row_counts_as_about_one_row():
     actual, weights = np.arange(20) % 2, np.append(1000.0, np.ones(19))
     low, _ = intervals.accuracy_interval(class_outcomes(actual, np.zeros(20), np.full((20, 2), 0.5), weights))
     assert low == approx(intervals.wilson(1, 1)[0], abs=0.01)
+
+
+def test_a_paired_interval_is_student_s_and_counts_a_cluster_once():
+    differences = np.random.default_rng(0).normal(0.2, 1, 40)
+    expected = tuple(ttest_1samp(differences, 0).confidence_interval())
+    for copies in (1, 5):
+        clusters = Clusters(np.repeat(np.arange(40), copies), np.ones(40 * copies))
+        assert paired_interval(np.repeat(differences, copies), clusters) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("wins", [2, 4, 5, 7, 12])
+def test_a_few_wins_among_many_ties_are_judged_as_by_the_sign_test(wins):
+    low, _ = paired_interval(1.0 * (np.arange(500) < wins), Clusters(np.arange(500), np.ones(500)))
+    assert (low > 0) == (binomtest(wins, wins).pvalue < 0.05)

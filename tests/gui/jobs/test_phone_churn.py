@@ -80,6 +80,8 @@ def test_their_tree_is_pruned_and_compared_and_the_better_goes_to_pandas(window,
         for each in (theirs, ours)
     ]
     assert areas[1] > areas[0]
+    verdict = "The right tree has the better holdout accuracy, by more than chance."
+    assert dialog.summary.text().endswith(f"{verdict} The right one has the higher AUC.")
     for side, area in zip(dialog.sides, areas, strict=True):
         assert f"AUC {area:.3f}" in side._scores.toolTip()
     dialog.reject()
