@@ -154,7 +154,9 @@ def test_another_format_is_neither_a_table_nor_blamed_on_its_encoding(content, t
 def test_text_that_is_cut_short_or_grows_while_it_loads_is_refused(size, tmp_path, monkeypatch):
     (path := tmp_path / "a.csv").write_text("x\n" + "1\n" * 100)
     # After the file's size is taken, and before its bytes are.
-    changing = SimpleNamespace(empty=lambda *room: os.truncate(path, size) or np.empty(*room), uint8=np.uint8)
+    changing = SimpleNamespace(
+        fromfile=lambda *at: os.truncate(path, size) or np.fromfile(*at), uint8=np.uint8
+    )
     monkeypatch.setattr(content, "np", changing)
     with pytest.raises(InputError, match="changed while it was being read"):
         read_table(path)
