@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from engine.arrays import Floats, Ints
 from engine.jit import inlined
 from engine.learning.growth.kernels.bounds import LEAST_BLOCK
 from engine.learning.growth.kernels.categories import (
@@ -50,6 +51,28 @@ from engine.learning.growth.kernels.numbers import search_number
 
 # C4.5 considers columns whose gain is at least the average less this.
 _C45_SLACK = 0.001
+_MOST_CANCELLED = 16
+
+
+@inlined
+def _spread(entries: Ints, target: Floats, weights: Floats) -> tuple[float, float, float, float]:
+    """The mean, the weight, and the sums of the distances from that mean and of their squares.
+
+    They are summed about the first row's value, and again only if that is so far out as to cost precision.
+    """
+    mean = target[row_of(entries[0])]
+    for _ in range(2):
+        origin, weight, total, squares = mean, 0.0, 0.0, 0.0
+        for index in range(len(entries)):
+            own, distance = weight_of(entries[index], weights), target[row_of(entries[index])] - origin
+            weight, total, squares = weight + own, total + own * distance, squares + own * distance * distance
+        mean = origin + total / weight
+        # The mean is rounded, so a little is left.
+        left = total - weight * (mean - origin)
+        error = squares - (mean - origin) * (total + left)
+        if squares <= _MOST_CANCELLED * error:
+            break
+    return mean, weight, left, error
 
 
 @inlined
@@ -61,16 +84,7 @@ def open_node(data: Data, focus: Focus, node: Record) -> int:
         return PURE
     weight = error = 0.0
     if len(data.target):
-        start = data.target[row_of(entries[0])]
-        shift = total = 0.0
-        for entry in entries:
-            weight += weight_of(entry, data.weights)
-            shift += weight_of(entry, data.weights) * (data.target[row_of(entry)] - start)
-        state.origin = start + shift / weight
-        for entry in entries:
-            distance = data.target[row_of(entry)] - state.origin
-            total += weight_of(entry, data.weights) * distance
-            error += weight_of(entry, data.weights) * distance * distance
+        state.origin, weight, total, error = _spread(entries, data.target, data.weights)
         state.slots, totals[0], focus.scale[0] = 1, total, 1.0
         state.tolerance, state.most_merit = TIE * error, error
         is_pure, state.error = error == 0, error
