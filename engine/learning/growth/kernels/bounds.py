@@ -15,6 +15,7 @@ from engine.learning.growth.kernels.layout import (
     CLASS_MASK,
     RANK_END,
     RANK_SHIFT,
+    ROW_BITS,
     SQUARES,
     Data,
     Focus,
@@ -34,7 +35,6 @@ from engine.learning.growth.kernels.prefetch import AHEAD, LINE, prefetch
 LEAST_BLOCK = 32
 # Each class is counted in a byte, and every sixteen take a pass over the block.
 MOST_CLASSES_IN_BLOCKS, MOST_IN_A_BYTE = 48, 240
-_FRACTION_BITS = 8
 _FEW_ROWS = 500
 # The likeliest number is the one whose lowest and highest rows, one in so many each, differ most.
 _ENDS = 16
@@ -60,12 +60,12 @@ def _sums_and_rise(rows: Ints, mean: float, is_counted: bool) -> tuple[int, int,
     if is_counted:
         size, own = level_sums(rows, is_counted)
         return size, own, own * (1 - mean)
-    below_mean, sums = int(mean * (1 << _FRACTION_BITS)), 0
-    # One word holds two sums: the levels in its low half, and their rises in its high half.
+    # The levels are left where they are in the entries.
+    below_mean, levels, raised = int(mean * (1 << ROW_BITS)), 0, 0
     for index in range(len(rows)):
-        level = level_of(rows[index])
-        sums += (max((level << _FRACTION_BITS) - below_mean, 0) << 32) + level
-    return len(rows), sums & 0xFFFFFFFF, (sums >> 32) / (1 << _FRACTION_BITS)
+        level = rows[index] & CLASS_MASK << ROW_BITS
+        levels, raised = levels + level, raised + max(level, below_mean)
+    return len(rows), levels >> ROW_BITS, (raised - len(rows) * below_mean) / (1 << ROW_BITS)
 
 
 @inlined

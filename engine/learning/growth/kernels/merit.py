@@ -69,8 +69,8 @@ def level_sums(entries: Ints, is_counted: bool) -> tuple[int, int]:
     sums = 0
     if not is_counted:
         for index in range(len(entries)):
-            sums += level_of(entries[index])
-        return len(entries), sums
+            sums += entries[index] & CLASS_MASK << ROW_BITS
+        return len(entries), sums >> ROW_BITS
     for index in range(len(entries)):
         # One word holds both classes' sums.
         level = level_of(entries[index])
