@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from engine.analysis.design_effects import effective_rows, kept_rate_effects
+from engine.analysis.design_effects import effective_rows, kept_rate_effects, kish_counts
 from engine.analysis.segments import OwnRows, Segments
-from engine.arrays import Bools, Floats, Ints, weights_of
+from engine.arrays import Bools, Floats, Ints
 from engine.learning.model import Model
 from engine.tree.tree import Stop
 from engine.validation.intervals import LEVEL, wilson
@@ -48,22 +48,19 @@ def end_intervals(model: Model, folded: Ints) -> Callable[[int], tuple[float, fl
 
 
 def _effective_rows(segments: Segments) -> Floats:
-    """Kish's: as many equal rows as would be as sure. A group's rows in one leaf count as one heavy row."""
     totals, model = segments.totals, segments.model
     if isinstance(segments.source, OwnRows):
         if model.has_rows and (segments.weight or model.data.groups):
             return effective_rows(model, segments.leaves, segments.source)
         return totals.rows / kept_rate_effects(model, segments.leaves, segments.source)
     sample, ranks = segments.sample, segments.row_ranks
-    weights = weights_of(sample.weights, sample.rows)
-    if sample.groups is not None and sample.groups.widen_intervals(sample.rows):
-        cells, within = np.unique(
-            sample.groups.ids[sample.rows].astype(np.int64) * len(totals) + ranks, return_inverse=True
-        )
-        ranks, weights = cells % len(totals), np.bincount(within, weights).astype(np.float64)
-    squared = weights**2 if sample.tally is None else sample.tally.squared.weight[sample.rows]
-    squares = np.bincount(ranks, squared, len(totals))
-    return np.nan_to_num(ratio(totals.weight**2, squares.astype(np.float64)))
+    if sample.tally is not None:
+        squares = np.bincount(ranks, sample.tally.squared.weight[sample.rows], len(totals))
+        return np.nan_to_num(ratio(totals.weight**2, squares.astype(np.float64)))
+    groups = sample.groups if sample.groups and sample.groups.widen_intervals(sample.rows) else None
+    sizes = np.bincount(ranks, minlength=len(totals))[None]
+    ends = sizes.cumsum(axis=1)
+    return kish_counts([sample.rows[np.argsort(ranks)]], ends - sizes, ends, groups, sample.weights)
 
 
 def holdout_differs(segments: Segments, own: Certainty | None = None) -> Bools:

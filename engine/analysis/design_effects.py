@@ -3,6 +3,8 @@
 They are a matrix [node, effect]: that of the rate in each of `OwnRows`, and then `movement_effects`.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.analysis.segments import OwnRows
@@ -12,6 +14,7 @@ from engine.jit import kernel
 from engine.learning.model import Model
 from engine.learning.problem import Role
 from engine.progress import SILENT, Progress
+from engine.validation.groups import Groups
 from engine.validation.scores import ratio
 
 EFFECTS = len(OwnRows) + 2
@@ -40,17 +43,27 @@ def _rate_effects(model: Model, nodes: Ints, source: OwnRows) -> Floats:
 
 
 def effective_rows(model: Model, nodes: Ints, source: OwnRows) -> Floats:
-    """Kish's count for each node, in which a group's rows are one heavy row. No row is routed again."""
-    problem = model.data
-    placed = [problem.placement(model.tree.shape, role) for role in source.roles(model)]
+    """Of the model's own rows, for each node. No row is routed again."""
+    problem, roles = model.data, source.roles(model)
+    placed = [problem.placement(model.tree.shape, role) for role in roles]
     offsets = np.cumsum([0, *(len(own.rows) for own in placed[:-1])])[:, None]
     starts = np.array([own.start[nodes] for own in placed]) + offsets
     ends = np.array([own.end[nodes] for own in placed]) + offsets
-    groups, weights = problem.groups, problem.row_weights
-    ids = groups.ids if groups and problem.groups_widen(*source.roles(model)) else np.zeros(0, np.int32)
-    if weights is None and not len(ids):
+    groups = problem.groups if problem.groups_widen(*roles) else None
+    return kish_counts([own.rows for own in placed], starts, ends, groups, problem.row_weights)
+
+
+def kish_counts(
+    parts: Sequence[Ints], starts: Ints, ends: Ints, groups: Groups | None, weights: Floats | None
+) -> Floats:
+    """For each node, as many equal rows as would be as sure. A group's rows there are one heavy row.
+
+    `starts` and `ends` are [part, node], and are places among the rows of all the parts.
+    """
+    if weights is None and groups is None:
         return np.asarray((ends - starts).sum(axis=0), np.float64)
-    rows, counts = np.concatenate([own.rows for own in placed], dtype=np.int32), np.zeros(len(nodes))
+    ids = np.zeros(0, np.int32) if groups is None else groups.ids
+    rows, counts = np.concatenate(parts, dtype=np.int32), np.zeros(starts.shape[1])
     _count(rows, starts, ends, ids, np.zeros(0) if weights is None else weights, np.zeros(len(ids)), counts)
     return counts
 

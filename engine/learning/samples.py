@@ -9,12 +9,12 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.location import Location
 from engine.data.options import ReadOptions
-from engine.data.schema import LACKS_COLUMNS, Schema
+from engine.data.schema import LACKS_COLUMNS, Schema, with_unseen_labels
 from engine.data.table import Column, Table
 from engine.data.text import counted, some_quoted
 from engine.errors import InputError
 from engine.learning.predictor import Predictor
-from engine.learning.problem import Problem, Role, checked_weights
+from engine.learning.problem import COUNTS_GROUPS, Problem, Role, checked_weights, groups_for
 from engine.learning.tally import Tally, row_count
 from engine.notes import Note, Wording
 from engine.progress import SILENT, Progress
@@ -29,6 +29,7 @@ _NO_SUCH_ROWS = Wording(
 _BLANK_TARGETS = Wording("unscored-blanks", "Left out {rows} with a blank in {column}.")
 _NO_OUTCOMES = Wording("without-outcomes", "{file} has no outcomes in {column}, so there are no rates.")
 _NO_WEIGHTS = Wording("unweighted-file", "{file} has no weights in {column}, so every row counts once.")
+_NO_GROUPS = Wording("ungrouped-file", "{file} has no groups in {column}, so intervals may be too narrow.")
 _WEIGHTLESS = Wording("unscored-weightless", "Left out {rows} with no weight.")
 _UNFILTERED = Wording("unfiltered-file", "Every row is scored, though only those with {filter} trained.")
 _UNSEEN_CLASSES = Wording(
@@ -123,7 +124,15 @@ def usable_rows(table: Table, settings: Settings, tally: Tally | None = None) ->
     notes += _unseen_notes(table.name, target, rows, tally)
     if settings.where:
         notes.append(_UNFILTERED(filter=" and ".join(settings.where)))
-    return ScoredRows(Origin(RowSet.FILE, table.name, weight, notes=tuple(notes)), table, rows, tally=tally)
+    groups = None
+    if tally is None:
+        # New customers all have the one code of unseen labels, and would seem to be one.
+        groups = groups_for(with_unseen_labels(table), settings)
+        if settings.holdout_group and np.isnan(table[settings.holdout_group].values).all():
+            notes.append(_NO_GROUPS(file=table.name, column=settings.holdout_group))
+        elif groups is not None and groups.widen_intervals(rows):
+            notes.append(COUNTS_GROUPS)
+    return ScoredRows(Origin(RowSet.FILE, table.name, weight, notes=tuple(notes)), table, rows, groups, tally)
 
 
 def _unseen_notes(name: str, target: Column, rows: Ints, tally: Tally | None) -> list[Note]:

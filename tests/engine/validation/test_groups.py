@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.analysis.certainty import Certainty
 from engine.analysis.evaluation import evaluate, evaluate_sample
 from engine.analysis.leaks import find_leaks
+from engine.analysis.segments import Segments
 from engine.data.reading import read_table
 from engine.data.table import Column, Table
 from engine.errors import InputError
@@ -13,8 +15,9 @@ from engine.learning.forest.bagging import ForestPlan, grow_forest
 from engine.learning.headline import headline_scores
 from engine.learning.problem import Role, prepare
 from engine.learning.resampling import narrowed
-from engine.learning.samples import ScoredRows
+from engine.learning.samples import ScoredRows, read_scored_file
 from engine.project.project import Project
+from engine.project.sharing import without_rows
 from engine.project.storage.archive import load_project, save_project
 from engine.settings import Algorithm, Pruning, Settings
 from engine.validation.assessment import Origin, RowSet
@@ -242,3 +245,62 @@ def coverage(trials, count, has_classes, are_copies, **settings):
 def test_the_holdouts_interval_covers_the_score_on_new_rows_nine_times_in_ten(has_classes, are_copies):
     covered = coverage(80, 200, has_classes, are_copies, max_depth=5, **MEMORISING)
     assert len(covered) >= 3 and min(covered.values()) >= 0.9, covered
+
+
+def written(table, path, as_emails=False):
+    cells = table.cells.to_pandas()
+    if as_emails:
+        cells["email"] = [f"{path.stem}{who}@example.org" for who in cells.pop("customer_id")]
+    cells.to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("has_classes", "repeats"), [(True, "copies"), (True, "emails"), (True, "ids"), (False, "ids")]
+)
+def test_another_files_interval_covers_the_score_on_new_rows_nine_times_in_ten(
+    tmp_path, has_classes, repeats
+):
+    random = np.random.default_rng(4)
+
+    def file_of(count, name):
+        table = people(random, count, has_classes, repeats == "copies")
+        return written(table, tmp_path / f"{name}.csv", repeats == "emails")
+
+    def estimates(count):
+        return evaluate_sample(model, read_scored_file(model, file_of(count, "new"))).estimates
+
+    model = grow_model(read_table(file_of(300, "old")), Settings("y", max_depth=3, **MEMORISING))
+    truth = estimates(20_000)
+    held = [
+        [
+            own.interval[0] <= true.value <= own.interval[1]
+            for own, true in zip(estimates(80), truth, strict=True)
+            if own.interval
+        ]
+        for _ in range(150)
+    ]
+    covered = np.mean(held, axis=0)
+    assert len(covered) >= 3 and covered.min() >= 0.9 and covered.mean() < 0.99, covered
+
+
+@pytest.mark.parametrize("has_rows", [True, False])
+def test_a_named_group_counts_in_a_file_and_its_segments_or_is_missed_in_a_note(tmp_path, has_rows):
+    def shops(prefix):
+        random = np.random.default_rng(0)
+        shop, a = random.integers(0, 30, 400), random.normal(size=400)
+        y = np.where(a + random.normal(size=400) > 0, "yes", "no")
+        return table_of(shop=[f"{prefix} {each}" for each in shop], a=a, w=random.integers(1, 5, 400), y=y)
+
+    settings = Settings("y", holdout_group="shop", weight="w", max_depth=2, **MEMORISING)
+    project = Project(None, model=grow_model(shops("old"), settings))
+    model = (project if has_rows else without_rows(project)).model
+    sample = read_scored_file(model, written(shops("new"), path := tmp_path / "new.csv"))
+    assert [note.code for note in sample.origin.notes] == ["counts-groups"]
+    segments = replace(Segments.of(model), source=sample)
+    cells = shops("new").cells.to_pandas()
+    sums = cells.groupby([segments.row_ranks, "shop"], observed=True).w.sum()
+    kish = sums.groupby(level=0).agg(lambda own: own.sum() ** 2 / (own**2).sum())
+    assert Certainty(segments).rows == pytest.approx(kish.to_numpy())
+    cells.drop(columns="shop").to_csv(path, index=False)
+    assert [note.code for note in read_scored_file(model, path).origin.notes] == ["ungrouped-file"]
