@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -94,6 +94,8 @@ class Document(QObject):
         # What the swap set compares the tree with, while it shows.
         self.old_policy: OldPolicy | None = None
         self._folds_by_lineage: dict[object, frozenset[int]] = {}
+        # By lineage, the folds that are open only to show a row's path.
+        self._opened_for_paths: dict[object, frozenset[int]] = {}
         self._services: dict[object, Any] = {}
 
     def service(self, kind: Callable[[Document], Service]) -> Service:
@@ -152,7 +154,7 @@ class Document(QObject):
             project = reopened(project)
         self.path, self.seen = path, seen
         self.view = project.view if project else View()
-        self._folds_by_lineage = {}
+        self._folds_by_lineage, self._opened_for_paths = {}, {}
         if project and project.model and project.folded is not None:
             self._folds_by_lineage[project.model.lineage] = project.folded
         self._show(project, is_new=True)
@@ -160,7 +162,7 @@ class Document(QObject):
 
     def to_save(self) -> Project:
         assert self.project is not None
-        return replace(self.project, folded=self.folded, view=self.view)
+        return replace(self.project, folded=self._lasting_folds(), view=self.view)
 
     def perform(self, operation: Operation, then: Callable[[Result], object] | None = None) -> None:
         """As one step that can be undone, and in the background if it is slow."""
@@ -238,6 +240,28 @@ class Document(QObject):
         if (folded, focus) != (self.folded, self.focus):
             self.folded, self.focus = folded, focus
             self.view_changed.emit()
+
+    def open_path(self, path: Sequence[int]) -> None:
+        """Unfold the way from the root until `close_paths`. A save keeps the folds as they were."""
+        assert self.model is not None
+        opened = self._opened_for_paths.get(self.model.lineage, frozenset())
+        self._opened_for_paths[self.model.lineage] = opened | self.folded.intersection(path[:-1])
+        self.set_view(self.folded.difference(path[:-1]), self.focus if self.focus in path else 0)
+
+    def close_paths(self) -> None:
+        """Otherwise each row that is tried would leave the tree larger."""
+        if self.model is not None:
+            folded = self._lasting_folds()
+            self._opened_for_paths.pop(self.model.lineage, None)
+            self.set_view(folded)
+
+    def _lasting_folds(self) -> frozenset[int]:
+        """With what paths opened closed again, but for the way to the selection and the focus."""
+        if (model := self.model) is None:
+            return self.folded
+        above = model.tree.shape.path(self.selected or 0)[:-1] + model.tree.shape.path(self.focus)
+        opened = {node for node in self._opened_for_paths.get(model.lineage, ()) if node in model.tree}
+        return self.folded | opened.difference(above)
 
     def draw_as(self, view: View) -> None:
         """The folds follow the layout, but for the user's own, and the selection stays in sight."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -53,8 +52,6 @@ class WhatIfRowPanel(Panel):
         self._row: Table | None = None
         self._held: set[str] = set()
         self._lit: Ints | None = None
-        # The folds that were opened to show the path, by lineage.
-        self._unfolded: defaultdict[object, frozenset[int]] = defaultdict(frozenset)
         self.title = ElidedLabel(role="strong")
         self.outcome = label(
             role="box", wrap=True, tip="The leaf that these values reach, and what it predicts."
@@ -116,7 +113,7 @@ class WhatIfRowPanel(Panel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self._fold_again()
+            self.document.close_paths()
             self.document.put_out(self._lit)
             self.invalidate()
 
@@ -126,19 +123,10 @@ class WhatIfRowPanel(Panel):
 
     def _forget(self) -> None:
         self._source, self._typed, self._held = None, {}, set()
-        self._unfolded.clear()
-
-    def _fold_again(self) -> None:
-        """Otherwise each row that is tried would leave the tree larger."""
-        model, selected = self.document.model, self.document.selected
-        if model is not None:
-            above = model.tree.shape.path(selected or 0)[:-1] + model.tree.shape.path(self.document.focus)
-            opened = {node for node in self._unfolded.pop(model.lineage, ()) if node in model.tree}
-            self.document.set_view(self.document.folded | opened.difference(above))
 
     def _reset(self) -> None:
         self._typed = {}
-        self._fold_again()
+        self.document.close_paths()
         tree = self.document.tree
         if tree is None or not self.isVisible():
             self.invalidate()
@@ -224,9 +212,7 @@ class WhatIfRowPanel(Panel):
                 self._add_field(tree, position)
         for position, name in self._names.items():
             set_role(name, "strong" if position in asked else "muted")
-        self._unfolded[model.lineage] |= document.folded.intersection(path[:-1])
-        focus = document.focus if document.focus in path else 0
-        document.set_view(document.folded.difference(path[:-1]), focus)
+        document.open_path(path)
         self._lit = np.array(path)
         document.light(self._lit)
 

@@ -11,6 +11,7 @@ from engine.learning.problem import Role, Seal
 from engine.project.operations.base import set_model
 from engine.project.project import Project
 from engine.project.sharing import without_rows
+from engine.project.storage.archive import load_project
 from engine.tree.tree import Annotation
 from gui.widgets.text_table import TextTable
 from tests.gui.tables import click_row, column, headings
@@ -141,6 +142,21 @@ def test_choosing_a_row_lights_its_path_and_a_change_moves_it(driver, model, qtb
     assert list(document.lit) == [0, 2, 4] and model.data.table["Age"].values[5] == 30
     driver.click(panel.what_if.dismiss)
     assert document.lit is None and document.folded == {2}
+
+
+def test_a_save_leaves_out_what_a_row_unfolded_but_for_the_way_to_the_selection(driver, model, tmp_path):
+    driver.show(model)
+    document, panel = driver.document, rows_tab(driver)
+    document.set_view(frozenset({2}))
+    click_row(panel.view, 5)
+    driver.answer_files_with(path := tmp_path / "traced.treewright")
+    driver.press("Ctrl+S")
+    driver.settle()
+    assert load_project(path).folded == {2} and not document.folded
+    document.select(4)
+    driver.press("Ctrl+S")
+    driver.settle()
+    assert load_project(path).folded == frozenset()
 
 
 def test_typing_a_row_in_a_project_without_rows(driver, model, qtbot):
