@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.table import Display, Kind
+from engine.data.values.places import as_listed
 from engine.errors import InputError, error_in_window
 from engine.project.displays import checked_display, spec_to_show
 from engine.project.operations.displays import show_as
@@ -32,7 +33,7 @@ class RelabelDialog(Dialog):
         assert document.project is not None
         self._document, self._spec = document, spec_to_show(document.project, column)
         spec = self._spec
-        self._values = spec.values_to_label[:_MOST_VALUES_LISTED]
+        self._values = as_listed(spec, spec.values_to_label[:_MOST_VALUES_LISTED])
         self.name = QLineEdit(spec.display.name, placeholderText=spec.name)
         self.unit = QLineEdit(spec.display.unit, placeholderText="such as years, % or $")
         self.labels = self._value_table()

@@ -25,6 +25,7 @@ from engine.data.filters import (
 from engine.data.profile import values_in_brief
 from engine.data.table import Table
 from engine.data.text import counted
+from engine.data.values.places import as_listed
 from engine.errors import InputError, error_in_window
 from gui.dialogs.base import Dialog, accept_or_cancel
 from gui.document.document import Document
@@ -93,7 +94,7 @@ class RowFilter(Dialog):
         column = self._table[self.column.value]
         self.test.offer({_WORDS.get(test, test): test for test in tests_for(column.kind)})
         self.value.clear()
-        self.value.addItems(column.spec.labels[:_MOST_VALUES_OFFERED])
+        self.value.addItems(as_listed(column.spec, column.spec.labels[:_MOST_VALUES_OFFERED]))
         self.value.setEditText("")
         self._typed = ""
         if typed := self.value.lineEdit():

@@ -1,4 +1,4 @@
-"""Where a value that an ordered column never held stands among those that it did."""
+"""Where values stand on a scale, such as one that an ordered column never held among those that it did."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data import arrow
-from engine.data.table import ColumnSpec
+from engine.data.table import ColumnSpec, Kind
 from engine.data.values import dates, labels, numbers, times
 
 _WORD = re.compile(r"[^\W\d]+")
@@ -68,3 +68,11 @@ def places_among(spec: ColumnSpec, unseen: Sequence[str], order: Sequence[str] =
 def nearest_labels(places: Floats) -> Floats:
     """Halfway goes to the lower label, as a value at a cut does."""
     return np.ceil(np.round(places, 9) - 0.5) + 0.0
+
+
+def as_listed(spec: ColumnSpec, values: Sequence[str]) -> list[str]:
+    """For a list to choose from, in which a category's months, weekdays or sizes go in their own order."""
+    for steps in labels.steps_on_scales(values) if spec.kind is Kind.CATEGORY else ():
+        if not np.isnan(steps).any():
+            return [values[at] for at in np.argsort(steps, kind="stable")]
+    return list(values)

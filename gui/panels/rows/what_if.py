@@ -16,6 +16,7 @@ from engine.arrays import Ints
 from engine.data.inference.building import parse_value
 from engine.data.table import ColumnSpec, Table
 from engine.data.text import shown_value
+from engine.data.values.places import as_listed
 from engine.errors import InputError, error_in_window
 from engine.learning.maker import every_gap, stopped_at
 from engine.tree.tree import Tree
@@ -225,7 +226,7 @@ def _editor(spec: ColumnSpec) -> tuple[QWidget, QLineEdit]:
     choices = QComboBox(editable=True, minimumContentsLength=5, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     choices.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    choices.addItems(["", *spec.shown_labels])
+    choices.addItems(["", *map(spec.shown, as_listed(spec, spec.labels))])
     choices.setToolTip(plain_tip("Choose a value, or type one that the tree has never seen."))
     field = choices.lineEdit()
     assert field is not None
