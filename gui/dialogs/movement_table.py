@@ -19,8 +19,8 @@ from gui.widgets import theme
 from gui.widgets.controls import TableView
 from gui.widgets.text_table import Cell, Heading, Index, TextTable
 
-_RULE_COLUMN, _ROWS_COLUMN = 1, 2
-# In a narrower table the rule needs the room, and the counts of rows are in a tooltip.
+_RULE_COLUMN, _ROWS_COLUMN, _MOVED_COLUMN = 1, 2, 5
+# In a narrower table the rule needs the room: the counts of rows are in a tooltip, and a reason takes a line.
 _WIDTH_FOR_ROWS = 700
 
 _CELL_MARGINS, _MOST_LINES = 16, 4
@@ -53,11 +53,15 @@ class MovementTable(TableView):
         super().__init__("Nodes, the moved ones first")
         self._document, self._table = document, TextTable(self)
         self._nodes: Ints = np.zeros(0, np.int32)
+        self._reasons: set[str] = set()
         self.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.setModel(self._table)
         self._rules = _Rules(self)
         self.setItemDelegateForColumn(_RULE_COLUMN, self._rules)
-        self.height_of = self._height
+        self.wrap(_MOVED_COLUMN)
+        reasons_height = self.height_of
+        assert reasons_height is not None
+        self.height_of = lambda row: self._height(row, reasons_height(row))
         self.selectionModel().selectionChanged.connect(self._go_to)
 
     def show_movement(self, model: Model, moved: Movement) -> None:
@@ -72,24 +76,33 @@ class MovementTable(TableView):
         self._nodes, self._rules.shown = moved.nodes, (model, moved.nodes)
         self._table.show_cells(headings, len(moved.nodes), partial(_cell, model, moved))
         self.setColumnHidden(len(headings) - 2, not moved.has_outcomes)
-        self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
+        self._reasons = set(map(moved.reason, range(moved.moved)))
+        self._suit_width()
         # Qt measures only the first rows, and the longest numbers come last.
         self.setColumnWidth(0, self.fontMetrics().horizontalAdvance(f"{moved.nodes.max()}") + _CELL_MARGINS)
-        for column in range(_ROWS_COLUMN, len(headings)):
+        for column in range(_ROWS_COLUMN + 1, _MOVED_COLUMN):
             if not self.isColumnHidden(column):
                 self.resizeColumnToContents(column)
         self.horizontalHeader().setSectionResizeMode(_RULE_COLUMN, QHeaderView.ResizeMode.Stretch)
 
-    def _height(self, row: int) -> int:
+    def _height(self, row: int, least: int) -> int:
         """A row takes more lines where one would not hold its own condition."""
-        metrics, usual = self.fontMetrics(), self.verticalHeader().defaultSectionSize()
-        heights = (usual + lines * metrics.lineSpacing() for lines in range(_MOST_LINES))
+        metrics = self.fontMetrics()
+        heights = (least + lines * metrics.lineSpacing() for lines in range(_MOST_LINES))
         sizes = (QSize(self.columnWidth(_RULE_COLUMN), height) for height in heights)
-        return next((size.height() for size in sizes if self._rules.text(row, metrics, size) != "…"), usual)
+        return next((size.height() for size in sizes if self._rules.text(row, metrics, size) != "…"), least)
+
+    def _suit_width(self) -> None:
+        is_narrow = self.width() < _WIDTH_FOR_ROWS
+        self.setColumnHidden(_ROWS_COLUMN, is_narrow)
+        self.resizeColumnToContents(_ROWS_COLUMN)
+        text = "\n".join(["Moved", *self._reasons])
+        lines = (text.replace(", ", ",\n") if is_narrow else text).splitlines()
+        widest = max(map(self.fontMetrics().horizontalAdvance, lines))
+        self.setColumnWidth(_MOVED_COLUMN, widest + _CELL_MARGINS)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setColumnHidden(_ROWS_COLUMN, self.width() < _WIDTH_FOR_ROWS)
-        self.resizeColumnToContents(_ROWS_COLUMN)
+        self._suit_width()
         super().resizeEvent(event)
 
     def clear(self) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from engine.analysis.drift_report import fitted_label
 from engine.project.operations.displays import display_name
-from tests.gui.tables import choose_from, click_row, column
+from tests.gui.tables import choose_from, click_row, column, headings
 from tests.support import grown, table_of
 
 
@@ -112,3 +112,17 @@ def test_display_names_are_used_and_a_long_one_gets_more_lines(driver, panel):
     choose_from(driver, panel.choose, "A later file")
     assert name in column(panel.columns, "Column")
     assert panel.nodes.rowHeight(1) > panel.nodes.rowHeight(0)
+
+
+def test_in_a_narrow_table_each_reason_takes_a_line_and_leaves_the_room_to_the_rule(driver, panel, tmp_path):
+    (tmp_path / "later.csv").write_text("x,year,y\n" + "1,1,a\n2,1,a\n2,1,a\n2,1,a\n2,1,b\n" * 80)
+    driver.window.resize(1366, 768)
+    choose_from(driver, panel.choose, "A later file")
+    table, both = panel.nodes, "Lower rate, more rows"
+    row, moved = column(table, "Moved").index(both), headings(table).index("Moved")
+    width = table.fontMetrics().horizontalAdvance
+    assert width("Lower rate,") < table.columnWidth(moved) < width(both)
+    assert table.rowHeight(row) == table.rowHeight(0) + table.fontMetrics().lineSpacing()
+    driver.window.resize(1900, 768)
+    driver.settle()
+    assert table.columnWidth(moved) > width(both) and table.rowHeight(row) == table.rowHeight(0)
