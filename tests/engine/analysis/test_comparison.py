@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import t
 
 from engine.analysis.comparison import (
     Difference,
@@ -13,6 +14,7 @@ from engine.analysis.comparison import (
 )
 from engine.editing.pruning import prune
 from engine.learning.problem import Role
+from engine.settings import Cost
 from engine.tree.tree import Annotation
 from tests.support import grown, random_table, table_of
 
@@ -91,3 +93,54 @@ def test_the_better_tree_on_the_holdout_is_named_with_its_margin(outcomes, wins,
         assert margin in said
     assert holdout_verdict(split, split) == f"Their holdout {measure} is the same."
     assert holdout_verdict(split, grown(table, holdout=0.3)) == holdout_verdict(split, grown(table)) == ""
+
+
+def verdict_by_hand(gains, weights):
+    """The side that gains, and Student's test of the weighted mean, with Kish's count of the rows."""
+    mean = np.average(gains, weights=weights)
+    count = min(weights.sum() ** 2 / (weights @ weights), np.count_nonzero(gains))
+    error = np.linalg.norm(weights * (gains - mean)) / weights.sum() * np.sqrt(count / (count - 1))
+    is_sure = 2 * t.sf(abs(mean) / error, count - 1) < 0.05
+    return "left" if mean > 0 else "right", "by more than chance" if is_sure else "but within chance"
+
+
+@pytest.mark.parametrize(
+    ("is_number", "weight", "miss"), [(False, "w", 1), (False, None, 4), (False, "w", 4), (True, "w", 1)]
+)
+def test_the_verdict_follows_weights_and_costs(is_number, weight, miss):
+    random, seen, overturned = np.random.default_rng(0), set(), 0
+    weighted = "weighted " if weight else ""
+    costs = (Cost("1", "0", miss),) if miss > 1 else ()
+    # In training y is x, and is mostly 0 even by cost, so the split predicts x and the root 0, or 0.1.
+    old = np.repeat([0, 1], [90, 10])
+    for share in np.linspace(0.02, 0.9, 40):
+        x = random.integers(0, 2, 120)
+        y = 1 * (random.random(120) < np.where(x, share, 0.2))
+        w = random.uniform(0.2, 2, 120) * np.where(y, 3, 1)
+        y = y + random.normal(0, 0.1, 120) if is_number else y
+        table = table_of(
+            x=np.append(old, x),
+            y=np.append(old, y),
+            w=np.append(np.ones(100), w),
+            part=["old"] * 100 + ["new"] * 120,
+        )
+        asked = {"weight": weight, "costs": costs, "holdout_where": ("part = new",), "holdout_group": ""}
+        split = grown(table, use=("x",), ignore=() if weight else ("w",), **asked)
+        gains = (y - 0.1) ** 2 - (y - x) ** 2 if is_number else miss * y - np.where(y, miss, 1) * (x != y)
+        side, margin = expected = verdict_by_hand(gains, w if weight else np.ones(120))
+        # A smaller gain may be rounded away.
+        if abs(np.average(gains, weights=w if weight else None)) > 0.002:
+            measure = "R²" if is_number else "cost per row" if costs else "accuracy"
+            said = holdout_verdict(split, prune(split, 0))
+            assert said.startswith(f"The {side} tree has the better holdout {weighted}{measure}, {margin}.")
+            seen.add(expected)
+            overturned += expected != verdict_by_hand(gains if is_number else y - (x != y), np.ones(120))
+    assert len(seen) == 4 and overturned >= 5
+
+
+def test_trees_with_other_weights_or_costs_get_no_verdict():
+    table = random_table(0)
+    plain = grown(table, holdout=0.3, max_depth=2)
+    assert holdout_verdict(plain, grown(table, holdout=0.3, max_depth=1))
+    for other in ({"weight": "count"}, {"costs": (Cost("class 0", "class 1", 4),)}):
+        assert holdout_verdict(plain, grown(table, holdout=0.3, max_depth=1, **other)) == ""
