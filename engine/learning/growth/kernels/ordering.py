@@ -35,16 +35,26 @@ def finish_order(
     words: Ints, present: int, row_mask: int, values: Floats, lost_bits: bool, order: Order
 ) -> bool:
     """From the sorted words. It gives up if their lost bits have left many out of place."""
-    if lost_bits and not _mend(words[:present], row_mask, values):
+    if not _unpack(words, present, row_mask, order) or not lost_bits:
+        return True
+    if not _mend(words[:present], row_mask, values):
         return False
-    order[0] = words[0] & row_mask
-    for index in range(1, len(words)):
-        word, before = words[index], words[index - 1]
-        differs = (word ^ before) & ~row_mask != 0
-        if lost_bits and not differs:
-            differs = values[word & row_mask] != values[before & row_mask]
-        order[index] = word & row_mask | differs * NEW_VALUE
+    _unpack(words, present, row_mask, order)
+    for index in range(1, present):
+        if order[index] < NEW_VALUE:
+            order[index] |= (values[order[index]] != values[words[index - 1] & row_mask]) * NEW_VALUE
     return True
+
+
+@inner
+def _unpack(words: Ints, present: int, row_mask: int, order: Order) -> bool:
+    """Marks each word that differs above the row. Returns whether any present ones do not."""
+    order[0], later, ties = words[0] & row_mask, order[1:], 0
+    for index in range(len(later)):
+        differs = words[index + 1] > words[index] | row_mask
+        later[index] = words[index + 1] & row_mask | differs * NEW_VALUE
+        ties += (not differs) & (index + 1 < present)
+    return ties > 0
 
 
 @inner
