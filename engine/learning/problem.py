@@ -19,6 +19,7 @@ from engine.data.profile import few_numbers, label_counts, reasons_to_set_aside
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.data.text import counted, quoted, some_quoted, value_text
 from engine.errors import InputError
+from engine.learning.growth.sorting import one_never_repeats
 from engine.notes import Note, Wording
 from engine.settings import COLUMN_SETTINGS, Algorithm, Criterion, PruneBy, PruneRule, Settings
 from engine.tree.routing import Placement, place
@@ -321,7 +322,7 @@ def groups_for(table: Table, settings: Settings) -> Groups | None:
         raise InputError(f"{settings.target!r} cannot be both the target and the holdout's group.")
     unseen = (*settings.ignore, *tested_columns(table, settings.holdout_where))
     seen = [settings.holdout_time] if settings.holdout_time else []
-    return find_groups(table, settings.target, settings.holdout_group, unseen, seen)
+    return find_groups(table, settings.target, settings.holdout_group, unseen, seen, one_never_repeats)
 
 
 def essential_columns(specs: Sequence[ColumnSpec], settings: Settings) -> set[str]:

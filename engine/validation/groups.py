@@ -7,7 +7,7 @@ neighbour: A pattern that differs from another in one column. Where rows repeat 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,11 +53,17 @@ class Groups:
 
 
 def find_groups(
-    table: Table, target: str, column: str | None, unseen: Collection[str] = (), seen: Collection[str] = ()
+    table: Table,
+    target: str,
+    column: str | None,
+    unseen: Collection[str] = (),
+    seen: Collection[str] = (),
+    are_surely_distinct: Callable[[Sequence[Column]], bool] = lambda _: False,
 ) -> Groups | None:
     """By the named column, or else by a repeating identifier, and by copies. None if every row is alone.
 
     Copies may differ in the columns that are set aside or `unseen`, but not in those that are `seen`.
+    `are_surely_distinct` may know, from the compared inputs, that there are none to look for.
     """
     hidden = [
         each.name != target and each.name not in seen and (reason is not None or each.name in unseen)
@@ -68,7 +74,11 @@ def find_groups(
     # What is made from compared columns tells no rows apart, so adding it must not move the holdout.
     own = [at for at, spec in enumerate(specs) if not spec.formula or _tells_apart(specs, spec, shown)]
     compared = Table(tuple(table.columns[at] for at in own))
-    alone, ids = np.arange(table.rows, dtype=np.int32), _copies(compared, [hidden[at] for at in own])
+    alone = ids = np.arange(table.rows, dtype=np.int32)
+    if not are_surely_distinct(
+        [each for each in compared.columns if each.name in shown and each.name != target]
+    ):
+        ids = _copies(compared, [hidden[at] for at in own])
     column, named = (column, _holders(table[column])) if column else _repeating_identifier(table, target)
     if named is not None:
         shares_a_name = np.bincount(named)[named] > 1

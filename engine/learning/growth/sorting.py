@@ -1,6 +1,8 @@
 """Each column is sorted once. Regrowing, folds, tuning and forests all reuse that order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,7 +26,9 @@ class SortedColumn:
 
 
 _FEW = 30
+_TRIED, _FIRST = 20, 500
 _sorted: WeakKeyDictionary[Column, SortedColumn] = WeakKeyDictionary()
+_sorting: WeakKeyDictionary[Column, Lock] = WeakKeyDictionary()
 
 
 def kernel_view(values: Floats) -> Floats:
@@ -35,9 +39,10 @@ def kernel_view(values: Floats) -> Floats:
 
 
 def sorted_column(column: Column) -> SortedColumn:
-    if column not in _sorted:
-        _sorted[column] = _sort(kernel_view(column.values))
-    return _sorted[column]
+    with _sorting.setdefault(column, Lock()):
+        if column not in _sorted:
+            _sorted[column] = _sort(kernel_view(column.values))
+        return _sorted[column]
 
 
 def sorted_among(column: Column, rows: Ints) -> SortedColumn:
@@ -47,6 +52,16 @@ def sorted_among(column: Column, rows: Ints) -> SortedColumn:
     own = _sort(kernel_view(column.values[rows]))
     marks = own.order & np.uint32(NEW_VALUE)
     return SortedColumn(rows[own.order ^ marks].astype(np.uint32) | marks, own.present)
+
+
+def one_never_repeats(columns: Sequence[Column]) -> bool:
+    """Whether the likeliest of them has another value in each row. A tree needs its order anyway."""
+    for column in columns[: -_TRIED - 1 : -1]:
+        first = column.values[:_FIRST]
+        if not column.kind.has_labels and len(set(first[first == first].tolist())) == _FIRST:
+            found = sorted_column(column)
+            return found.present == len(found.order) and bool(found.order[1:].min() >= NEW_VALUE)
+    return False
 
 
 def sorted_values(column: Column, among: Bools) -> Floats:

@@ -304,3 +304,14 @@ def test_a_named_group_counts_in_a_file_and_its_segments_or_is_missed_in_a_note(
     assert Certainty(segments).rows == pytest.approx(kish.to_numpy())
     cells.drop(columns="shop").to_csv(path, index=False)
     assert [note.code for note in read_scored_file(model, path).origin.notes] == ["ungrouped-file"]
+
+
+@pytest.mark.parametrize("blank", [False, True])
+@pytest.mark.parametrize("copies", [0, 1, 300])
+def test_copies_are_found_beyond_a_long_start_without_repeats(copies, blank):
+    random = np.random.default_rng(copies)
+    x, y = random.normal(size=(2, 1000))
+    x[900] = np.nan if blank else x[900]
+    rows = np.concatenate([np.arange(1000), 900 - np.arange(copies)])
+    groups = prepare(table_of(x=x[rows], y=y[rows]), Settings("y")).groups
+    assert groups.ids.tolist() == rows.tolist() if copies else groups is None
