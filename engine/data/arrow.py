@@ -182,7 +182,8 @@ def distinct(cells: Cells) -> tuple[Cells, Ints]:
         indices, positions = cast(whole.indices, pa.int32()), np.empty(len(whole), np.intp)
         codes, null = np.require(stored(indices, np.int32), requirements=["W", "A"]), len(whole.dictionary)
         order = _by_appearance(codes, _validity(indices), indices.offset % 8, null, positions)
-        return whole.dictionary.take(pa.array(order, mask=order == null)), positions
+        texts = [*whole.dictionary.to_pylist(), None]
+        return pa.array([texts[code] for code in order.tolist()], whole.type.value_type), positions
     parts = chunks(pc.dictionary_encode(cells, "encode"))
     if not parts:
         return pa.nulls(0, cells.type), np.empty(0, np.intp)

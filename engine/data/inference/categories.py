@@ -124,8 +124,8 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
         return _column(*_identifiers(different, spec), positions)
     texts = labels.tidy_texts(different)
     usual = [text for text in ALWAYS_BLANK if text in texts and text not in dict(declared.labels)]
-    spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
-    blank = np.isnan(labels.label_positions(replace(spec, labels=()), texts))
+    unlabelled = replace(spec, labels=(), blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
+    blank = np.isnan(labels.label_positions(unlabelled, texts))
     cleaned = labels.whole_numbers(
         ["" if gone else labels.unescaped(text) for text, gone in zip(texts, blank, strict=True)]
     )
@@ -142,8 +142,8 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
     if merged:
         examples = some([" = ".join(map(quoted, group[:3])) for group in merged[:3]], 3, len(merged))
         findings.notes.append(_MERGED(column=spec.name, examples=examples))
-    spec = replace(spec, ignores_case=ignores_case)
-    spec = replace(spec, labels=_ordered(spec, present, list(named.values()), findings))
+    spec = replace(spec, ignores_case=ignores_case, blank_texts=unlabelled.blank_texts)
+    ordered = _ordered(spec, present, list(named.values()), findings)
     aliases = tuple((cell, label) for cell, label in named.items() if cell != label and label in counts)
     aliases += tuple(
         (text, label) for text, label in zip(texts, cleaned, strict=True) if label not in ("", text)
@@ -151,7 +151,7 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
     aliases += tuple(
         (text, group[0]) for group in merged for text in group[1:] if text.lower() != group[0].lower()
     )
-    spec = replace(spec, aliases=aliases)
+    spec = replace(spec, labels=ordered, aliases=aliases)
     return _column(spec, labels.label_positions(spec, texts), positions)
 
 
