@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Ints
-from engine.learning.growth.assembly import assemble
+from engine.learning.growth.assembly import Subtrees, assemble
 from engine.learning.growth.kernels.steps import DIVIDE
 from engine.learning.growth.workspace import GrowthWorkspace
 from engine.learning.problem import Problem
@@ -84,7 +84,8 @@ def _candidate(workspace: GrowthWorkspace, column: int) -> Candidate:
     workspace.take(DIVIDE, subtree, column)
     subtree = workspace.finish_subtree(subtree)
     subtree.nodes["stop"][1:] = Stop.NOT_GROWN
-    grown = assemble(subtree, workspace)
+    (subtrees := Subtrees()).add(0, subtree)
+    grown, _ = assemble(subtrees, workspace, lambda _: None)
     split = grown.shape.split(0)
     assert split is not None
     gain = float(finding["merit"] / workspace.focus.state[0]["weight"])

@@ -3,6 +3,7 @@
 import heapq
 import math
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -65,9 +66,12 @@ def grow(
     placed = workspace.placed_rows()
     # A full tree can be as large as its table, so each stage is let go of before the next is made.
     workspace.release()
-    grown = assemble(subtrees.joined(), workspace)
-    estimates = problem.estimates(grown.shape, Placement(placed, grown.start, grown.end), weights)
-    return problem.tree(estimates, grown.stop)
+    grown, estimates = assemble(
+        subtrees,
+        workspace,
+        lambda bare: problem.estimates(bare.shape, Placement(placed, bare.start, bare.end), weights),
+    )
+    return problem.tree(replace(estimates, shape=grown.shape), grown.stop)
 
 
 def usual_columns(problem: Problem) -> int:
@@ -104,7 +108,9 @@ def _grow_subtree(workspace: GrowthWorkspace, node: Record) -> Subtree:
     room = 2 * len(workspace.scratch.buckets) + leaves
     while state["node"] != NO_MORE:
         if state["key_count"] + room > len(subtree.keys):
-            subtree.keys = np.concatenate([subtree.keys, np.empty((len(subtree.keys) + room, 3), np.int32)])
+            filled = subtree.keys[: state["key_count"]]
+            subtree.keys = np.empty((2 * len(subtree.keys) + room, 3), np.int32)
+            subtree.keys[: len(filled)] = filled
         workspace.take(WHOLE_SUBTREE, subtree)
     return workspace.finish_subtree(subtree)
 
