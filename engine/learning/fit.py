@@ -88,7 +88,9 @@ def prepared_and_sorted(
         if column is None:
             return prepare(table, settings, seal)
         progress.check()
-        if column.name not in (settings.target, *settings.ignore) and not set_aside(column):
+        # Few numbers are set aside, and asking would hold up the thread that prepares.
+        is_aside = column.kind.has_labels and set_aside(column)
+        if column.name not in (settings.target, *settings.ignore) and not is_aside:
             sorted_column(column)
         return None
 

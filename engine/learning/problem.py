@@ -111,6 +111,7 @@ class Problem:
     size_rules: tuple[SizeRule, ...] = ()
     # None if every row stands alone, as in all projects of format 1.
     groups: Groups | None = None
+    _rows: dict[Role, Ints] = field(default_factory=dict, init=False, repr=False)
     _placements: dict[tuple[Shape, Role], Placement] = field(default_factory=dict, init=False, repr=False)
     _widened: dict[tuple[Role, ...], bool] = field(default_factory=dict, init=False, repr=False)
 
@@ -127,7 +128,10 @@ class Problem:
         return Splitter(self.table, self.settings, self.groups)
 
     def rows(self, role: Role = Role.TRAIN) -> Ints:
-        return np.flatnonzero(self.roles == role.value).astype(np.int32)
+        """They are shared, and must not be changed."""
+        if role not in self._rows:
+            self._rows[role] = np.flatnonzero(self.roles == role.value).astype(np.int32)
+        return self._rows[role]
 
     def is_hidden(self, rows: Ints | int | slice, seal: Seal | None) -> Bools:
         """Whether they may get no prediction: its sealed rows, and those of the seal that it left out."""

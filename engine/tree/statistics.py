@@ -176,8 +176,14 @@ def _count_classes(
                 class_rows[entry_class[entry]] += entry_rows[entry]
                 class_weight[entry_class[entry]] += entry_weight[entry]
         else:
-            for label in labels[start[node] : end[node]]:
-                class_rows[np.uint32(label)] += 1
+            own = labels[start[node] : end[node]]
+            if len(class_rows) == 2:
+                # A sum is vectorised, while each count would wait for the one before.
+                class_rows[1] = own.sum()
+                class_rows[0] = len(own) - class_rows[1]
+            else:
+                for label in own:
+                    class_rows[np.uint32(label)] += 1
             for index in range(start[node], end[node] if len(weights) else 0):
                 class_weight[labels[index]] += weights[index]
         for label in range(len(class_rows) - 1, -1, -1):

@@ -197,7 +197,10 @@ def _too_long(cells: Cells, values: Floats) -> bool:
     return bool(pa.types.is_integer(cells.type)) or (is_text(cells) and numbers.too_long(cells, values))
 
 
-def _is_whole(values: Floats) -> bool:
+def _is_whole(cells: Cells, values: Floats) -> bool:
+    """Floats that happen to be whole are amounts, not codes."""
+    if is_number(cells):
+        return bool(pa.types.is_integer(cells.type))
     parts = (values[start : start + _PART] for start in range(0, len(values), _PART))
     return not any((part > np.floor(part)).any() for part in parts)
 
@@ -222,7 +225,7 @@ def measured_column(cells: Cells, spec: ColumnSpec, insist: bool, findings: Find
         if read.present and len(read.strays) < 20:
             findings.notes.append(_MIXED(column=name, kind=spec.kind, texts=some_quoted(read.strays)))
         return None
-    if spec.kind is Kind.NUMBER and not pa.types.is_floating(cells.type) and _is_whole(read.values):
+    if spec.kind is Kind.NUMBER and _is_whole(cells, read.values):
         if _too_long(cells, read.values):
             outcome = "they were rounded" if insist else "it is a category"
             findings.notes.append(_TOO_LONG(column=name, outcome=outcome))

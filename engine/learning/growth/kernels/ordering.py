@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.jit import inner, kernel
+from engine.jit import inlined, inner, kernel
 from engine.learning.growth.kernels.layout import BLANK_RANK, CLASS_BITS, ROW_BITS, ROW_MASK
 
 Order = NDArray[np.uint32]
@@ -150,6 +150,15 @@ def _mend(words: Ints, row_mask: int, values: Floats) -> bool:
 @kernel
 def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> None:
     """`labels` has each table row's level, or -1 to leave it out. `entries` needs one place to spare."""
+    # Where no row is left out, no write waits for the level before it.
+    if len(entries) > len(order):
+        _fill(order, present, labels, entries, True)
+    else:
+        _fill(order, present, labels, entries, False)
+
+
+@inlined
+def _fill(order: Order, present: int, labels: Ints, entries: Ints, takes_all: bool) -> None:
     count = np.uint64(0)
     for part, first_rank, mark in ((order[:present], 0, NEW_VALUE), (order[present:], BLANK_RANK, 0)):
         rank = np.int64(first_rank << CLASS_BITS)
@@ -158,4 +167,4 @@ def fill_entries(order: Order, present: int, labels: Ints, entries: Ints) -> Non
             rank += (word & mark) >> ROW_BITS - CLASS_BITS
             label = np.int64(labels[word & ROW_MASK])
             entries[count] = (rank + label << ROW_BITS) + (word & ROW_MASK)
-            count += np.uint64(label >= 0)
+            count += np.uint64(takes_all or label >= 0)
