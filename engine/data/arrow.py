@@ -76,8 +76,9 @@ def from_numpy(values: NDArray[Any]) -> Cells:
 
 
 def stored(chunk: Cells, kind: type) -> NDArray[Any]:
-    """An array's numbers, not copied. A null's can be anything."""
-    return np.frombuffer(chunk.buffers()[1], kind, chunk.offset + len(chunk))[chunk.offset :]
+    """An array's numbers, copied only if a kernel could not take them. A null's can be anything."""
+    numbers = np.frombuffer(chunk.buffers()[1], kind, chunk.offset + len(chunk))[chunk.offset :]
+    return numbers if numbers.flags.carray else numbers.copy()
 
 
 def _validity(chunk: Cells) -> NDArray[np.uint8]:
@@ -111,7 +112,7 @@ def shared_floats(cells: Cells) -> Floats:
     """As `to_floats`, but not copied where the cells already hold them. They must not be changed."""
     parts = chunks(cells)
     if len(parts) == 1 and pa.types.is_float64(cells.type) and not cells.null_count:
-        return np.require(stored(parts[0], np.float64), requirements=["WRITEABLE", "ALIGNED"])
+        return stored(parts[0], np.float64)
     return to_floats(cells)
 
 
@@ -180,8 +181,8 @@ def distinct(cells: Cells) -> tuple[Cells, Ints]:
         parts = chunks(cells)
         whole = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
         indices, positions = cast(whole.indices, pa.int32()), np.empty(len(whole), np.intp)
-        codes, null = np.require(stored(indices, np.int32), requirements=["W", "A"]), len(whole.dictionary)
-        order = _by_appearance(codes, _validity(indices), indices.offset % 8, null, positions)
+        is_valid = np.unpackbits(_validity(indices), bitorder="little")[indices.offset % 8 :][: len(whole)]
+        order = _by_appearance(stored(indices, np.int32), is_valid, len(whole.dictionary), positions)
         texts = [*whole.dictionary.to_pylist(), None]
         return pa.array([texts[code] for code in order.tolist()], whole.type.value_type), positions
     parts = chunks(pc.dictionary_encode(cells, "encode"))
@@ -191,15 +192,22 @@ def distinct(cells: Cells) -> tuple[Cells, Ints]:
 
 
 @kernel
-def _by_appearance(codes: Ints, validity: NDArray[np.uint8], shift: int, null: int, positions: Ints) -> Ints:
+def _by_appearance(codes: Ints, is_valid: NDArray[np.uint8], null: int, positions: Ints) -> Ints:
     """Numbers the codes anew as they first appear, with `null` for nulls. Returns them in that order."""
     new, order, count = np.full(null + 1, -1), np.empty(null + 1, np.int64), 0
+    most = null + 1 - is_valid.min()
     for row in range(len(codes)):
-        is_valid = np.int64(validity[np.uint64(row + shift >> 3)]) >> (row + shift & 7) & 1
-        code = np.uint32(null + (codes[row] - null & -is_valid))
+        code = codes[row]
+        positions[row] = code if is_valid[row] else null
+    for code in positions:
         if new[code] < 0:
             new[code], order[count], count = count, code, count + 1
-        positions[row] = new[code]
+            if count == most:
+                break
+    # Most files list their texts as they appear.
+    if (order[:count] != np.arange(count)).any():
+        for row in range(len(positions)):
+            positions[row] = new[np.uint64(positions[row])]
     return order[:count]
 
 

@@ -110,7 +110,8 @@ def new_identifiers(cells: Cells, spec: ColumnSpec) -> tuple[ColumnSpec, Floats]
 
 def _column(spec: ColumnSpec, values: Floats, positions: Ints | None = None) -> Column:
     """From each row's value or, given their positions, from those of the different cells."""
-    spec = replace(spec, has_blanks=bool(np.isnan(values).any()))
+    if spec.has_blanks != np.isnan(values).any():
+        spec = replace(spec, has_blanks=not spec.has_blanks)
     return Column(spec, values if positions is None else values.take(positions))
 
 
@@ -124,8 +125,9 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
         return _column(*_identifiers(different, spec), positions)
     texts = labels.tidy_texts(different)
     usual = [text for text in ALWAYS_BLANK if text in texts and text not in dict(declared.labels)]
-    unlabelled = replace(spec, labels=(), blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
-    blank = np.isnan(labels.label_positions(unlabelled, texts))
+    if usual:
+        spec = replace(spec, blank_texts=tuple(dict.fromkeys((*spec.blank_texts, *usual))))
+    blank = np.isnan(labels.label_positions(replace(spec, labels=()) if spec.labels else spec, texts))
     cleaned = labels.whole_numbers(
         ["" if gone else labels.unescaped(text) for text, gone in zip(texts, blank, strict=True)]
     )
@@ -142,7 +144,7 @@ def labelled_column(cells: Cells, spec: ColumnSpec, declared: Declared, findings
     if merged:
         examples = some([" = ".join(map(quoted, group[:3])) for group in merged[:3]], 3, len(merged))
         findings.notes.append(_MERGED(column=spec.name, examples=examples))
-    spec = replace(spec, ignores_case=ignores_case, blank_texts=unlabelled.blank_texts)
+    spec = replace(spec, ignores_case=ignores_case)
     ordered = _ordered(spec, present, list(named.values()), findings)
     aliases = tuple((cell, label) for cell, label in named.items() if cell != label and label in counts)
     aliases += tuple(
