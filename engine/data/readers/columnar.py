@@ -1,6 +1,8 @@
 """Parquet and Feather."""
 
 import re
+import threading
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 
-from engine.data.arrow import stored
+from engine.data.arrow import Cells, is_coded, stored
 from engine.data.findings import Declared
 from engine.data.limits import check_bytes, check_size
 from engine.data.readers.request import ReadRequest
@@ -20,6 +22,7 @@ _TEXTS = (pa.string(), pa.large_string())
 _ROWS_WORTH_CODING = 10_000
 # Read a page at a time, a column is decoded while it is still in the processor's cache.
 _BUFFER = 2**14
+_PARTS_EACH = 16
 # Arrow cannot read text in these encodings as codes.
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
@@ -31,40 +34,64 @@ def _without_index(table: pa.Table) -> pa.Table:
     )
 
 
-def read_parquet(path: Path, _: ReadRequest) -> pa.Table:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        about, schema = file.metadata, file.schema_arrow
-    check_size(about.num_rows, about.num_columns)
-    check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
-    coded = _coded_texts(about, schema)
-    with pyarrow.parquet.ParquetFile(
-        path, metadata=about, read_dictionary=coded, pre_buffer=False, buffer_size=_BUFFER
-    ) as file:
-        table = file.read(use_threads=thread_count() > 1)
-    texts = [cells for cells in table.columns if cells.type in _TEXTS]
-    # Arrow's reader takes UTF-8 on trust.
-    parallel_map(lambda cells: cells.validate(full=True), texts)
-    fields = list(table.schema)
+def read_parquet(path: Path, request: ReadRequest) -> pa.Table:
+    """A few columns at a time. Arrow's own threads could not be cancelled, and take more memory."""
+    with pa.OSFile(str(path)) as source:
+        whole = pyarrow.parquet.ParquetFile(source)
+        about, schema = whole.metadata, whole.schema_arrow
+        check_size(about.num_rows, about.num_columns)
+        check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        coded, parts = _coded_texts(about, schema), _column_parts(schema)
+        begun, own = count(), threading.local()
+
+        def read(names: list[str] | None) -> pa.Table:
+            request.progress.report(next(begun) / len(parts), "Reading the columns")
+            if not hasattr(own, "file"):
+                own.file = pyarrow.parquet.ParquetFile(
+                    source, metadata=about, read_dictionary=coded, pre_buffer=False, buffer_size=_BUFFER
+                )
+            part = own.file.read(names, use_threads=names is None and thread_count() > 1)
+            for cells in part.columns:
+                _check(cells)
+            return part
+
+        tables = parallel_map(read, parts)
+    columns = [cells for table in tables for cells in table.columns]
+    fields = [field for table in tables for field in table.schema]
     for place in coded:
-        for chunk in table.column(place).chunks:
-            _check_codes(chunk)
         # Without a declaration, codes would mean that the file calls the column a category.
         fields[place] = Declared.of(schema[place]).attach(fields[place])
-    return _without_index(
-        pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
-    )
+    return _without_index(pa.Table.from_arrays(columns, schema=pa.schema(fields, schema.metadata)))
 
 
-def _check_codes(cells: Any) -> None:
-    """Arrow's reader takes them on trust, and its own check is ten times as slow."""
-    cells.dictionary.validate(full=True)
-    if stored(cells.indices, np.uint32).max(initial=0) >= len(cells.dictionary):
+def _is_nested(schema: pa.Schema) -> bool:
+    """Then a column may be several in the file. An extension, such as pandas' intervals, hides its fields."""
+    return any(getattr(kind, "storage_type", kind).num_fields for kind in schema.types)
+
+
+def _column_parts(schema: pa.Schema) -> list[list[str] | None]:
+    """Runs of names or, where a name could mean several columns, None for all at once."""
+    names = schema.names
+    if not names or len(set(names)) < len(names) or _is_nested(schema):
+        return [None]
+    parts = min(len(names), _PARTS_EACH * thread_count())
+    return [names[len(names) * part // parts : len(names) * (part + 1) // parts] for part in range(parts)]
+
+
+def _check(cells: Cells) -> None:
+    """Arrow's reader takes UTF-8 and codes on trust. Its own check of codes is ten times as slow."""
+    if cells.type in _TEXTS:
         cells.validate(full=True)
+    for chunk in cells.chunks if is_coded(cells) else ():
+        chunk.dictionary.validate(full=True)
+        codes = chunk.indices
+        if codes.type != pa.int32() or stored(codes, np.uint32).max(initial=0) >= len(chunk.dictionary):
+            chunk.validate(full=True)
 
 
 def _coded_texts(about: Any, schema: pa.Schema) -> list[int]:
     """Columns so small that they must be a few texts and a code for each row. They are kept so."""
-    if about.num_rows < _ROWS_WORTH_CODING or any(each.type.num_fields for each in schema):
+    if about.num_rows < _ROWS_WORTH_CODING or _is_nested(schema):
         return []
     groups = [about.row_group(group) for group in range(about.num_row_groups)]
     return [
