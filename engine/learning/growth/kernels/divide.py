@@ -34,7 +34,7 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
     node.first_child, node.branches, node.column = state.node_count, finding.branches, column
     node.merit, node.stop, node.key_start, node.saw_blanks = finding.merit, SPLIT, state.key_count, False
     for child in children:
-        child.end, child.weight = 0, 0.0
+        child.end, child.merit = 0, 0.0
 
     entries = data.entries[column, node.start : node.end]
     groups, is_category = focus.groups[data.columns[column].group_start :], data.columns[column].is_category
@@ -62,7 +62,7 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
             else:
                 focus.branch_of[row_of(own[index])] = branch
         children[branch].end += rows
-        children[branch].weight += weight_sum(own, data)
+        children[branch].merit += weight_sum(own, data)
         start, run, before = start + rows, run + 1, branch
     node.key_count = state.key_count - node.key_start
 
@@ -72,7 +72,7 @@ def make_children(data: Data, focus: Focus, nodes: Records, keys: Ints, column: 
         child.start, child.end = start, start + child.end
         child.depth, child.branches = node.depth + 1, 0
         start = child.end
-        if child.weight > children[node.unseen].weight * (1 + 1e-12):
+        if child.merit > children[node.unseen].merit * (1 + 1e-12):
             node.unseen = branch
     if not node.saw_blanks:
         node.blank = node.unseen

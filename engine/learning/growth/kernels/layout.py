@@ -53,9 +53,9 @@ TIE = 1e-11
 C45_LEAST_GAP = 1e-5
 
 
-def _record(whole: str, real: str) -> np.dtype[Any]:
-    fields = [(name, "f8") for name in real.split()] + [(name, "i4") for name in whole.split()]
-    return np.dtype(fields, align=True)
+def _record(whole: str, real: str, small: str = "") -> np.dtype[Any]:
+    kinds = {"f8": real, "i4": whole, "u2": small}
+    return np.dtype([(name, kind) for kind, names in kinds.items() for name in names.split()], align=True)
 
 
 RULES = _record(
@@ -69,10 +69,10 @@ RULES = _record(
 COLUMN = _record("is_category group_start is_averaged has_close_values value_start", "")
 # What CHAID's merging knows of a group. It is linked to its neighbours by rank and by `place`.
 GROUP = _record("partner before after lower higher changed_at searched_at", "place")
-# `start` and `end` bound the node's entries. `below` links the stack of nodes that wait.
+# `start` and `end` bound the node's entries. A full tree's nodes outgrow the cache, so two fields serve
+# twice: until a node is split, `merit` is its weight, and `first_child` links the stack of nodes that wait.
 NODE = _record(
-    "first_child branches column blank unseen saw_blanks key_start key_count start end depth stop below",
-    "merit weight",
+    "first_child branches column key_start key_count start end depth", "merit", "blank unseen saw_blanks stop"
 )
 # numpy copies plain bytes several times faster than records.
 NODE_BYTES = np.dtype((np.void, NODE.itemsize))

@@ -77,11 +77,11 @@ def take_steps(
         work += (node.end - node.start) * (last - first)
         for child in range(node.first_child, node.first_child + node.branches):
             # A single row is a leaf at sight.
-            nodes[child].below, nodes[child].stop = state.top, PURE
+            nodes[child].first_child, nodes[child].stop = state.top, PURE
             state.top = child if nodes[child].end - nodes[child].start != 1 else state.top + 0
         state.node = state.top
         if state.top != NO_MORE:
-            state.top = nodes[state.top].below
+            state.top = nodes[state.top].first_child
 
 
 @inlined
