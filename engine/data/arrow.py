@@ -77,7 +77,7 @@ def from_numpy(values: NDArray[Any]) -> Cells:
 
 def stored(chunk: Cells, kind: type) -> NDArray[Any]:
     """An array's numbers, copied only if a kernel could not take them. A null's can be anything."""
-    numbers = np.frombuffer(chunk.buffers()[1], kind, chunk.offset + len(chunk))[chunk.offset :]
+    numbers: NDArray[Any] = np.frombuffer(chunk.buffers()[1], kind, chunk.offset + len(chunk))[chunk.offset :]
     return numbers if numbers.flags.carray else numbers.copy()
 
 
