@@ -56,8 +56,9 @@ _CHART_WIDTH, _SOURCE_WIDTH = 200, 160
 _JOB = "segments in a database"
 # Beside OwnRows, what the list of rows to count offers.
 _COUNTED, _ASK = "counted", "ask"
-# In less width, the count would be cut to a few letters.
-_ROOMY = 830
+# In less width the count would be cut to a few letters, and then the buttons would push the chart out.
+_ROOMY, _ROOM_FOR_WORDS = 830, 745
+_SAVE = "Save the list"
 _ABOUT_ROWS = "The rows to count. The order is always that of the training rows, and sealed rows never count."
 _ABOUT_CHOICE = "“Best for” ranks the segments by the rate of one class, without making it the event."
 
@@ -126,7 +127,7 @@ class SegmentsPanel(Panel):
         self._save_own = saving.addAction("", self._save_own_list)
         self._save_other = saving.addAction("", self._save_other_list)
         saving.aboutToShow.connect(self._name_lists)
-        self.save = menu_button("Save the list", saving, "Write the rows above the cut-off, best first.")
+        self.save = menu_button(_SAVE, saving, "Write the rows above the cut-off, best first.")
         bar = QHBoxLayout()
         for widget in (self.source, self.measure, self.assign, self.compare):
             bar.addWidget(widget)
@@ -332,6 +333,8 @@ class SegmentsPanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.count.setVisible(self.width() >= _ROOMY)
+        for wide, words in ((self.assign, TITLE), (self.save, _SAVE)):
+            wide.setText(words if self.width() >= _ROOM_FOR_WORDS else words.split()[0])
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():

@@ -177,11 +177,14 @@ def test_shift_f6_retraces_the_way(window, driver, tree):
         assert window.focusWidget() is widget
 
 
+# The second is what a full HD laptop leaves a window, scaled to 150%.
+@pytest.mark.parametrize("size", [(1366, 768), (1280, 650)])
 @pytest.mark.parametrize("title", PAGES)
-def test_a_tab_fits_a_small_screen_and_names_its_controls(window, driver, tree, title):
+def test_a_tab_fits_a_small_screen_and_names_its_controls(window, driver, tree, title, size):
+    window.resize(*size)
     panel = window.show_tab(title)
     driver.settle()
-    assert panel.isVisible() and (window.width(), window.height()) == (1366, 768)
+    assert panel.isVisible() and (window.width(), window.height()) == size
     assert panel.size() == panel.parentWidget().size()
     for kind in (QAbstractButton, QComboBox, QLineEdit):
         for control in window.findChildren(kind):
