@@ -162,6 +162,11 @@ class Drawing:
             labels[key] = label_of(scene.tree, *key, scene.metrics.is_compact)
         return labels[key]
 
+    def figure(self, place: int) -> str:
+        """What the node's colour stands for."""
+        node = int(self.scene.drawn.nodes[place])
+        return self._scale_value(node) or self._head(node)[0]
+
     def card(self, place: int) -> Card:
         if place not in self._cards:
             scene, cards = self.scene, self._memory.cards

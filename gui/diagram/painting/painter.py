@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterStateGuard
 
 from engine.progress import SILENT, Progress
-from gui.diagram.cards.card import paint_card
+from gui.diagram.cards.card import ink_on, paint_card
 from gui.diagram.colours import mixed
 from gui.diagram.painting.bands import branches_of, label_centre, paint_band, trunk_width
 from gui.diagram.painting.blocks import Blocks, blocks_image
@@ -23,10 +23,12 @@ from gui.diagram.painting.outline import outline_blocks, paint_outline
 from gui.diagram.painting.raster import rasterise
 from gui.diagram.painting.scenes import BoxScene, IcicleScene, OutlineScene
 from gui.diagram.painting.sprites import Sprites
-from gui.diagram.text import Transcriber
+from gui.diagram.text import CENTRE, Transcriber, fitting_face
 
 # On a screen with more edges than this, those narrower than so many pixels lose their stripes.
 _MOST_CURVES, _LEAST_CURVE = 32, 3.0
+# Blocks of colour have figures if they are this large and this few.
+_LEAST_BLOCK, _MOST_FIGURES = QSizeF(26, 12), 80
 _blocks: WeakKeyDictionary[Drawing, list[Blocks]] = WeakKeyDictionary()
 
 
@@ -46,6 +48,7 @@ def paint_tree(
         return
     if sprites is not None and not scene.is_legible(0, camera):
         painter.drawImage(0, 0, overview(drawing, camera, view.size(), sprites.raster_ratio(), theme.canvas))
+        _write_on_blocks(painter, drawing, camera, view, sprites)
         return
     cards, edges = scene.in_view(camera, view)
     if sprites is not None and len(edges) > _MOST_CURVES:
@@ -88,6 +91,25 @@ def paint_tree(
             stamp(label, reach, centre, partial(paint_label, label=label, theme=theme))
     painter.setOpacity(1.0)
     _begin_card(painter, None)
+
+
+def _write_on_blocks(
+    painter: QPainter, drawing: Drawing, camera: Camera, view: QRectF, sprites: Sprites
+) -> None:
+    """Each block's figure, where it fits whole. A small tree above an open tab then still tells its rates."""
+    scene, room = drawing.scene, drawing.scene.metrics.width * camera.zoom * 0.9
+    if room < _LEAST_BLOCK.width() or scene.metrics.height * camera.zoom < _LEAST_BLOCK.height():
+        return
+    places = scene.in_view(camera, view)[0]
+    for place in places.tolist() if len(places) <= _MOST_FIGURES else ():
+        if sprites.is_late:
+            sprites.is_rough = True
+            return
+        figure, centre = drawing.figure(place), camera.to_screen(scene.centre(place))
+        letters = fitting_face(figure, room, (11, 10, 9), True)
+        if letters.width(figure) <= room:
+            ground = mixed(drawing.theme.canvas, int(drawing.colours[place]), OPACITY[drawing.states[place]])
+            letters.draw(painter, figure, centre.x(), centre.y(), room, ink_on(ground.rgb()), CENTRE)
 
 
 def _begin_card(painter: QPainter, place: int | None) -> None:

@@ -16,6 +16,7 @@ from engine.tree.tree import Stop
 from gui.diagram.canvas.canvas import Canvas
 from gui.diagram.painting.camera import BRIEF_ZOOM
 from gui.diagram.painting.drawing import State
+from gui.diagram.text import Face
 from gui.document.document import Document, Preview
 from gui.widgets import theme
 from tests.support import grown, random_table, table_of
@@ -236,13 +237,36 @@ def test_cards_follow_the_colouring(canvas, model):
     assert canvas.drawing.card(0).colour != canvas.drawing.card(1).colour
 
 
+def test_blocks_that_are_large_enough_give_their_figures_whole(canvas, model, monkeypatch):
+    def said_at(zoom):
+        canvas.place(canvas.drawing.scene.centre(0), QPointF(400, 100), zoom)
+        canvas.rest()
+        said.clear()
+        canvas.grab()
+        return set(said)
+
+    said, draw = [], Face.draw
+    monkeypatch.setattr(
+        Face, "draw", lambda face, painter, text, *rest: said.append(text) or draw(face, painter, text, *rest)
+    )
+    values = np.full(len(model.tree.shape), 0.77)
+    values[0], values[model.tree.children(0)[0]] = 0.37, 123456789.0
+    colour_by(canvas, lambda _: NodeScale("Gap", values, 0, 1, is_share=True))
+    canvas.document.set_view(frozenset())
+    figures = {"37%", "77%"}
+    near, far = said_at(0.22), said_at(0.1)
+    assert near - far == figures
+    assert not far & figures
+
+
 def test_far_out_a_leaf_is_a_block_of_its_class(canvas, model):
     canvas.document.perform(choose_colouring("prediction", "predicted class"))
     canvas.document.set_view(frozenset())
     canvas.zoom_to(0.2)
     image, leaves = canvas.grab().toImage(), 0
     for node in model.tree.leaves.tolist():
-        at = canvas.centre_of(node).toPoint()
+        # Above its figure.
+        at = (canvas.centre_of(node) - QPointF(0, 7)).toPoint()
         if canvas.stage.contains(at) and not canvas.minimap.geometry().contains(at):
             assert image.pixel(at) == theme.current().class_colour(int(model.tree.prediction[node])).rgb()
             leaves += 1
